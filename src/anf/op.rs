@@ -1,0 +1,167 @@
+//! The operations of ANF and of the IR. Each one's comment gives its operands, then its result.
+//!
+//! An operation trusts its operands: whatever the language wants checked is a [`Op::Check`] before it.
+
+use super::{ExternId, FieldId, FuncId, GlobalId, Rep, SelectorId, ShapeId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `a, b` of one representation, which the result has too. Integers wrap.
+    Binary(BinaryOp),
+    /// `a, b` of one representation: `Bool`. Values are ordered as integers, and equal by identity.
+    Compare(Comparison),
+    /// `a: Bool`: `Bool`.
+    Not,
+    /// `condition: Bool, a, b`: `a` if the condition holds, else `b`.
+    Select,
+    /// `a: Bool`: the tagged boolean for `Value`; 0 or 1 for a number. To go back, compare with true.
+    FromBool(Rep),
+    /// The test's operands: `Bool`.
+    Is(Test),
+    /// The test's operands. Ends the process with the test's fault unless it holds.
+    Check(Test),
+
+    /// The fields: a new object of this shape.
+    New(ShapeId),
+    /// `length: I32`, not negative: a new array of zeros, falses or nulls.
+    NewArray(Rep),
+    /// `array`: `I32`.
+    Length,
+    /// The place's operands: what it holds.
+    Load(Place),
+    /// The place's operands, then what to put there.
+    Store(Place, Barrier),
+
+    /// `closure`: how many more arguments it takes before it runs, as `I64`.
+    Arity,
+    /// `closure, argument`, where the closure takes more than one: the closure that takes the rest.
+    /// Only the optimiser makes these.
+    Partial,
+    /// The callee's operands: its results.
+    Call(Callee),
+
+    /// `value`. Prints it on a line of its own, as Bird does.
+    Print,
+    /// `item`. Writes it with no line ending: a number, a `Bool`, or a `Value` that is a string or null.
+    Display,
+    /// `byte: F64`. Writes one byte.
+    PutByte,
+    /// The next integer of standard input, or false.
+    Input,
+    /// The command line's arguments, as an array of strings.
+    Arguments,
+    /// `left, right`, strings or null: a new string.
+    Concat,
+    /// `string`, or null: `I32`. Fails if it spells none.
+    ParseInt,
+
+    /// `seconds`, an integer value.
+    Sleep,
+    /// `Bool`: true in the child.
+    Fork,
+    /// Both ends of a new pipe, as a `Value`.
+    Pipe,
+    /// `from, to`, two pipes: the channel that reads from one and writes to the other. This process lets
+    /// go of their other ends.
+    Connect,
+    /// `channel`: the next value.
+    Read,
+    /// `channel, value`.
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// Of integers, by one that is not zero; truncates toward zero.
+    Div,
+    Rem,
+    /// Of `Bool`s.
+    And,
+    Or,
+}
+
+/// A NaN is both less than and equal to everything, so that each comparison has an exact opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+/// A question about one operand, or two where it says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    Integer,
+    Boolean,
+    Tuple,
+    Closure,
+    Channel,
+    /// An integer or a boolean.
+    Sendable,
+    /// A record with this field.
+    HasField(FieldId),
+    /// `tuple, index`, an integer value: the index is in range.
+    HasElement(Layout),
+    /// `array, index: I32`: the index is in range.
+    HasItem,
+    /// Of an integer, as a divisor must be.
+    NonZero,
+    NonNull,
+    /// Of an `I32`, as an array's size must be.
+    NonNegative,
+    /// A pair or an object. The optimiser asks this, and never checks it.
+    Pointer,
+    /// Of a record or a closure: it has this shape. The optimiser asks this, and never checks it.
+    Shape(ShapeId),
+}
+
+/// What is known of how a tuple is laid out. Front ends say `Any`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    Any,
+    Pair,
+    Object,
+}
+
+/// Somewhere to load from or store to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// `tuple, index`, an integer value.
+    Element(Layout),
+    /// `record`. The number is the field's position, where every record that comes here agrees on it.
+    Field(FieldId, Option<u32>),
+    /// `closure`. Never stored to.
+    Capture(u32),
+    /// `array, index: I32`, of items with this representation.
+    Item(Rep),
+    /// No operands.
+    Global(GlobalId),
+}
+
+/// Whether a store may make an old object point to a young one. Front ends say `Needed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Barrier {
+    Needed,
+    Skipped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    /// One operand for each parameter.
+    Function(FuncId),
+    /// `closure, argument...`: curried application. Too few arguments make a partial application; with
+    /// too many, what the function returns is checked to be a closure, and applied to the rest.
+    Apply,
+    /// `closure, argument...`, exactly as many as it takes.
+    Closure,
+    /// `receiver, argument...`: the function that the receiver's shape has for this selector.
+    Method(SelectorId),
+    /// A C function over doubles.
+    Extern(ExternId),
+}

@@ -1,0 +1,15 @@
+//! Hatch, an optimising compiler for the languages that compiler courses teach.
+//!
+//! `docs/architecture.md` is the map. Imports point one way: `cli`, `lab`, `driver`, `interp`, `front`,
+//! `backend`, `ir`, `anf`, `runtime`.
+
+pub mod anf;
+pub mod front;
+pub mod interp;
+pub mod lab;
+pub mod runtime;
+
+/// Runs `step`, one level of a recursion over user input, on a new stack segment if this one is nearly full.
+pub(crate) fn with_room_to_recurse<R>(step: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(128 * 1024, 4 * 1024 * 1024, step)
+}

@@ -1,0 +1,6 @@
+//! The runtime that is linked into every program, and the one home of value layout and error codes.
+//! It is `no_std`, and imports nothing from the compiler.
+
+pub mod abi;
+pub mod fault;
+pub mod layout;
