@@ -87,6 +87,20 @@ impl Header {
         )
     }
 
+    /// None only if the word is not a true header.
+    pub const fn kind(self) -> Option<Kind> {
+        Some(match self.0 >> Self::KIND_SHIFT & 0xF {
+            0b0000 => Kind::Record,
+            0b0001 => Kind::Tuple,
+            0b0010 => Kind::Closure,
+            0b0110 => Kind::Partial,
+            0b0100 => Kind::Values,
+            0b1000 => Kind::Bytes,
+            0b1100 => Kind::Ints,
+            _ => return None,
+        })
+    }
+
     pub const fn shape(self) -> u32 {
         self.0 as u32 >> Self::SHAPE_SHIFT
     }

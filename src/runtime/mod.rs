@@ -4,3 +4,5 @@
 pub mod abi;
 pub mod fault;
 pub mod layout;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+pub mod native;

@@ -1,0 +1,44 @@
+//! Compiles `src/runtime` to `$OUT_DIR/runtime.o`, the one object that every program is linked with.
+//! Where compiled programs cannot run, the file is empty.
+
+use std::env;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+const FLAGS: &[&str] = &[
+    "--edition=2024",
+    "--crate-name=hatch_runtime",
+    "--crate-type=staticlib",
+    // Only when it also links does rustc fold what is used of `core` into the object.
+    "--emit=obj,link",
+    "-Clto=fat",
+    "-Ccodegen-units=1",
+    "-Copt-level=3",
+    "-Cpanic=abort",
+    "-Cforce-unwind-tables=no",
+    "-Crelocation-model=static",
+    // Compaction counts bits for every pointer that it moves.
+    "-Ctarget-feature=+popcnt",
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=src/runtime");
+    let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
+    let out_dir = PathBuf::from(variable("OUT_DIR"));
+    let object = out_dir.join("runtime.o");
+    if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("CARGO_CFG_TARGET_ARCH") != "x86_64" {
+        fs::write(object, []).expect("OUT_DIR is writable");
+        return;
+    }
+
+    // `RUSTC` is the bare compiler: neither Clippy's wrapper nor the user's flags reach the runtime.
+    let status = Command::new(variable("RUSTC"))
+        .args(FLAGS)
+        .args(["--target", &variable("TARGET"), "src/runtime/standalone.rs", "--out-dir"])
+        .arg(&out_dir)
+        .status()
+        .expect("rustc runs");
+    assert!(status.success(), "the runtime does not compile");
+    fs::rename(out_dir.join("hatch_runtime.o"), object).expect("rustc wrote the object");
+}

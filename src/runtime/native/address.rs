@@ -1,0 +1,122 @@
+//! Addresses of words, and spans of them. All access to the heap and the program's stack goes through here.
+//!
+//! An [`Address`] is trusted: whoever loads or stores through one has it from a mapping that the runtime
+//! owns, from a stack map, or from a live value. That is the one promise on which the collector rests, and
+//! `HATCH_GC=verify` checks it.
+
+use core::ops::{Add, AddAssign, Range, Sub};
+use core::{ptr, slice};
+
+use super::value::Value;
+use crate::runtime::layout::WORD;
+
+/// The address of a word. Arithmetic on it counts words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Address(pub usize);
+
+impl Address {
+    pub fn load(self) -> Value {
+        // SAFETY: addresses are trusted.
+        unsafe { *(self.0 as *const Value) }
+    }
+
+    pub fn store(self, value: Value) {
+        // SAFETY: addresses are trusted, and no reference to the heap or the stack outlives a store.
+        unsafe { *(self.0 as *mut Value) = value }
+    }
+
+    /// Copies two words from `source`, in one move.
+    pub fn copy_two(self, source: Address) {
+        // SAFETY: as for `store`.
+        unsafe { *(self.0 as *mut [u64; 2]) = *(source.0 as *const [u64; 2]) }
+    }
+
+    /// Copies `bytes` to `offset` bytes after this address.
+    pub fn store_bytes(self, offset: usize, bytes: &[u8]) {
+        // SAFETY: as for `store`.
+        unsafe { ptr::copy(bytes.as_ptr(), (self.0 + offset) as *mut u8, bytes.len()) }
+    }
+
+    /// The bytes from here on, which are good until the next collection.
+    pub fn bytes<'heap>(self, length: usize) -> &'heap [u8] {
+        // SAFETY: addresses are trusted, and strings never change.
+        unsafe { slice::from_raw_parts(self.0 as *const u8, length) }
+    }
+
+    pub fn span(self, words: usize) -> Span {
+        Span { start: self, end: self + words }
+    }
+}
+
+impl Add<usize> for Address {
+    type Output = Address;
+
+    fn add(self, words: usize) -> Address {
+        Address(self.0 + words * WORD)
+    }
+}
+
+impl AddAssign<usize> for Address {
+    fn add_assign(&mut self, words: usize) {
+        *self = *self + words;
+    }
+}
+
+impl Sub<usize> for Address {
+    type Output = Address;
+
+    fn sub(self, words: usize) -> Address {
+        Address(self.0 - words * WORD)
+    }
+}
+
+/// The words from `start` up to `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: Address,
+    pub end: Address,
+}
+
+impl Span {
+    pub fn bytes(self) -> usize {
+        self.end.0 - self.start.0
+    }
+
+    pub fn words(self) -> usize {
+        self.bytes() / WORD
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start.0..self.end.0
+    }
+
+    pub fn slots(self) -> impl DoubleEndedIterator<Item = Address> {
+        (0..self.words()).map(move |index| self.start + index)
+    }
+
+    pub fn fill(self, value: Value) {
+        self.slots().for_each(|slot| slot.store(value));
+    }
+
+    /// Of a span of whole objects: each of them, in order.
+    pub fn objects(self) -> impl Iterator<Item = Value> {
+        let mut next = self.start;
+        core::iter::from_fn(move || {
+            let object = (next < self.end).then(|| Value::starting_at(next))?;
+            next = object.span().end;
+            Some(object)
+        })
+    }
+
+    /// Of a span of whole objects: the slots that may hold a pointer. Headers are among them, which spares
+    /// finding where objects start: a header looks like an immediate.
+    pub fn traced_slots(self) -> impl Iterator<Item = Address> {
+        let mut next = self.start;
+        core::iter::from_fn(move || {
+            let slot = (next < self.end).then_some(next)?;
+            next += slot.load().words_to_next_traced();
+            Some(slot)
+        })
+    }
+}

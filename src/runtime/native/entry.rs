@@ -1,0 +1,302 @@
+//! The border with compiled code: every symbol that [`abi`](crate::runtime::abi) promises, and the way in
+//! from a fault.
+//!
+//! Each routine is a few instructions that leave the program's stack for the original one, call a Rust
+//! function there, and come back. All the runtime's global state is in this file. A process has one
+//! thread, and the runtime never calls compiled code once it has started it, so only one Rust function at a
+//! time uses that state.
+
+use core::arch::{asm, naked_asm};
+use core::mem::{MaybeUninit, offset_of};
+
+use super::address::{Address, Span};
+use super::heap::Need;
+use super::heap::tables::{BLOCK_WORDS, Block, CARD_WORDS, Tables};
+use super::output::Sink;
+use super::process::Next;
+use super::stack::Position;
+use super::stop::Stop;
+use super::sys::{SignalContext, SignalInfo, outcome};
+use super::value::Value;
+use super::{Runtime, services};
+use crate::runtime::fault::Fault;
+use crate::runtime::layout::{Kind, WORD};
+
+/// What the instructions on the border share with Rust.
+#[repr(C)]
+struct Border {
+    /// The program's stack pointer, which points at a return address.
+    program_stack: Address,
+    original_stack: Address,
+    /// The program's `r15`.
+    next_free: Address,
+    kernel_arguments: [usize; 3],
+    tables: Tables,
+    /// By hardware number.
+    registers: [Value; 16],
+    vector_registers: [u128; 16],
+}
+
+static mut BORDER: MaybeUninit<Border> = MaybeUninit::zeroed();
+static mut RUNTIME: MaybeUninit<Runtime> = MaybeUninit::uninit();
+#[unsafe(export_name = "hatch_heap_limit")]
+static mut HEAP_LIMIT: Address = Address(0);
+#[unsafe(export_name = "hatch_nursery")]
+static mut NURSERY: Address = Address(0);
+
+fn border() -> *mut Border {
+    (&raw mut BORDER).cast()
+}
+
+/// Where compiled code called the runtime.
+pub fn caller() -> Position {
+    // SAFETY: see the module's comment.
+    Position::of_call(unsafe { (*border()).program_stack })
+}
+
+/// Where `hatch_make_room` saved the general registers.
+pub fn registers() -> Address {
+    Address(border() as usize + offset_of!(Border, registers))
+}
+
+/// Runs the program on its own stack, to the end of the process.
+pub fn run(runtime: Runtime) -> ! {
+    let (main, top) = (runtime.program.main, runtime.stack.top());
+    publish_nursery(&runtime);
+    // SAFETY: this is the first use of the state, and `main` keeps to the contract. The original stack is
+    // aligned for a call here, and nothing on it is needed again.
+    unsafe {
+        (*border()).tables = runtime.heap.tables();
+        (&raw mut RUNTIME).write(MaybeUninit::new(runtime));
+        asm!(
+            "mov [rip + {border} + {original_stack}], rsp",
+            "mov r15, [rip + {border} + {next_free}]",
+            "mov rsp, {top}",
+            "call {main}",
+            "call hatch_exit",
+            border = sym BORDER,
+            original_stack = const offset_of!(Border, original_stack),
+            next_free = const offset_of!(Border, next_free),
+            top = in(reg_abcd) top.0,
+            main = in(reg_abcd) main,
+            options(noreturn),
+        )
+    }
+}
+
+fn publish_nursery(runtime: &Runtime) {
+    let free = runtime.heap.free();
+    // SAFETY: see the module's comment.
+    unsafe {
+        ((*border()).next_free, HEAP_LIMIT, NURSERY) = (free.start, free.end, runtime.heap.nursery().start)
+    }
+}
+
+/// Runs `routine` for compiled code, or ends the process if it says so.
+#[inline(always)]
+fn serve<T>(routine: impl FnOnce(&mut Runtime) -> Result<T, Stop>) -> T {
+    // SAFETY: `run` initialised it; see the module's comment.
+    let (runtime, next_free) = unsafe { (&mut *(&raw mut RUNTIME).cast::<Runtime>(), (*border()).next_free) };
+    runtime.heap.allocated_to(next_free);
+    let result = routine(runtime).unwrap_or_else(|stop| runtime.end(stop, caller()));
+    publish_nursery(runtime);
+    result
+}
+
+/// Handles `SIGSEGV`, on a stack of its own.
+pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &SignalContext) -> ! {
+    let position = Position::of_instruction(context.rip, Address(context.rsp));
+    serve(|runtime| {
+        if runtime.stack.is_guard(info.address) {
+            runtime.end(Fault::StackOverflow.into(), position)
+        }
+        runtime.crash(format_args!("the code at {:#x} touched {:#x}", context.rip, info.address), position)
+    })
+}
+
+/// Defines the symbol `$name`, which runs `$before`, calls `$function` on the original stack, and runs
+/// `$after`. In those, `{border}` is the address of the [`Border`].
+macro_rules! crossing {
+    ($name:ident, [$($before:expr),*], $function:path, [$($after:expr),*] $(, $($operands:tt)*)?) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name() {
+            naked_asm!(
+                $($before,)*
+                "mov [rip + {border} + {program_stack}], rsp",
+                "mov [rip + {border} + {next_free}], r15",
+                "mov rsp, [rip + {border} + {original_stack}]",
+                "call {function}",
+                "mov rsp, [rip + {border} + {program_stack}]",
+                "mov r15, [rip + {border} + {next_free}]",
+                $($after,)*
+                "ret",
+                border = sym BORDER,
+                program_stack = const offset_of!(Border, program_stack),
+                original_stack = const offset_of!(Border, original_stack),
+                next_free = const offset_of!(Border, next_free),
+                function = sym $function,
+                $($($operands)*)?
+            )
+        }
+    };
+}
+
+/// Defines services. Their registers are those of the C calling convention.
+macro_rules! services {
+    ($($name:ident($runtime:pat $(, $argument:ident: $type:ty)*) -> $result:ty = $body:expr;)*) => {$(
+        const _: () = {
+            extern "C" fn routine($($argument: $type),*) -> $result {
+                serve(|$runtime| $body)
+            }
+            crossing!($name, [], routine, []);
+        };
+    )*};
+}
+
+services! {
+    hatch_fail(_, value: Value, detail: Value, fault: Fault) -> () = Err(Stop::raised(fault, value, detail));
+    hatch_exit(runtime) -> () = Err(runtime.finish());
+    hatch_print(runtime, value: Value) -> Value = runtime.print(value);
+    hatch_input(runtime) -> Value = runtime.read_integer();
+    hatch_connect(runtime, from: Value, to: Value) -> Value =
+        Ok(runtime.channels.connect(from.as_channel(), to.as_channel()).into());
+    hatch_write_int(runtime, number: i32) -> () = runtime.output.put_integer(number.into());
+    hatch_write_bool(runtime, truth: u32) -> () = runtime.output.put(if truth == 0 { b"false" } else { b"true" });
+    hatch_write_text(runtime, string: Value) -> () = runtime.output.put(string.text());
+    hatch_write_double(runtime, double: f64) -> () = runtime.write_double(double);
+    hatch_write_byte(runtime, double: f64) -> () = runtime.write_byte(double);
+    hatch_new_array(runtime, length: i32, kind: Kind) -> Value = runtime.new_array(length, kind);
+    hatch_concat(runtime, left: Value, right: Value) -> Value = runtime.concat(left, right);
+    hatch_parse_int(_, string: Value) -> i32 = services::parse_int(string);
+    hatch_arguments(runtime) -> Value = runtime.arguments();
+}
+
+/// A [`Next`] in `rax` and `rdx`.
+#[repr(C)]
+struct Reply {
+    result: Value,
+    must_call: u64,
+}
+
+fn reply(next: Next) -> Reply {
+    match next {
+        Next::Done(result) => Reply { result, must_call: 0 },
+        Next::Call(arguments) => {
+            // SAFETY: see the module's comment.
+            unsafe { (*border()).kernel_arguments = arguments };
+            Reply { result: Value::NULL, must_call: 1 }
+        }
+    }
+}
+
+/// Defines the routines around system calls. Those that come after one take the kernel's `rax`.
+macro_rules! around_syscalls {
+    ($($name:ident [$($first:literal)?] ($runtime:ident $(, $argument:ident: $type:ty)*) = $body:expr;)*) => {$(
+        const _: () = {
+            extern "C" fn routine($($argument: $type),*) -> Reply {
+                reply(serve(|$runtime| $body))
+            }
+            crossing!(
+                $name,
+                [$($first)?],
+                routine,
+                [
+                    "neg rdx", // Sets the carry flag unless it is 0.
+                    "mov rdi, [rip + {border} + {arguments}]",
+                    "mov rsi, [rip + {border} + {arguments} + 8]",
+                    "mov rdx, [rip + {border} + {arguments} + 16]"
+                ],
+                arguments = const offset_of!(Border, kernel_arguments),
+            );
+        };
+    )*};
+}
+
+around_syscalls! {
+    hatch_before_sleep [] (runtime, seconds: Value) = runtime.before_sleep(seconds);
+    hatch_before_pipe [] (runtime) = runtime.before_pipe();
+    hatch_before_fork [] (runtime) = runtime.before_fork();
+    hatch_before_read [] (runtime, channel: Value) = runtime.before_read(channel);
+    hatch_before_write [] (runtime, channel: Value, value: Value) = runtime.before_write(channel, value);
+    hatch_after_sleep ["mov rdi, rax"] (runtime, rax: isize) = runtime.after_sleep(outcome(rax));
+    hatch_after_pipe ["mov rdi, rax"] (runtime, rax: isize) = runtime.after_pipe(outcome(rax));
+    hatch_after_fork ["mov rdi, rax"] (runtime, rax: isize) = runtime.after_fork(outcome(rax));
+    hatch_after_read ["mov rdi, rax"] (runtime, rax: isize) = runtime.after_read(outcome(rax));
+    hatch_after_write ["mov rdi, rax"] (runtime, rax: isize) = runtime.after_write(outcome(rax));
+}
+
+/// Repeats two instructions for the registers that `hatch_make_room` keeps. `\general` is at `.Lslot`, and
+/// `\n` numbers the vector registers.
+macro_rules! for_each_register {
+    ($general:literal, $vector:literal) => {
+        concat!(
+            ".set .Lslot, {registers}\n",
+            ".irp general, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14\n",
+            $general,
+            "\n.set .Lslot, .Lslot + 8\n",
+            ".endr\n",
+            ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n",
+            $vector,
+            "\n.endr",
+        )
+    };
+}
+
+extern "C" fn make_room(bytes: usize) {
+    serve(|runtime| Ok(runtime.collect(Need::Young(bytes / WORD), &mut []).map(drop)?))
+}
+
+crossing!(
+    hatch_make_room,
+    [
+        for_each_register!(
+            r"mov [rip + {border} + .Lslot], \general",
+            r"movaps [rip + {border} + {vectors} + 16 * \n], xmm\n"
+        ),
+        "sub r15, r11", // Takes back the allocation that did not fit.
+        "mov rdi, r11"
+    ],
+    make_room,
+    [for_each_register!(
+        r"mov \general, [rip + {border} + .Lslot]",
+        r"movaps xmm\n, [rip + {border} + {vectors} + 16 * \n]"
+    )],
+    registers = const offset_of!(Border, registers),
+    vectors = const offset_of!(Border, vector_registers),
+);
+
+/// Sets the slot's bit and its card in the [`Tables`].
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hatch_remember() {
+    naked_asm!(
+        "sub r11, [rip + {border} + {heap}]",
+        "jb 2f", // An object in the image was given an immediate.
+        "mov [rip + {border} + {saved}], rax",
+        "mov [rip + {border} + {saved} + 8], rcx",
+        "shr r11, {word_shift}",
+        "mov rax, r11",
+        "shr rax, {block_shift}",
+        "shl rax, {block_size_shift}",
+        "add rax, [rip + {border} + {blocks}]",
+        "mov rcx, [rax]",
+        "bts rcx, r11",
+        "mov [rax], rcx",
+        "shr r11, {card_shift}",
+        "add r11, [rip + {border} + {cards}]",
+        "mov byte ptr [r11], 1",
+        "mov rax, [rip + {border} + {saved}]",
+        "mov rcx, [rip + {border} + {saved} + 8]",
+        "2: ret",
+        border = sym BORDER,
+        saved = const offset_of!(Border, registers),
+        heap = const offset_of!(Border, tables.heap) + offset_of!(Span, start),
+        blocks = const offset_of!(Border, tables.blocks),
+        cards = const offset_of!(Border, tables.cards),
+        word_shift = const WORD.ilog2(),
+        block_shift = const BLOCK_WORDS.ilog2(),
+        block_size_shift = const size_of::<Block>().ilog2(),
+        card_shift = const CARD_WORDS.ilog2(),
+    )
+}

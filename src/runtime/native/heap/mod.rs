@@ -1,0 +1,251 @@
+//! The generational heap. One mapping, the size of the heap limit, holds all of it:
+//!
+//! ```text
+//! | old space -->            free            | nursery --> | tables |
+//! ```
+//!
+//! Objects are born in the nursery. A [`minor`] collection copies the survivors to the end of the old
+//! space; the free gap is never smaller than the nursery, so it cannot fail. A [`full`] collection then, when
+//! the [`policy`] says so, compacts the old space in place. Pages cost nothing until they are touched, and
+//! those that are no longer needed go back to the kernel.
+
+mod full;
+mod minor;
+mod policy;
+pub mod tables;
+#[cfg(test)]
+mod tests;
+pub mod verify;
+
+use self::policy::Policy;
+use self::tables::{GROUP_BYTES, Tables};
+use super::address::{Address, Span};
+use super::memory::{KB, MB, Mapping, OutOfMemory};
+use super::value::Value;
+use crate::runtime::layout::WORD;
+
+/// The slots outside the heap that hold live values.
+pub trait Roots {
+    /// Visits each slot exactly once.
+    fn for_each(&mut self, visit: impl FnMut(Address));
+
+    /// How much stack that walks over.
+    fn stack_bytes(&self) -> usize;
+}
+
+/// What a collection is for. Sizes are in words.
+#[derive(Clone, Copy, Debug)]
+pub enum Need {
+    Young(usize),
+    Old(usize),
+    /// To leave only what is reachable.
+    Full,
+}
+
+impl Need {
+    /// Room for one object, which is not worth copying if it is large.
+    pub fn object(words: usize) -> Need {
+        if words * WORD >= 128 * KB { Need::Old(words) } else { Need::Young(words) }
+    }
+
+    /// The bytes wanted in the nursery and in the old space.
+    fn bytes(self) -> (usize, usize) {
+        match self {
+            Need::Young(words) => (words * WORD, 0),
+            Need::Old(words) => (0, words * WORD),
+            Need::Full => (0, 0),
+        }
+    }
+}
+
+/// What a collection did.
+pub struct Collection {
+    pub full: bool,
+    pub bytes_before: usize,
+    pub bytes_after: usize,
+    /// Where the room that was needed starts.
+    pub room: Result<Address, OutOfMemory>,
+}
+
+pub struct Heap {
+    mapping: Mapping,
+    tables: Tables,
+    old: Span,
+    nursery: Span,
+    /// The part of the nursery that is yet to be allocated.
+    free: Span,
+    /// The part of the gap that takes no memory.
+    untouched: Span,
+    policy: Policy,
+    /// Whether every allocation collects.
+    stress: bool,
+    collections: usize,
+}
+
+impl Heap {
+    /// An empty heap that never takes more than `limit` bytes, or the least that a heap can take.
+    pub fn new(limit: usize, stress: bool) -> Result<Heap, OutOfMemory> {
+        let mapping = Mapping::at_most(limit, GROUP_BYTES)?;
+        let tables = Tables::carve(mapping.range());
+        let all = tables.heap;
+        // A small program touches only the two ends, and starts and forks faster on small pages.
+        mapping.prefer_huge_pages(all.start.0 + 256 * KB..all.end.0 - 512 * KB);
+        let (old, nursery) = (all.start.span(0), all.end.span(0));
+        let policy = Policy::default();
+        let mut heap = Heap {
+            mapping,
+            tables,
+            old,
+            nursery,
+            free: nursery,
+            untouched: all,
+            policy,
+            stress,
+            collections: 0,
+        };
+        heap.open_nursery(0);
+        Ok(heap)
+    }
+
+    pub fn tables(&self) -> Tables {
+        self.tables
+    }
+
+    /// Just after a full collection, this is exactly the live objects.
+    pub fn old(&self) -> Span {
+        self.old
+    }
+
+    pub fn nursery(&self) -> Span {
+        self.nursery
+    }
+
+    /// Where compiled code may allocate by itself.
+    pub fn free(&self) -> Span {
+        self.free
+    }
+
+    /// Takes note that compiled code has allocated up to `next`.
+    pub fn allocated_to(&mut self, next: Address) {
+        self.free.start = next;
+    }
+
+    /// Room for `need`, if there is some without a collection.
+    pub fn allocate(&mut self, need: Need) -> Option<Address> {
+        match need {
+            Need::Young(words) if words <= self.free.words() => Some(extend(&mut self.free.start, words)),
+            Need::Old(words) if !self.stress => {
+                let fits = self.room() >= words * WORD + 2 * self.nursery.bytes();
+                (fits && !self.policy.wants_full(self.old.bytes() + words * WORD))
+                    .then(|| self.grow_old(words))
+            }
+            _ => None,
+        }
+    }
+
+    /// Empties the nursery, compacts the old space if that is due, and allocates for `need`. `inspect` sees
+    /// the heap in between, when it is nothing but the whole objects of the old space.
+    pub fn collect<R: Roots>(
+        &mut self,
+        need: Need,
+        roots: &mut R,
+        inspect: impl FnOnce(&Heap, &mut R, bool),
+    ) -> Collection {
+        let (young, old) = need.bytes();
+        let used = Span { start: self.nursery.start, end: self.free.start };
+        let bytes_before = self.old.bytes() + used.bytes();
+        self.collections += 1;
+        self.collect_nursery(used, roots);
+
+        // With less than this for a nursery, a program would do little but collect.
+        let least_nursery = self.tables.heap.bytes() / 512;
+        let room_needed = old + 2 * young.max(least_nursery);
+        let full = matches!(need, Need::Full)
+            || self.room() < room_needed
+            || self.policy.wants_full(self.old.bytes() + old)
+            || self.stress && self.stress_wants_full();
+        if full {
+            self.collect_old_space(roots);
+            self.policy.note_full(self.old.bytes() + old);
+        }
+        inspect(self, roots, full);
+
+        let bytes_after = self.old.bytes();
+        let room = if self.room() < room_needed { Err(OutOfMemory) } else { Ok(self.reopen(need)) };
+        Collection { full, bytes_before, bytes_after, room }
+    }
+
+    fn collect_nursery(&mut self, used: Span, roots: &mut impl Roots) {
+        let end = minor::collect(self.nursery, self.old.end, &mut self.tables, roots);
+        let survivors = Span { start: self.old.end, end };
+        self.grow_old(survivors.words());
+        self.policy.note_minor(used.bytes(), survivors.bytes(), roots.stack_bytes());
+        self.free.start = self.nursery.start;
+        if self.stress {
+            // Whoever kept a pointer from the collector now finds nonsense, and not an outdated copy.
+            used.fill(Value(0xDEAD_DEAD_DEAD_DEAD));
+        }
+    }
+
+    fn collect_old_space(&mut self, roots: &mut impl Roots) {
+        let deepest = full::mark(self.old, self.tables, roots);
+        self.untouched.end = self.untouched.end.min(deepest);
+        self.old.end = full::compact(self.old, self.tables, roots);
+    }
+
+    /// Every third collection of a small heap, and more rarely of a larger one, lest stress take for ever.
+    fn stress_wants_full(&self) -> bool {
+        self.collections.is_multiple_of(3 * (self.old.bytes() / (4 * KB)).next_power_of_two())
+    }
+
+    /// The bytes that the old space leaves for the gap and the nursery.
+    fn room(&self) -> usize {
+        self.tables.heap.bytes() - self.old.bytes()
+    }
+
+    fn grow_old(&mut self, words: usize) -> Address {
+        self.untouched.start = self.untouched.start.max(self.old.end + words);
+        extend(&mut self.old.end, words)
+    }
+
+    /// Starts the next cycle, with `need` allocated.
+    fn reopen(&mut self, need: Need) -> Address {
+        let (young, old) = need.bytes();
+        let in_old_space = self.grow_old(old / WORD);
+        self.open_nursery(young);
+        self.release_spare_memory();
+        if old > 0 { in_old_space } else { extend(&mut self.free.start, young / WORD) }
+    }
+
+    fn open_nursery(&mut self, least_bytes: usize) {
+        // Under stress the start keeps moving, so that a stale pointer does not meet a new object.
+        let wish = if self.stress { least_bytes + self.collections % 61 * 64 } else { self.policy.nursery() };
+        let words = wish.min(self.room() / 2).max(least_bytes) / WORD;
+        self.nursery.start = self.nursery.end - words;
+        self.free = if self.stress { self.nursery.start.span(least_bytes / WORD) } else { self.nursery };
+        self.untouched.end = self.untouched.end.min(self.nursery.start);
+    }
+
+    /// Gives back the part of the gap that neither space is likely to grow into.
+    fn release_spare_memory(&mut self) {
+        /// Less is not worth the faults of taking it again.
+        const WORTHWHILE: usize = 8 * MB / WORD;
+        let nursery = self.policy.largest_nursery() / WORD;
+        let spare = Span {
+            start: self.old.end.max(self.old.start + self.policy.old_space() / WORD) + nursery,
+            end: self.nursery.start.min(self.nursery.end - nursery),
+        };
+        let excess =
+            spare.start + WORTHWHILE < self.untouched.start || self.untouched.end + WORTHWHILE < spare.end;
+        if excess && spare.start < spare.end {
+            self.mapping.release(spare.range());
+            self.mapping.release(self.tables.memory_for(spare));
+            self.untouched = spare;
+        }
+    }
+}
+
+/// Moves `end` up by `words`, and gives where it was.
+fn extend(end: &mut Address, words: usize) -> Address {
+    core::mem::replace(end, *end + words)
+}

@@ -1,0 +1,57 @@
+//! How large the nursery should be, and when a full collection is due. Sizes are in bytes.
+//! The policy only wishes: the heap cuts its answers down to what the limit allows.
+
+use crate::runtime::native::memory::{KB, MB};
+
+/// Fits in a core's second-level cache, with room to spare.
+const SMALLEST_NURSERY: usize = 512 * KB;
+/// The nursery aims to be this many times what a minor collection has to copy and scan.
+const NURSERY_PER_SURVIVOR: usize = 32;
+
+#[derive(Default)]
+pub struct Policy {
+    /// What recent minor collections have had to copy and scan.
+    work: usize,
+    /// The stack in use at the last collection.
+    stack: usize,
+    /// What the last full collection left.
+    live: usize,
+    allocated_since_full: usize,
+}
+
+impl Policy {
+    pub fn note_minor(&mut self, allocated: usize, survived: usize, stack: usize) {
+        // Rises at once and falls slowly: one lucky collection says little about the next.
+        self.work = (survived + stack).max(self.work - self.work / 4);
+        self.stack = stack;
+        self.allocated_since_full += allocated;
+    }
+
+    pub fn note_full(&mut self, live: usize) {
+        self.live = live;
+        self.allocated_since_full = 0;
+    }
+
+    pub fn nursery(&self) -> usize {
+        // Every collection scans the whole stack, so only a nursery in proportion keeps deep recursion linear.
+        (self.work * NURSERY_PER_SURVIVOR).max(self.stack / 4).clamp(SMALLEST_NURSERY, self.largest_nursery())
+    }
+
+    /// Survivors alone do not justify a large nursery, since dead old objects can keep young ones alive.
+    pub fn largest_nursery(&self) -> usize {
+        (self.live * NURSERY_PER_SURVIVOR).clamp(4 * MB, 16 * MB).max(self.stack / 2)
+    }
+
+    /// How far the old space may grow before a full collection. That costs in proportion to the live data
+    /// and the stack, so it waits for at least as much to be promoted, and for more while memory is cheap.
+    pub fn old_space(&self) -> usize {
+        let cost = self.live + self.stack;
+        self.live + (4 * cost).clamp(2 * MB, 16 * MB).max(cost)
+    }
+
+    pub fn wants_full(&self, old: usize) -> bool {
+        // A large old space that has stopped growing may have died, and is worth a rare look.
+        let stale = old > 32 * MB && self.allocated_since_full / 64 > old;
+        old > self.old_space() || stale
+    }
+}

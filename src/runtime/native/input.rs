@@ -1,0 +1,53 @@
+//! Reads the integers of standard input, which white space separates.
+
+use super::stop::{Evidence, Excerpt, Stop};
+use super::sys;
+use super::text::Numeral;
+use super::value::Value;
+use crate::runtime::fault::Fault;
+use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
+
+pub struct Input {
+    buffer: &'static mut [u8],
+    unread: core::ops::Range<usize>,
+    ended: bool,
+    token: Excerpt,
+}
+
+impl Input {
+    pub fn new(buffer: &'static mut [u8]) -> Input {
+        Input { buffer, unread: 0..0, ended: false, token: Excerpt::new() }
+    }
+
+    /// The next integer, or false at the end.
+    pub fn next_integer(&mut self) -> Result<Value, Stop> {
+        let mut numeral = Numeral::default();
+        self.token = Excerpt::new();
+        while let Some(byte) = self.next_byte() {
+            if !matches!(byte, b' ' | b'\t'..=b'\r') {
+                numeral.push(byte);
+                self.token.push(&[byte]);
+            } else if !self.token.is_empty() {
+                break;
+            }
+        }
+        match numeral.value() {
+            Some(number @ MIN_INTEGER..=MAX_INTEGER) => Ok(Value::integer(number)),
+            _ if self.token.is_empty() => Ok(Value::FALSE),
+            _ => Err(Stop::Failed(Fault::BadInput, Evidence::Token)),
+        }
+    }
+
+    pub fn last_token(&self) -> Excerpt {
+        self.token
+    }
+
+    /// Input that cannot be read has ended.
+    fn next_byte(&mut self) -> Option<u8> {
+        if self.unread.is_empty() && !self.ended {
+            self.unread = 0..sys::read(sys::STDIN, self.buffer).unwrap_or(0);
+            self.ended = self.unread.is_empty();
+        }
+        self.unread.next().map(|index| self.buffer[index])
+    }
+}

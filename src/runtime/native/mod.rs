@@ -1,0 +1,134 @@
+//! The code that runs beside a compiled program, on x86-64 Linux, with no libc and no allocator.
+//!
+//! | modules | job |
+//! |---|---|
+//! | `entry` | the symbols that compiled code uses, and the switch between stacks |
+//! | `services`, `process`, `collect` | what those routines do |
+//! | `heap`, `stack`, `channels`, `dump` | the collector, its roots, and what else it frees and shows |
+//! | `output`, `input`, `print`, `text` | the standard streams |
+//! | `stop`, `report`, `trace` | failures |
+//! | `settings`, `usable` | limits and options |
+//! | `sys`, `memory`, `address`, `value`, `image` | typed views of the kernel and of raw memory |
+
+mod address;
+mod channels;
+mod collect;
+mod dump;
+mod entry;
+mod heap;
+mod image;
+mod input;
+mod memory;
+mod output;
+mod print;
+mod process;
+mod report;
+mod services;
+mod settings;
+mod stack;
+mod stop;
+mod sys;
+mod text;
+mod trace;
+mod usable;
+mod value;
+
+use core::ffi::{CStr, c_char};
+
+use self::channels::Channels;
+use self::heap::Heap;
+use self::input::Input;
+use self::memory::{KB, Mapping, OutOfMemory};
+use self::output::Output;
+use self::print::Printer;
+use self::process::Process;
+pub use self::report::internal_error;
+use self::settings::{GcOptions, Settings};
+use self::stack::Stack;
+use self::sys::Signal;
+use self::value::Value;
+use super::abi::Program;
+use super::fault::Fault;
+
+/// Everything that a process knows.
+struct Runtime {
+    program: &'static Program,
+    arguments: Strings,
+    gc: GcOptions,
+    heap: Heap,
+    output: Output<'static>,
+    input: Input,
+    printer: Printer,
+    process: Process,
+    channels: Channels,
+    /// Under `HATCH_GC=dump`, the value printed last. It is a root, so that the dump at exit shows it.
+    result: Value,
+    stack: Stack,
+}
+
+/// Runs `program`, and ends the process.
+///
+/// # Safety
+/// To be called once, with a program that keeps to [`abi`](super::abi), and with C's `argv` and `envp`.
+pub unsafe extern "C" fn start(
+    program: &'static Program,
+    arguments: *const *const c_char,
+    environment: *const *const c_char,
+) -> ! {
+    // With these ignored, the write that would have raised one fails instead.
+    sys::ignore(Signal::BrokenPipe);
+    sys::ignore(Signal::FileTooLarge);
+    let settings = Settings::read(Strings(environment), usable::memory())
+        .unwrap_or_else(|malformed| report::refuse_to_start(malformed, report::BAD_SETTING));
+    let runtime = Runtime::new(program, Strings(arguments), settings).unwrap_or_else(|OutOfMemory| {
+        report::refuse_to_start(Fault::OutOfMemory.headline(), report::status(program, Fault::OutOfMemory))
+    });
+    entry::run(runtime)
+}
+
+impl Runtime {
+    fn new(
+        program: &'static Program,
+        arguments: Strings,
+        settings: Settings,
+    ) -> Result<Runtime, OutOfMemory> {
+        const BUFFER: usize = 64 * KB;
+        let (signal_stack, buffers) = Mapping::new(3 * BUFFER)?.leak().split_at_mut(BUFFER);
+        let (output, input) = buffers.split_at_mut(BUFFER);
+        let stack = Stack::new(settings.stack_limit, program)?;
+        let heap = Heap::new(settings.heap_limit, settings.gc.stress)?;
+        sys::catch_bad_access(entry::on_bad_access, signal_stack);
+        Ok(Runtime {
+            program,
+            arguments,
+            gc: settings.gc,
+            output: Output::new(sys::STDOUT, output, sys::is_terminal(sys::STDOUT)),
+            input: Input::new(input),
+            printer: Printer::new(program, heap.tables().heap),
+            process: Process::default(),
+            channels: Channels::new(),
+            result: Value::NULL,
+            heap,
+            stack,
+        })
+    }
+}
+
+/// The rest of `argv` or `envp`.
+#[derive(Clone)]
+struct Strings(*const *const c_char);
+
+impl Iterator for Strings {
+    type Item = &'static [u8];
+
+    fn next(&mut self) -> Option<&'static [u8]> {
+        // SAFETY: `start` was promised an array of C strings that ends in a null, which this never passes.
+        unsafe {
+            let string = self.0.read();
+            (!string.is_null()).then(|| {
+                self.0 = self.0.add(1);
+                CStr::from_ptr(string).to_bytes()
+            })
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Buffered output. A line that fits in one atomic write to a pipe is never split between two, so the lines
+//! of different processes do not mix. A terminal is given each line as it ends.
+
+use core::fmt;
+
+use super::stop::{Excerpt, Stop};
+use super::sys::{self, Descriptor, EPIPE, PIPE_BUF};
+use super::text;
+use crate::runtime::fault::Fault;
+
+/// Somewhere to print. An error says that there is no point in going on.
+pub trait Sink {
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Stop>;
+
+    fn put_integer(&mut self, number: i64) -> Result<(), Stop> {
+        self.put(text::decimal(number, &mut [0; 20]))
+    }
+
+    /// Makes `write!` work.
+    fn write_fmt(&mut self, arguments: fmt::Arguments) -> Result<(), Stop> {
+        struct Adapter<'a, S: ?Sized>(&'a mut S, Result<(), Stop>);
+        impl<S: Sink + ?Sized> fmt::Write for Adapter<'_, S> {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                self.1 = self.0.put(text.as_bytes());
+                self.1.map_err(|_| fmt::Error)
+            }
+        }
+        let mut adapter = Adapter(self, Ok(()));
+        let _ = fmt::write(&mut adapter, arguments);
+        adapter.1
+    }
+}
+
+impl Sink for Excerpt {
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        self.push(bytes);
+        if self.is_cut() { Err(Stop::Quietly) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+impl Sink for Vec<u8> {
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        self.extend(bytes);
+        Ok(())
+    }
+}
+
+pub struct Output<'a> {
+    descriptor: Descriptor,
+    buffer: &'a mut [u8],
+    length: usize,
+    by_line: bool,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(descriptor: Descriptor, buffer: &'a mut [u8], by_line: bool) -> Output<'a> {
+        Output { descriptor, buffer, length: 0, by_line }
+    }
+
+    /// Prepares an empty buffer for other processes' writing to the same place.
+    pub fn share(&mut self) {
+        self.buffer = &mut core::mem::take(&mut self.buffer)[..PIPE_BUF];
+    }
+
+    pub fn flush(&mut self) -> Result<(), Stop> {
+        if self.length == 0 { Ok(()) } else { self.write_out(self.length) }
+    }
+
+    /// Writes the first `count` bytes. After a failure the buffer is empty, so it is reported only once.
+    fn write_out(&mut self, count: usize) -> Result<(), Stop> {
+        let length = core::mem::take(&mut self.length);
+        match sys::write_all(self.descriptor, &self.buffer[..count]) {
+            Ok(()) => {}
+            Err(EPIPE) => return Err(Stop::Quietly),
+            Err(_) => return Err(Fault::OutputFailed.into()),
+        }
+        self.buffer.copy_within(count..length, 0);
+        self.length = length - count;
+        Ok(())
+    }
+
+    fn append(&mut self, bytes: &[u8]) {
+        self.buffer[self.length..][..bytes.len()].copy_from_slice(bytes);
+        self.length += bytes.len();
+    }
+
+    /// Fills the buffer and writes its whole lines, until the rest of `bytes` fits; gives that rest.
+    #[cold]
+    fn make_room_for<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], Stop> {
+        while let Some((fitting, rest @ [_, ..])) = bytes.split_at_checked(self.buffer.len() - self.length) {
+            self.append(fitting);
+            let last_line_feed = self.buffer.iter().rposition(|&byte| byte == b'\n');
+            self.write_out(last_line_feed.map_or(self.length, |index| index + 1))?;
+            bytes = rest;
+        }
+        Ok(bytes)
+    }
+}
+
+impl Sink for Output<'_> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        if bytes.len() <= self.buffer.len() - self.length {
+            self.append(bytes);
+        } else {
+            let rest = self.make_room_for(bytes)?;
+            self.append(rest);
+        }
+        if self.by_line && bytes.contains(&b'\n') { self.flush() } else { Ok(()) }
+    }
+}
+
+/// Has `write` write to standard error. If that fails, there is nobody left to tell.
+pub fn to_stderr(write: impl FnOnce(&mut Output) -> Result<(), Stop>) {
+    let mut buffer = [0; PIPE_BUF];
+    let mut stderr = Output::new(sys::STDERR, &mut buffer, false);
+    let _ = write(&mut stderr).and_then(|()| stderr.flush());
+}

@@ -1,0 +1,127 @@
+//! Ends a process: writes out what it printed and, if it failed, says what went wrong and where.
+//! The first two lines of a report are as [`Fault::headline`] describes.
+
+use core::fmt;
+
+use super::Runtime;
+use super::output::{Sink, to_stderr};
+use super::stack::Position;
+use super::stop::{Evidence, Excerpt, Stop};
+use super::text::Lossy;
+use super::value::Value;
+use super::{sys, trace};
+use crate::runtime::abi::{Program, Site};
+use crate::runtime::fault::Fault;
+
+/// The status for a malformed variable: `EX_USAGE`, well clear of the faults' own.
+pub const BAD_SETTING: u8 = 64;
+/// The status for a bug in Hatch: `EX_SOFTWARE`.
+const INTERNAL_ERROR: u8 = 70;
+
+impl Runtime {
+    pub(super) fn end(&mut self, stop: Stop, position: Position) -> ! {
+        // The printing came first, and so does its failure.
+        let stop = self.output.flush().err().unwrap_or(stop);
+        let Stop::Failed(fault, evidence) = stop else { sys::exit(0) };
+        to_stderr(|out| {
+            self.write_headline(fault, evidence, out)?;
+            self.write_trace(position, out)
+        });
+        sys::exit(status(self.program, fault))
+    }
+
+    /// Ends a process in which Hatch, and not the program, has gone wrong.
+    pub(super) fn crash(&mut self, problem: fmt::Arguments, position: Position) -> ! {
+        let _ = self.output.flush();
+        to_stderr(|out| {
+            write_internal_error(problem, out)?;
+            self.write_trace(position, out)
+        });
+        sys::exit(INTERNAL_ERROR)
+    }
+
+    fn write_headline(&mut self, fault: Fault, evidence: Evidence, out: &mut impl Sink) -> Result<(), Stop> {
+        let place = if self.process.is_child() { " in a child process" } else { "" };
+        write!(out, "error{place}: {}", fault.headline())?;
+        let found = match evidence {
+            Evidence::None => return writeln!(out),
+            Evidence::Index { index, length } => {
+                return writeln!(out, ": expected 0 to {}, but found {index}", length as i64 - 1);
+            }
+            Evidence::Value(Value::NULL) if fault == Fault::NotANumber => {
+                return writeln!(out, ", but found null");
+            }
+            Evidence::Value(value) => self.excerpt(value),
+            Evidence::Field(value, name) => {
+                write!(out, " {}", self.program.field_name(name))?;
+                self.excerpt(value)
+            }
+            Evidence::Token => self.input.last_token(),
+        };
+        writeln!(out, ", but found {}{}", Lossy(&found), if found.is_cut() { "..." } else { "" })
+    }
+
+    fn excerpt(&mut self, value: Value) -> Excerpt {
+        let mut excerpt = Excerpt::new();
+        let _ = self.printer.print(value, &mut excerpt);
+        excerpt
+    }
+
+    fn write_trace(&self, position: Position, out: &mut impl Sink) -> Result<(), Stop> {
+        let program = self.program;
+        let mut frames = self.stack.sites(position);
+        let mut inlined_at = None;
+        let lines = core::iter::from_fn(move || {
+            let site = inlined_at.or_else(|| frames.find_map(|index| program.site(index)))?;
+            inlined_at = program.site(site.inlined_at);
+            Some(TraceLine { program, site })
+        });
+        trace::write(lines, out)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct TraceLine<'a> {
+    program: &'a Program,
+    site: &'a Site,
+}
+
+/// Copies of one call, as inlining makes them, are the same line.
+impl PartialEq for TraceLine<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |site: &Site| (site.line, site.column, site.function.start);
+        key(self.site) == key(other.site)
+    }
+}
+
+impl fmt::Display for TraceLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Site { function, line, column, .. } = *self.site;
+        write!(
+            f,
+            "{} ({}:{line}:{column})",
+            self.program.name(function),
+            self.program.name(self.program.file)
+        )
+    }
+}
+
+pub fn status(program: &Program, fault: Fault) -> u8 {
+    if program.failure_status == 0 { fault.exit_status() } else { program.failure_status as u8 }
+}
+
+/// Ends a process that could not start.
+pub fn refuse_to_start(problem: impl fmt::Display, status: u8) -> ! {
+    to_stderr(|out| writeln!(out, "error: {problem}"));
+    sys::exit(status)
+}
+
+/// Ends a process whose runtime is too broken to be asked for more.
+pub fn internal_error(problem: fmt::Arguments) -> ! {
+    to_stderr(|out| write_internal_error(problem, out));
+    sys::exit(INTERNAL_ERROR)
+}
+
+fn write_internal_error(problem: fmt::Arguments, out: &mut impl Sink) -> Result<(), Stop> {
+    writeln!(out, "internal error, a bug in Hatch and not in this program: {problem}")
+}

@@ -1,0 +1,315 @@
+//! The system calls of x86-64 Linux that the runtime makes, as typed functions.
+//! Reads and writes resume by themselves after a signal, and wait on a descriptor that does not block.
+
+use core::arch::asm;
+use core::ffi::CStr;
+
+pub type Descriptor = u32;
+
+pub const STDIN: Descriptor = 0;
+pub const STDOUT: Descriptor = 1;
+pub const STDERR: Descriptor = 2;
+
+pub const PAGE_BYTES: usize = 4096;
+/// The most that one write puts in a pipe with no other process's bytes in between.
+pub const PIPE_BUF: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Errno(isize);
+
+pub const EINTR: Errno = Errno(4);
+const EAGAIN: Errno = Errno(11);
+pub const EPIPE: Errno = Errno(32);
+
+/// What the kernel means by the `rax` that it returned.
+pub fn outcome(rax: isize) -> Result<usize, Errno> {
+    if (-4095..0).contains(&rax) { Err(Errno(-rax)) } else { Ok(rax as usize) }
+}
+
+#[derive(Clone, Copy)]
+enum Call {
+    Read = 0,
+    Write = 1,
+    Open = 2,
+    Close = 3,
+    Poll = 7,
+    Mmap = 9,
+    Mprotect = 10,
+    Munmap = 11,
+    Sigaction = 13,
+    Ioctl = 16,
+    Mremap = 25,
+    Madvise = 28,
+    Nanosleep = 35,
+    Fcntl = 72,
+    Getrlimit = 97,
+    Sysinfo = 99,
+    Sigaltstack = 131,
+    Setrlimit = 160,
+    ClockGettime = 228,
+    ExitGroup = 231,
+}
+
+/// # Safety
+/// The arguments must be what the call's manual page asks for, and it must disturb no memory in use.
+unsafe fn syscall<const N: usize>(call: Call, arguments: [usize; N]) -> Result<usize, Errno> {
+    let argument = |index| arguments.get(index).copied().unwrap_or(0);
+    let rax: isize;
+    // SAFETY: the kernel changes only `rax`, `rcx` and `r11`; the caller answers for memory.
+    unsafe {
+        asm!(
+            "syscall",
+            inlateout("rax") call as isize => rax,
+            in("rdi") argument(0), in("rsi") argument(1), in("rdx") argument(2),
+            in("r10") argument(3), in("r8") argument(4), in("r9") argument(5),
+            lateout("rcx") _, lateout("r11") _,
+            options(nostack),
+        );
+    }
+    outcome(rax)
+}
+
+pub fn exit(status: u8) -> ! {
+    loop {
+        // SAFETY: takes no pointer.
+        let _ = unsafe { syscall(Call::ExitGroup, [status.into()]) };
+    }
+}
+
+// Files.
+
+pub fn open_to_read(path: &CStr) -> Result<Descriptor, Errno> {
+    // SAFETY: the path ends in a zero byte.
+    unsafe { syscall(Call::Open, [path.as_ptr() as usize]) }.map(|descriptor| descriptor as Descriptor)
+}
+
+pub fn close(descriptor: Descriptor) {
+    // SAFETY: takes no pointer. Linux frees the descriptor even when it reports an error.
+    let _ = unsafe { syscall(Call::Close, [descriptor as usize]) };
+}
+
+/// A copy of `descriptor` that is numbered `lowest` or higher.
+pub fn duplicate(descriptor: Descriptor, lowest: Descriptor) -> Result<Descriptor, Errno> {
+    const F_DUPFD: usize = 0;
+    // SAFETY: takes no pointer.
+    unsafe { syscall(Call::Fcntl, [descriptor as usize, F_DUPFD, lowest as usize]) }
+        .map(|copy| copy as Descriptor)
+}
+
+pub fn read(descriptor: Descriptor, buffer: &mut [u8]) -> Result<usize, Errno> {
+    const POLLIN: u32 = 1;
+    let arguments = [descriptor as usize, buffer.as_mut_ptr() as usize, buffer.len()];
+    // SAFETY: the kernel writes within `buffer`.
+    persist(descriptor, POLLIN, || unsafe { syscall(Call::Read, arguments) })
+}
+
+pub fn write_all(descriptor: Descriptor, mut bytes: &[u8]) -> Result<(), Errno> {
+    const POLLOUT: u32 = 4;
+    while !bytes.is_empty() {
+        let arguments = [descriptor as usize, bytes.as_ptr() as usize, bytes.len()];
+        // SAFETY: the kernel reads within `bytes`.
+        bytes = &bytes[persist(descriptor, POLLOUT, || unsafe { syscall(Call::Write, arguments) })?..];
+    }
+    Ok(())
+}
+
+fn persist(
+    descriptor: Descriptor,
+    ready: u32,
+    attempt: impl Fn() -> Result<usize, Errno>,
+) -> Result<usize, Errno> {
+    const FOR_EVER: usize = usize::MAX;
+    loop {
+        match attempt() {
+            Err(EINTR) => {}
+            Err(EAGAIN) => {
+                let mut request = [descriptor, ready];
+                // SAFETY: `request` is laid out as one `struct pollfd`.
+                let _ = unsafe { syscall(Call::Poll, [&raw mut request as usize, 1, FOR_EVER]) };
+            }
+            result => return result,
+        }
+    }
+}
+
+pub fn is_terminal(descriptor: Descriptor) -> bool {
+    const TCGETS: usize = 0x5401;
+    let mut termios = [0u32; 16];
+    // SAFETY: `termios` is larger than the kernel's structure.
+    unsafe { syscall(Call::Ioctl, [descriptor as usize, TCGETS, &raw mut termios as usize]) }.is_ok()
+}
+
+// Memory.
+
+/// The address of fresh zeroed pages, which take no memory until they are touched.
+pub fn map(bytes: usize) -> Result<usize, Errno> {
+    const READ_WRITE: usize = 0x1 | 0x2;
+    const PRIVATE_ANONYMOUS_NORESERVE: usize = 0x2 | 0x20 | 0x4000;
+    const NO_FILE: usize = usize::MAX;
+    // SAFETY: the kernel chooses addresses that are not in use.
+    unsafe { syscall(Call::Mmap, [0, bytes, READ_WRITE, PRIVATE_ANONYMOUS_NORESERVE, NO_FILE]) }
+}
+
+/// # Safety
+/// The pages must come from [`map`], and afterwards be reached only through the address returned.
+pub unsafe fn remap(start: usize, bytes: usize, new_bytes: usize) -> Result<usize, Errno> {
+    const MAY_MOVE: usize = 1;
+    // SAFETY: the caller's promise.
+    unsafe { syscall(Call::Mremap, [start, bytes, new_bytes, MAY_MOVE]) }
+}
+
+/// # Safety
+/// The pages must come from [`map`], and never be used again.
+pub unsafe fn unmap(start: usize, bytes: usize) {
+    // SAFETY: the caller's promise.
+    let _ = unsafe { syscall(Call::Munmap, [start, bytes]) };
+}
+
+/// Makes any access to the pages a fault.
+///
+/// # Safety
+/// The pages must come from [`map`], and hold nothing.
+pub unsafe fn forbid(start: usize, bytes: usize) -> Result<(), Errno> {
+    const NO_ACCESS: usize = 0;
+    // SAFETY: the caller's promise.
+    unsafe { syscall(Call::Mprotect, [start, bytes, NO_ACCESS]) }.map(drop)
+}
+
+#[derive(Clone, Copy)]
+pub enum Advice {
+    /// Take the memory back; the pages read as zero afterwards.
+    DontNeed = 4,
+    /// Use a 2 MB page wherever an aligned one fits.
+    HugePages = 14,
+}
+
+/// # Safety
+/// The pages must come from [`map`] and, for [`Advice::DontNeed`], hold nothing.
+pub unsafe fn advise(start: usize, bytes: usize, advice: Advice) {
+    // SAFETY: the caller's promise. Advice that the kernel declines changes nothing.
+    let _ = unsafe { syscall(Call::Madvise, [start, bytes, advice as usize]) };
+}
+
+/// The machine's memory, in bytes.
+pub fn total_memory() -> Option<usize> {
+    const TOTAL_RAM: usize = 4;
+    let mut info = [0usize; 16];
+    // SAFETY: `info` is larger than `struct sysinfo`, whose unit is one byte on a 64-bit machine.
+    unsafe { syscall(Call::Sysinfo, [&raw mut info as usize]) }.ok().map(|_| info[TOTAL_RAM])
+}
+
+// Limits.
+
+#[derive(Clone, Copy)]
+pub enum Resource {
+    Descriptors = 7,
+    AddressSpace = 9,
+}
+
+/// No limit is `usize::MAX`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Limit {
+    pub soft: usize,
+    pub hard: usize,
+}
+
+pub fn limit(resource: Resource) -> Limit {
+    let mut limit = Limit { soft: usize::MAX, hard: usize::MAX };
+    // SAFETY: `Limit` is `struct rlimit`.
+    let _ = unsafe { syscall(Call::Getrlimit, [resource as usize, &raw mut limit as usize]) };
+    limit
+}
+
+/// Raises the soft limit to the hard one, if the kernel agrees.
+pub fn raise_limit(resource: Resource) {
+    let hard = limit(resource).hard;
+    let raised = Limit { soft: hard, hard };
+    // SAFETY: `Limit` is `struct rlimit`.
+    let _ = unsafe { syscall(Call::Setrlimit, [resource as usize, &raw const raised as usize]) };
+}
+
+// Time.
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Timespec {
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+/// Microseconds since some fixed moment.
+pub fn microseconds() -> i64 {
+    const MONOTONIC: usize = 1;
+    let mut now = Timespec::default();
+    // SAFETY: `Timespec` is `struct timespec`.
+    let _ = unsafe { syscall(Call::ClockGettime, [MONOTONIC, &raw mut now as usize]) };
+    now.seconds * 1_000_000 + now.nanoseconds / 1000
+}
+
+/// Waits for less than a second; a signal cuts it short.
+pub fn pause(milliseconds: i64) {
+    let time = Timespec { seconds: 0, nanoseconds: milliseconds * 1_000_000 };
+    // SAFETY: `Timespec` is `struct timespec`.
+    let _ = unsafe { syscall(Call::Nanosleep, [&raw const time as usize]) };
+}
+
+// Signals.
+
+#[derive(Clone, Copy)]
+pub enum Signal {
+    BadAccess = 11,
+    BrokenPipe = 13,
+    ChildEnded = 17,
+    FileTooLarge = 25,
+}
+
+/// The start of `siginfo_t`, for a bad access.
+#[repr(C)]
+pub struct SignalInfo {
+    _numbers: [u32; 4],
+    pub address: usize,
+}
+
+/// The start of `ucontext_t`: where the program was when the signal came.
+#[repr(C)]
+pub struct SignalContext {
+    _before: [usize; 20],
+    pub rsp: usize,
+    pub rip: usize,
+}
+
+fn set_action(signal: Signal, handler: usize, flags: usize) {
+    const MASK_BYTES: usize = 8;
+    let (restorer, mask) = (0, 0);
+    let action = [handler, flags, restorer, mask];
+    // SAFETY: `action` is the kernel's `struct sigaction`.
+    let _ = unsafe { syscall(Call::Sigaction, [signal as usize, &raw const action as usize, 0, MASK_BYTES]) };
+}
+
+pub fn ignore(signal: Signal) {
+    const SIG_IGN: usize = 1;
+    set_action(signal, SIG_IGN, 0);
+}
+
+/// Has the kernel reap this process's children as they end.
+pub fn leave_no_zombies() {
+    const SIG_DFL: usize = 0;
+    const SA_NOCLDWAIT: usize = 2;
+    set_action(Signal::ChildEnded, SIG_DFL, SA_NOCLDWAIT);
+}
+
+/// Has a bad access run `handler` on `stack`.
+pub fn catch_bad_access(
+    handler: extern "C" fn(i32, &SignalInfo, &SignalContext) -> !,
+    stack: &'static mut [u8],
+) {
+    const SA_SIGINFO: usize = 4;
+    const SA_ONSTACK: usize = 0x0800_0000;
+    // x86-64 insists on this flag, though a handler that never returns needs no restorer.
+    const SA_RESTORER: usize = 0x0400_0000;
+    let description = [stack.as_mut_ptr() as usize, 0, stack.len()];
+    // SAFETY: `description` is a `stack_t`, and the stack is given up for good.
+    let _ = unsafe { syscall(Call::Sigaltstack, [&raw const description as usize]) };
+    set_action(Signal::BadAccess, handler as usize, SA_SIGINFO | SA_ONSTACK | SA_RESTORER);
+}
