@@ -1,0 +1,244 @@
+//! Bird's syntax tree. Nodes live in arenas, and what is known about them in tables keyed by their ids.
+
+use la_arena::{Arena, ArenaMap, Idx};
+use smallvec::{SmallVec, smallvec};
+use smol_str::SmolStr;
+
+use crate::anf::Span;
+
+pub type ExprId = Idx<Expr>;
+pub type FunctionId = Idx<Function>;
+/// A variable: one parameter, or the name of one `let`.
+pub type BindingId = Idx<Name>;
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub syntax: Syntax,
+    /// Every `def` and `fun` in source order, which is how closures are numbered.
+    pub functions: Arena<Function>,
+    pub main: ExprId,
+    pub exprs: Arena<Expr>,
+    pub bindings: Arena<Name>,
+    /// Parentheses around an expression are not part of its span.
+    pub spans: ArenaMap<ExprId, Span>,
+    /// What each [`Expr::Name`] refers to.
+    pub meanings: ArenaMap<ExprId, Meaning>,
+    /// For each `fun`, the variables of enclosing functions that it uses, in order of first use.
+    pub captures: ArenaMap<FunctionId, Vec<Capture>>,
+}
+
+/// How functions are defined and called. The first `def` decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// `def f x y = ... end` and `f 1 2`.
+    Curried,
+    /// `def f(x, y) ... end` and `f(1, 2)`, where functions are not values.
+    Parenthesised,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub text: SmolStr,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// A `def` has one; a `fun` does not.
+    pub name: Option<Name>,
+    pub params: Vec<BindingId>,
+    pub body: ExprId,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Integer(i64),
+    Boolean(bool),
+    Name(SmolStr),
+    Input,
+    Unary(Unary, ExprId),
+    Binary(Binary, ExprId, ExprId),
+    Send {
+        channel: ExprId,
+        value: ExprId,
+    },
+    Let {
+        binding: BindingId,
+        value: ExprId,
+        body: ExprId,
+    },
+    If {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    Fun(FunctionId),
+    /// `callee a b`, or `(callee a) b`. There is at least one argument.
+    Apply {
+        callee: ExprId,
+        args: Vec<ExprId>,
+    },
+    /// `callee(a, b)` in the parenthesised syntax, where the callee is the name of a `def`.
+    Call {
+        callee: ExprId,
+        args: Vec<ExprId>,
+    },
+    Tuple(Vec<ExprId>),
+    Record(Vec<(Name, ExprId)>),
+    /// `tuple[index]`, or with a value to store, `tuple[index] := value`.
+    Element {
+        tuple: ExprId,
+        index: ExprId,
+        store: Option<ExprId>,
+    },
+    /// `record.field`, or with a value to store, `record.field := value`.
+    Field {
+        record: ExprId,
+        field: Name,
+        store: Option<ExprId>,
+    },
+    /// Stands in for what the parser could not read. A checked program's tree has none.
+    Missing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Negate,
+    After,
+    Before,
+    Print,
+    IsInt,
+    IsBool,
+    IsTuple,
+    Sleep,
+    Parallel,
+    Receive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Or,
+    And,
+    Less,
+    Greater,
+    Equal,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Variable(BindingId, Slot),
+    Def(FunctionId),
+}
+
+/// Where a function finds a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    /// Among its own: its parameters, then the `let`s whose bodies enclose the use, outermost first.
+    Local(u32),
+    /// Among its [`Program::captures`].
+    Captured(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Capture {
+    pub binding: BindingId,
+    /// Where the function that encloses the `fun` finds it.
+    pub from: Slot,
+}
+
+impl Program {
+    /// The `def`s with their names, in source order.
+    pub fn defs(&self) -> impl Iterator<Item = (FunctionId, &Name)> {
+        self.functions.iter().filter_map(|(id, function)| Some((id, function.name.as_ref()?)))
+    }
+
+    /// The `def` that `expr` names, if it is the name of one.
+    pub fn def_named_by(&self, expr: ExprId) -> Option<FunctionId> {
+        match self.meanings.get(expr)? {
+            Meaning::Def(def) => Some(*def),
+            Meaning::Variable(..) => None,
+        }
+    }
+
+    /// The expressions directly inside `expr`, in source order.
+    pub fn children(&self, expr: ExprId) -> SmallVec<[ExprId; 4]> {
+        match &self.exprs[expr] {
+            Expr::Integer(_) | Expr::Boolean(_) | Expr::Name(_) | Expr::Input | Expr::Missing => smallvec![],
+            Expr::Unary(_, operand) => smallvec![*operand],
+            Expr::Binary(_, left, right) => smallvec![*left, *right],
+            Expr::Send { channel, value } => smallvec![*channel, *value],
+            Expr::Let { value, body, .. } => smallvec![*value, *body],
+            Expr::If { condition, then, otherwise } => smallvec![*condition, *then, *otherwise],
+            Expr::Fun(function) => smallvec![self.functions[*function].body],
+            Expr::Apply { callee, args } | Expr::Call { callee, args } => {
+                [callee].into_iter().chain(args).copied().collect()
+            }
+            Expr::Tuple(elements) => elements.iter().copied().collect(),
+            Expr::Record(fields) => fields.iter().map(|&(_, value)| value).collect(),
+            Expr::Element { tuple, index, store } => [*tuple, *index].into_iter().chain(*store).collect(),
+            Expr::Field { record, store, .. } => [*record].into_iter().chain(*store).collect(),
+        }
+    }
+}
+
+impl Function {
+    /// What a stack trace calls it.
+    pub fn title(&self) -> &str {
+        self.name.as_ref().map_or("fun", |name| &name.text)
+    }
+}
+
+impl Unary {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Unary::Negate => "-",
+            Unary::After => "after",
+            Unary::Before => "before",
+            Unary::Print => "print",
+            Unary::IsInt => "isint",
+            Unary::IsBool => "isbool",
+            Unary::IsTuple => "istuple",
+            Unary::Sleep => "sleep",
+            Unary::Parallel => "parallel",
+            Unary::Receive => "receive",
+        }
+    }
+}
+
+impl Binary {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Binary::Or => "||",
+            Binary::And => "&&",
+            Binary::Less => "<",
+            Binary::Greater => ">",
+            Binary::Equal => "=",
+            Binary::Add => "+",
+            Binary::Subtract => "-",
+            Binary::Multiply => "*",
+            Binary::Divide => "/",
+            Binary::Remainder => "%",
+        }
+    }
+
+    /// The higher it is, the tighter the operator binds.
+    pub fn precedence(self) -> u8 {
+        match self {
+            Binary::Or => 1,
+            Binary::And => 2,
+            Binary::Less | Binary::Greater | Binary::Equal => 3,
+            Binary::Add | Binary::Subtract => 4,
+            Binary::Multiply | Binary::Divide | Binary::Remainder => 5,
+        }
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Binary::Less | Binary::Greater | Binary::Equal)
+    }
+}

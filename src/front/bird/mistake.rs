@@ -1,0 +1,229 @@
+//! Everything that can be wrong with a Bird program, as facts, and the words for each.
+
+use smol_str::SmolStr;
+
+use super::NESTING_LIMIT;
+use super::ast::Name;
+use super::lexer::Token;
+use crate::anf::Span;
+use crate::front::Diagnostic;
+use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
+
+#[derive(Debug)]
+pub enum Mistake {
+    StrayCharacter {
+        character: char,
+        at: Span,
+    },
+    OpenComment {
+        at: Span,
+    },
+    ForeignComparison(Name),
+    /// `opener` began what `wanted` would continue. Any expression is wanted as [`Token::Integer`].
+    Expected {
+        wanted: Token,
+        found: Token,
+        spelling: Name,
+        opener: Option<Name>,
+    },
+    ChainedComparison {
+        first: Span,
+        second: Span,
+    },
+    AppliedElement {
+        element: Span,
+        argument: Span,
+    },
+    NotAPlace {
+        target: Span,
+        assign: Span,
+    },
+    TooDeep {
+        at: Span,
+    },
+
+    IntegerOutOfRange {
+        at: Span,
+    },
+    UnboundVariable {
+        name: Name,
+        similar: Option<SmolStr>,
+    },
+    /// In the parenthesised syntax.
+    FunctionAsValue {
+        name: Name,
+        def: Span,
+    },
+    UndefinedFunction {
+        name: Name,
+        similar: Option<SmolStr>,
+    },
+    WrongArgumentCount {
+        name: Name,
+        given: usize,
+        def: Span,
+        taken: usize,
+    },
+    DuplicateFunction {
+        name: Name,
+        first: Span,
+    },
+    DuplicateParameter {
+        function: SmolStr,
+        name: Name,
+        first: Span,
+    },
+    DuplicateField {
+        name: Name,
+        first: Span,
+    },
+}
+
+impl From<Mistake> for Diagnostic {
+    fn from(mistake: Mistake) -> Diagnostic {
+        let suggest = |similar: Option<SmolStr>| similar.map(|name| format!("did you mean `{name}`?"));
+        let unbound = |name: &Name| {
+            Diagnostic::new(
+                format!("Unbound variable {}.", name.text),
+                name.span,
+                "nothing binds this name here",
+            )
+        };
+        match mistake {
+            Mistake::StrayCharacter { character, at } => stray_character(character, at),
+            Mistake::OpenComment { at } => {
+                let opener = Span { start: at.start, end: at.start + 2 };
+                Diagnostic::new(
+                    "Expected `*)`, but the program ends.",
+                    opener,
+                    "this comment is never closed",
+                )
+                .hint(Some("comments nest, so each `(*` needs a `*)` of its own"))
+            }
+            Mistake::ForeignComparison(Name { text, span }) => {
+                let instead = match text.as_str() {
+                    "==" => "a = b",
+                    "<=" => "a < b || a = b",
+                    ">=" => "a > b || a = b",
+                    _ => "(a = b) = false",
+                };
+                Diagnostic::new(
+                    format!("Bird has no `{text}`."),
+                    span,
+                    "the comparisons are `<`, `>` and `=`",
+                )
+                .hint(Some(format!("write `{instead}`")))
+            }
+            Mistake::Expected { wanted, found, spelling, opener } => {
+                expected(wanted, found, spelling, opener)
+            }
+            Mistake::ChainedComparison { first, second } => {
+                Diagnostic::new("Comparisons do not chain.", second, "a second comparison")
+                    .also(first, "the first")
+                    .hint(Some("join two comparisons with `&&`, or put one in parentheses"))
+            }
+            Mistake::AppliedElement { element, argument } => Diagnostic::new(
+                "Expected `(` and `)` around an indexed expression.",
+                element,
+                "this is indexed",
+            )
+            .also(argument, "so it cannot take this argument")
+            .hint(Some("`f t[0]` means `(f t)[0]`; write `f (t[0]) x` or `(t[0]) x`")),
+            Mistake::NotAPlace { target, assign } => Diagnostic::new(
+                "Expected `[` or `.` on the left of `:=`.",
+                assign,
+                "this needs a place to store to",
+            )
+            .also(target, "this is not of the form `t[i]` or `r.name`")
+            .hint(Some("only elements and fields change; `let` gives a name a new value")),
+            Mistake::TooDeep { at } => {
+                let headline = format!("Expressions nest more than {NESTING_LIMIT} deep.");
+                Diagnostic::new(headline, at, "the limit is reached here")
+                    .hint(Some("move part of the expression into a `def`"))
+            }
+            Mistake::IntegerOutOfRange { at } => {
+                Diagnostic::new("Integer literal out of range.", at, "this does not fit in 63 bits")
+                    .hint(Some(format!("integers run from {MIN_INTEGER} to {MAX_INTEGER}")))
+            }
+            Mistake::UnboundVariable { name, similar } => unbound(&name).hint(suggest(similar)),
+            Mistake::FunctionAsValue { name, def } => unbound(&name)
+                .also(def, "this is a function, not a variable")
+                .hint(Some("where `def`s have parentheses, a function can only be called")),
+            Mistake::UndefinedFunction { name, similar } => {
+                let headline = format!("Function {} is not defined.", name.text);
+                Diagnostic::new(headline, name.span, "no `def` has this name").hint(suggest(similar))
+            }
+            Mistake::WrongArgumentCount { name, given, def, taken } => {
+                let headline =
+                    format!("Function {} is called with an incorrect number of arguments.", name.text);
+                Diagnostic::new(headline, name.span, format!("it is given {given}"))
+                    .also(def, format!("it takes {taken}"))
+            }
+            Mistake::DuplicateFunction { name, first } => {
+                duplicate(format!("Duplicate definition of function {}.", name.text), name.span, first)
+            }
+            Mistake::DuplicateParameter { function, name, first } => {
+                let headline = format!("Function {function} declares a duplicate parameter {}.", name.text);
+                duplicate(headline, name.span, first)
+            }
+            Mistake::DuplicateField { name, first } => {
+                duplicate(format!("Duplicate field {}.", name.text), name.span, first)
+            }
+        }
+    }
+}
+
+fn duplicate(headline: String, again: Span, first: Span) -> Diagnostic {
+    Diagnostic::new(headline, again, "and again here").also(first, "first here")
+}
+
+fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -> Diagnostic {
+    let description = wanted.description();
+    let headline = match found {
+        Token::EndOfFile => format!("Expected {description}, but the program ends."),
+        _ => format!("Expected {description}, but found `{}`.", spelling.text),
+    };
+    let is_word = spelling.text.starts_with(|first: char| first.is_ascii_alphabetic());
+    let hint = match (wanted, found) {
+        (Token::Name, _) if is_word => Some("a reserved word cannot be a name"),
+        (Token::EndOfFile, Token::Def) => Some("every `def` comes before the main expression"),
+        (Token::End, _) => Some("a `def` is closed by `end`"),
+        (Token::In, _) => Some("a `let` has the form `let name = value in body`"),
+        (Token::Else, _) => Some("an `if` has a value either way, so it needs both branches"),
+        (Token::CloseParen | Token::EndOfFile, Token::Let | Token::If | Token::Fun) => {
+            Some("as an argument, `let`, `if` or `fun` goes in parentheses")
+        }
+        _ => None,
+    };
+    let diagnostic = Diagnostic::new(headline, spelling.span, format!("expected {description}")).hint(hint);
+    match opener {
+        Some(opener) => diagnostic.also(opener.span, format!("to go with this `{}`", opener.text)),
+        None => diagnostic,
+    }
+}
+
+fn stray_character(character: char, at: Span) -> Diagnostic {
+    const RETYPE_MINUS: &str = "it was probably pasted from a web page; type `-` in its place";
+    const NO_STRINGS: &str = "Bird has no strings or characters";
+    let (name, hint) = match character {
+        '‘' | '’' | '“' | '”' => ("curly quote", Some(NO_STRINGS)),
+        '"' | '\'' => ("quote", Some(NO_STRINGS)),
+        '–' => ("en dash", Some(RETYPE_MINUS)),
+        '—' => ("em dash", Some(RETYPE_MINUS)),
+        '−' => ("Unicode minus sign", Some(RETYPE_MINUS)),
+        '‐' | '‑' | '‒' => ("Unicode hyphen", Some(RETYPE_MINUS)),
+        '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}' => {
+            ("invisible character", Some("delete it"))
+        }
+        ';' => ("character", Some("to do one thing and then another, write `let _ = first in second`")),
+        '&' | '|' => ("character", Some("the boolean operators are `&&` and `||`")),
+        '#' => ("character", Some("comments are written `(* like this *)`")),
+        _ => ("character", None),
+    };
+    let shown = if character.is_ascii_graphic() {
+        format!("`{character}`")
+    } else {
+        format!("`{}` (U+{:04X})", character.escape_debug(), character as u32)
+    };
+    Diagnostic::new(format!("Unexpected {name} {shown}."), at, "this is not part of Bird").hint(hint)
+}

@@ -1,0 +1,33 @@
+//! Bird's front end: `lexer`, `parser` and `resolve` make a checked [`Program`], which `lower` turns into
+//! ANF. `docs/bird.md` describes the language.
+
+pub mod ast;
+mod lexer;
+mod lower;
+mod mistake;
+mod outline;
+mod parser;
+mod resolve;
+
+pub use ast::Program;
+pub use lower::lower;
+
+use super::Diagnostic;
+use crate::anf::Source;
+
+/// How deeply expressions may nest. Each `let` of a sequence and each term of a sum is a level.
+pub const NESTING_LIMIT: u32 = 100_000;
+
+/// The program in `source`, or all of its mistakes in source order.
+pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
+    let parser::Parsed { mut program, mistakes, guesswork } = parser::parse(source.text());
+    let is_reliable = |diagnostic: &Diagnostic| {
+        let start = diagnostic.primary.span.start;
+        let next = guesswork.partition_point(|span| span.end <= start);
+        guesswork.get(next).is_none_or(|span| start < span.start)
+    };
+    let mut diagnostics: Vec<_> = mistakes.into_iter().map(Diagnostic::from).collect();
+    diagnostics.extend(resolve::resolve(&mut program).into_iter().map(Diagnostic::from).filter(is_reliable));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+    if diagnostics.is_empty() { Ok(program) } else { Err(diagnostics) }
+}

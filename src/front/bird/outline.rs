@@ -1,0 +1,71 @@
+//! Prints the syntax tree as an outline: a node on each line, with its parts indented below it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::ast::{Expr, ExprId, Function, Program};
+
+/// Deeper lines give their depth as a number, which keeps the output linear in the program's size.
+const DEEPEST_INDENT: usize = 40;
+
+impl Display for Program {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        for (def, name) in self.defs() {
+            let function = &self.functions[def];
+            writeln!(out, "def {}{}", name.text, self.params(function))?;
+            self.outline(function.body, out)?;
+            writeln!(out)?;
+        }
+        writeln!(out, "main")?;
+        self.outline(self.main, out)
+    }
+}
+
+impl Program {
+    fn outline(&self, root: ExprId, out: &mut Formatter) -> fmt::Result {
+        let mut pending = vec![(root, 1)];
+        while let Some((expr, depth)) = pending.pop() {
+            write!(out, "{:1$}", "", 2 * depth.min(DEEPEST_INDENT))?;
+            if depth > DEEPEST_INDENT {
+                write!(out, "[{depth}] ")?;
+            }
+            writeln!(out, "{}", self.heading(expr))?;
+            match self.exprs[expr] {
+                // A body stays level with its `let`, so that a run of them reads as a sequence.
+                Expr::Let { value, body, .. } => {
+                    pending.extend([(body, depth), (value, depth + 1)]);
+                }
+                _ => pending.extend(self.children(expr).into_iter().rev().map(|child| (child, depth + 1))),
+            }
+        }
+        Ok(())
+    }
+
+    fn heading(&self, expr: ExprId) -> String {
+        let access = |store: &Option<ExprId>| if store.is_some() { "set" } else { "get" };
+        match &self.exprs[expr] {
+            Expr::Integer(number) => number.to_string(),
+            Expr::Boolean(truth) => truth.to_string(),
+            Expr::Name(name) => name.to_string(),
+            Expr::Input => "input()".into(),
+            Expr::Unary(operator, _) => operator.spelling().into(),
+            Expr::Binary(operator, ..) => operator.spelling().into(),
+            Expr::Send { .. } => "send".into(),
+            Expr::Let { binding, .. } => format!("let {}", self.bindings[*binding].text),
+            Expr::If { .. } => "if".into(),
+            Expr::Fun(function) => format!("fun{}", self.params(&self.functions[*function])),
+            Expr::Apply { .. } => "apply".into(),
+            Expr::Call { .. } => "call".into(),
+            Expr::Tuple(_) => "tuple".into(),
+            Expr::Record(fields) => {
+                fields.iter().fold("record".into(), |heading: String, (name, _)| heading + " " + &name.text)
+            }
+            Expr::Element { store, .. } => format!("{} element", access(store)),
+            Expr::Field { field, store, .. } => format!("{} field {}", access(store), field.text),
+            Expr::Missing => "?".into(),
+        }
+    }
+
+    fn params(&self, function: &Function) -> String {
+        function.params.iter().flat_map(|&param| [" ", &self.bindings[param].text]).collect()
+    }
+}

@@ -1,0 +1,228 @@
+//! Finds what each name means and what each `fun` captures, and makes the checks that need no running.
+
+use std::collections::hash_map::Entry;
+
+use la_arena::ArenaMap;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::NESTING_LIMIT;
+use super::ast::{BindingId, Capture, Expr, ExprId, FunctionId, Meaning, Name, Program, Slot, Syntax};
+use super::mistake::Mistake;
+use crate::anf::Span;
+use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
+use crate::with_room_to_recurse;
+
+/// A suggestion looks at every name in scope, so only this many mistakes get one.
+const MOST_SUGGESTIONS: usize = 50;
+
+/// Fills in the program's `meanings` and `captures`, and gives its mistakes.
+pub fn resolve(program: &mut Program) -> Vec<Mistake> {
+    let mut resolver = Resolver {
+        program,
+        defs: FxHashMap::default(),
+        scope: FxHashMap::default(),
+        frames: Vec::new(),
+        depth: 0,
+        is_too_deep: false,
+        meanings: ArenaMap::new(),
+        captures: ArenaMap::new(),
+        mistakes: Vec::new(),
+    };
+    resolver.program();
+    let Resolver { meanings, captures, mistakes, .. } = resolver;
+    (program.meanings, program.captures) = (meanings, captures);
+    mistakes
+}
+
+struct Resolver<'a> {
+    program: &'a Program,
+    defs: FxHashMap<&'a str, (FunctionId, Span)>,
+    /// The variables that each name could mean, innermost last.
+    scope: FxHashMap<&'a str, Vec<Variable>>,
+    /// The functions that enclose the current expression, innermost last.
+    frames: Vec<Frame>,
+    depth: u32,
+    is_too_deep: bool,
+    meanings: ArenaMap<ExprId, Meaning>,
+    captures: ArenaMap<FunctionId, Vec<Capture>>,
+    mistakes: Vec<Mistake>,
+}
+
+#[derive(Clone, Copy)]
+struct Variable {
+    binding: BindingId,
+    /// The index of the frame that binds it.
+    frame: usize,
+    local: u32,
+}
+
+#[derive(Default)]
+struct Frame {
+    locals: u32,
+    captures: Vec<Capture>,
+    captured: FxHashMap<BindingId, Slot>,
+}
+
+impl<'a> Resolver<'a> {
+    fn program(&mut self) {
+        let program = self.program;
+        for (def, name) in program.defs() {
+            match self.defs.entry(&name.text) {
+                Entry::Vacant(entry) => _ = entry.insert((def, name.span)),
+                Entry::Occupied(first) => {
+                    self.mistakes
+                        .push(Mistake::DuplicateFunction { name: name.clone(), first: first.get().1 });
+                }
+            }
+        }
+        for (def, function) in program.defs() {
+            let params = &program.functions[def].params;
+            for (name, first) in repeats(params.iter().map(|&param| &program.bindings[param])) {
+                self.mistakes.push(Mistake::DuplicateParameter {
+                    function: function.text.clone(),
+                    name,
+                    first,
+                });
+            }
+            self.function(def);
+        }
+        self.frames.push(Frame::default());
+        self.expr(program.main);
+    }
+
+    fn function(&mut self, id: FunctionId) {
+        let function = &self.program.functions[id];
+        self.frames.push(Frame::default());
+        self.within(&function.params, function.body);
+        self.captures.insert(id, self.frames.pop().unwrap_or_default().captures);
+    }
+
+    /// Resolves `body` with `bindings` in scope.
+    fn within(&mut self, bindings: &[BindingId], body: ExprId) {
+        let (names, frame) = (&self.program.bindings, self.frames.len() - 1);
+        let first = self.frames[frame].locals;
+        for (&binding, local) in bindings.iter().zip(first..) {
+            self.scope.entry(&names[binding].text).or_default().push(Variable { binding, frame, local });
+        }
+        self.frames[frame].locals += bindings.len() as u32;
+        self.expr(body);
+        self.frames[frame].locals = first;
+        for &binding in bindings {
+            self.scope.entry(&names[binding].text).or_default().pop();
+        }
+    }
+
+    fn expr(&mut self, id: ExprId) {
+        if self.depth < NESTING_LIMIT {
+            self.depth += 1;
+            with_room_to_recurse(|| self.parts(id));
+            self.depth -= 1;
+        } else if !std::mem::replace(&mut self.is_too_deep, true) {
+            self.mistakes.push(Mistake::TooDeep { at: self.program.spans[id] });
+        }
+    }
+
+    fn parts(&mut self, id: ExprId) {
+        let program = self.program;
+        match &program.exprs[id] {
+            Expr::Integer(MIN_INTEGER..=MAX_INTEGER) => {}
+            Expr::Integer(_) => self.mistakes.push(Mistake::IntegerOutOfRange { at: program.spans[id] }),
+            Expr::Name(text) => self.value_name(id, Name { text: text.clone(), span: program.spans[id] }),
+            Expr::Let { binding, value, body } => {
+                self.expr(*value);
+                self.within(&[*binding], *body);
+            }
+            Expr::Fun(function) => self.function(*function),
+            Expr::Call { callee, args } => {
+                if let Expr::Name(text) = &program.exprs[*callee] {
+                    self.callee_name(
+                        *callee,
+                        Name { text: text.clone(), span: program.spans[*callee] },
+                        args.len(),
+                    );
+                }
+                args.iter().for_each(|&arg| self.expr(arg));
+            }
+            Expr::Record(fields) => {
+                let repeated = repeats(fields.iter().map(|(name, _)| name));
+                self.mistakes.extend(repeated.map(|(name, first)| Mistake::DuplicateField { name, first }));
+                fields.iter().for_each(|&(_, value)| self.expr(value));
+            }
+            _ => program.children(id).into_iter().for_each(|child| self.expr(child)),
+        }
+    }
+
+    fn value_name(&mut self, id: ExprId, name: Name) {
+        let defs_are_values = self.program.syntax == Syntax::Curried;
+        if let Some(&variable) = self.scope.get(name.text.as_str()).and_then(|shadowed| shadowed.last()) {
+            let slot = self.reach(variable);
+            self.meanings.insert(id, Meaning::Variable(variable.binding, slot));
+            return;
+        }
+        match self.defs.get(name.text.as_str()) {
+            Some(&(def, _)) if defs_are_values => _ = self.meanings.insert(id, Meaning::Def(def)),
+            Some(&(_, def)) => self.mistakes.push(Mistake::FunctionAsValue { name, def }),
+            None => {
+                let variables =
+                    self.scope.iter().filter(|(_, bound)| !bound.is_empty()).map(|(name, _)| name);
+                let defs = self.defs.keys().filter(|_| defs_are_values);
+                let similar = self.most_similar(&name.text, variables.chain(defs).copied());
+                self.mistakes.push(Mistake::UnboundVariable { name, similar });
+            }
+        }
+    }
+
+    fn callee_name(&mut self, id: ExprId, name: Name, given: usize) {
+        let Some(&(function, def)) = self.defs.get(name.text.as_str()) else {
+            let similar = self.most_similar(&name.text, self.defs.keys().copied());
+            return self.mistakes.push(Mistake::UndefinedFunction { name, similar });
+        };
+        self.meanings.insert(id, Meaning::Def(function));
+        let taken = self.program.functions[function].params.len();
+        if given != taken {
+            self.mistakes.push(Mistake::WrongArgumentCount { name, given, def, taken });
+        }
+    }
+
+    /// Where the innermost function finds `variable`, once every `fun` on the way in has captured it.
+    fn reach(&mut self, Variable { binding, frame, local }: Variable) -> Slot {
+        let inner = &mut self.frames[frame + 1..];
+        let (mut slot, first_without) = match inner.iter().rposition(|it| it.captured.contains_key(&binding))
+        {
+            Some(holder) => (inner[holder].captured[&binding], holder + 1),
+            None => (Slot::Local(local), 0),
+        };
+        for frame in &mut inner[first_without..] {
+            let from = std::mem::replace(&mut slot, Slot::Captured(frame.captures.len() as u32));
+            frame.captures.push(Capture { binding, from });
+            frame.captured.insert(binding, slot);
+        }
+        slot
+    }
+
+    /// The candidate that `name` is most likely a slip for: one in three characters may be wrong.
+    fn most_similar(&self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<SmolStr> {
+        if self.mistakes.len() >= MOST_SUGGESTIONS || name.len() > 100 {
+            return None;
+        }
+        let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
+        candidates
+            .chain(["true", "false", "print", "after", "before", "isint", "isbool", "istuple", "receive"])
+            .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
+            .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+            .filter(|&(distance, _)| distance <= tolerance)
+            .min()
+            .map(|(_, candidate)| candidate.into())
+    }
+}
+
+/// The second appearance of each name that has one, with the place of the first.
+fn repeats<'a>(names: impl Iterator<Item = &'a Name>) -> impl Iterator<Item = (Name, Span)> {
+    let mut seen = FxHashMap::default();
+    names.filter_map(move |name| {
+        let (first, count) = seen.entry(&name.text).or_insert((name.span, 0));
+        *count += 1;
+        (*count == 2).then(|| (name.clone(), *first))
+    })
+}

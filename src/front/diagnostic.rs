@@ -1,0 +1,137 @@
+//! What every front end says about a rejected program, and the formats in which it is shown.
+
+use std::ops::Range;
+
+use codespan_reporting::diagnostic as codespan;
+use codespan_reporting::files::{Error, Files};
+use codespan_reporting::term::{self, termcolor::Buffer};
+use serde_json::json;
+
+use crate::anf::{Position, Source, Span};
+
+/// Longer lines are not quoted: nobody could read them, and each mistake would repeat the whole line.
+const LONGEST_QUOTED_LINE: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// A sentence that makes sense alone.
+    pub headline: String,
+    /// Where the mistake is.
+    pub primary: Label,
+    /// The other end of a conflict, or the start of what was left unfinished.
+    pub related: Vec<Label>,
+    /// How to mend it.
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Diagnostic {
+    pub fn new(headline: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
+        let primary = Label { span, text: label.into() };
+        Diagnostic { headline: headline.into(), primary, related: Vec::new(), hint: None }
+    }
+
+    pub fn also(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
+        self.related.push(Label { span, text: label.into() });
+        self
+    }
+
+    pub fn hint(self, hint: Option<impl Into<String>>) -> Diagnostic {
+        Diagnostic { hint: hint.map(Into::into), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ErrorFormat {
+    /// With the source quoted and underlined.
+    #[default]
+    Human,
+    /// `FILE:LINE:COLUMN: error: HEADLINE`, one to a line.
+    Short,
+    /// One JSON object to a line.
+    Json,
+}
+
+/// The text to show for `diagnostics`. Only the human format has colour.
+pub fn render(diagnostics: &[Diagnostic], source: &Source, format: ErrorFormat, colour: bool) -> String {
+    let render_one = |diagnostic| match format {
+        ErrorFormat::Human => human(diagnostic, source, colour).unwrap_or_else(|| short(diagnostic, source)),
+        ErrorFormat::Short => short(diagnostic, source),
+        ErrorFormat::Json => json(diagnostic, source),
+    };
+    diagnostics.iter().map(render_one).collect()
+}
+
+/// `None` if the source cannot be quoted.
+fn human(diagnostic: &Diagnostic, source: &Source, colour: bool) -> Option<String> {
+    let label = |style, label: &Label| {
+        let line = source.line_range(source.position(label.span.start).line)?;
+        (line.len() <= LONGEST_QUOTED_LINE)
+            .then(|| codespan::Label::new(style, (), label.span.range()).with_message(&label.text))
+    };
+    let report = codespan::Diagnostic::error()
+        .with_message(&diagnostic.headline)
+        .with_label(label(codespan::LabelStyle::Primary, &diagnostic.primary)?)
+        .with_labels_iter(
+            diagnostic.related.iter().filter_map(|it| label(codespan::LabelStyle::Secondary, it)),
+        )
+        .with_notes_iter(diagnostic.hint.iter().map(|hint| format!("hint: {hint}")));
+    let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };
+    term::emit_to_write_style(&mut buffer, &term::Config::default(), &OneFile(source), &report).ok()?;
+    String::from_utf8(buffer.into_inner()).ok()
+}
+
+fn short(diagnostic: &Diagnostic, source: &Source) -> String {
+    let Position { line, column } = source.position(diagnostic.primary.span.start);
+    format!("{}:{line}:{column}: error: {}\n", source.name(), diagnostic.headline)
+}
+
+fn json(diagnostic: &Diagnostic, source: &Source) -> String {
+    let label = |label: &Label| {
+        let (start, end) = (source.position(label.span.start), source.position(label.span.end));
+        json!({
+            "line": start.line,
+            "column": start.column,
+            "end_line": end.line,
+            "end_column": end.column,
+            "label": label.text,
+        })
+    };
+    let mut object = label(&diagnostic.primary);
+    object["file"] = json!(source.name());
+    object["severity"] = json!("error");
+    object["message"] = json!(diagnostic.headline);
+    object["related"] = diagnostic.related.iter().map(label).collect();
+    object["hint"] = json!(diagnostic.hint);
+    format!("{object}\n")
+}
+
+/// Shows codespan the lines as [`Source`] counts them.
+struct OneFile<'a>(&'a Source);
+
+impl<'a> Files<'a> for OneFile<'a> {
+    type FileId = ();
+    type Name = &'a str;
+    type Source = &'a str;
+
+    fn name(&'a self, (): ()) -> Result<&'a str, Error> {
+        Ok(self.0.name())
+    }
+
+    fn source(&'a self, (): ()) -> Result<&'a str, Error> {
+        Ok(self.0.text())
+    }
+
+    fn line_index(&'a self, (): (), offset: usize) -> Result<usize, Error> {
+        Ok(self.0.position(offset as u32).line as usize - 1)
+    }
+
+    fn line_range(&'a self, (): (), index: usize) -> Result<Range<usize>, Error> {
+        self.0.line_range(index as u32 + 1).ok_or(Error::FileMissing)
+    }
+}
