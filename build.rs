@@ -6,6 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+const ROOT: &str = "src/runtime/standalone.rs";
+
 const FLAGS: &[&str] = &[
     "--edition=2024",
     "--crate-name=hatch_runtime",
@@ -22,6 +24,10 @@ const FLAGS: &[&str] = &[
     "-Ctarget-feature=+popcnt",
 ];
 
+/// Leaves what a program needs, and the names that a profiler shows.
+const TRIM: &[&str] =
+    &["--relocatable", "--strip-debug", "--discard-locals", "--script=src/runtime/merge.ld"];
+
 fn main() {
     println!("cargo::rerun-if-changed=src/runtime");
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
@@ -33,12 +39,12 @@ fn main() {
     }
 
     // `RUSTC` is the bare compiler: neither Clippy's wrapper nor the user's flags reach the runtime.
-    let status = Command::new(variable("RUSTC"))
-        .args(FLAGS)
-        .args(["--target", &variable("TARGET"), "src/runtime/standalone.rs", "--out-dir"])
-        .arg(&out_dir)
-        .status()
-        .expect("rustc runs");
-    assert!(status.success(), "the runtime does not compile");
-    fs::rename(out_dir.join("hatch_runtime.o"), object).expect("rustc wrote the object");
+    let target = ["--target", &variable("TARGET")];
+    run(Command::new(variable("RUSTC")).args(FLAGS).args(target).arg(ROOT).arg("--out-dir").arg(&out_dir));
+    run(Command::new("ld").args(TRIM).arg(out_dir.join("hatch_runtime.o")).arg("-o").arg(object));
+}
+
+fn run(command: &mut Command) {
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(status.success(), "{command:?} failed");
 }
