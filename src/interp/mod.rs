@@ -1,1 +1,12 @@
-//! The interpreters.
+//! The interpreters. [`bird`] is the reference for what a Bird program means; the other modules are the
+//! values, memory and processes that any interpreter runs on. They are handed their streams and their
+//! clock in a [`Host`], and work on any system.
+
+pub mod bird;
+mod failure;
+mod heap;
+mod host;
+mod print;
+mod process;
+
+pub use host::{Clock, Host, Limits, SystemClock, VirtualClock};

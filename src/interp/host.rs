@@ -1,0 +1,85 @@
+//! What an interpreted program is given of the world: three streams, a clock, and limits on memory.
+
+use std::io::{BufRead, Write};
+use std::time::{Duration, Instant};
+
+pub struct Host<'a> {
+    pub input: &'a mut dyn BufRead,
+    /// The interpreter buffers what it writes here.
+    pub output: &'a mut dyn Write,
+    pub errors: &'a mut dyn Write,
+    pub clock: &'a mut dyn Clock,
+    pub limits: Limits,
+}
+
+/// For each process, in bytes, counting a word for each value as compiled code would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub stack: usize,
+    pub heap: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { stack: 768 << 20, heap: 256 << 20 }
+    }
+}
+
+impl Limits {
+    /// The limits that `HATCH_STACK_LIMIT` and `HATCH_HEAP_LIMIT` set, or what is wrong with one of them.
+    pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Limits, String> {
+        let read = |name, default| match variable(name).filter(|text| !text.is_empty()) {
+            None => Ok(default),
+            Some(text) => {
+                bytes(&text).ok_or(format!("cannot use {name}={text}: expected a size such as 64M"))
+            }
+        };
+        let Limits { stack, heap } = Limits::default();
+        Ok(Limits { stack: read("HATCH_STACK_LIMIT", stack)?, heap: read("HATCH_HEAP_LIMIT", heap)? })
+    }
+}
+
+fn bytes(size: &str) -> Option<usize> {
+    let size = size.to_ascii_uppercase();
+    let units = [("K", 1 << 10), ("M", 1 << 20), ("G", 1 << 30), ("", 1)];
+    let (digits, unit) = units.iter().find_map(|&(suffix, unit)| Some((size.strip_suffix(suffix)?, unit)))?;
+    digits.parse::<usize>().ok()?.checked_mul(unit).filter(|&bytes| bytes > 0)
+}
+
+pub trait Clock {
+    /// The time since the clock was made.
+    fn now(&self) -> Duration;
+    fn wait_until(&mut self, time: Duration);
+}
+
+pub struct SystemClock(Instant);
+
+impl Default for SystemClock {
+    fn default() -> SystemClock {
+        SystemClock(Instant::now())
+    }
+}
+
+impl Clock for SystemClock {
+    fn now(&self) -> Duration {
+        self.0.elapsed()
+    }
+
+    fn wait_until(&mut self, time: Duration) {
+        std::thread::sleep(time.saturating_sub(self.now()));
+    }
+}
+
+/// A clock on which computing takes no time, and waiting is over at once.
+#[derive(Default)]
+pub struct VirtualClock(Duration);
+
+impl Clock for VirtualClock {
+    fn now(&self) -> Duration {
+        self.0
+    }
+
+    fn wait_until(&mut self, time: Duration) {
+        self.0 = self.0.max(time);
+    }
+}

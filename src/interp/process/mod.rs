@@ -1,0 +1,266 @@
+//! Runs processes in turn, and does for them all that involves the world outside their own memory.
+//! A process is a [`Machine`], a fork is a clone of it, and a turn lasts until it waits or its fuel is spent.
+
+mod channels;
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::time::Duration;
+
+use super::failure::{Evidence, Failure, write_trace};
+use super::heap::{EndId, Value};
+use super::host::{Clock, Host};
+use super::print::{Memory, print};
+use crate::anf::{Source, Span};
+use crate::runtime::fault::Fault;
+use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
+use channels::{CAPACITY, Channels};
+
+const FUEL_PER_TURN: u32 = 10_000;
+const MOST_PROCESSES: usize = 10_000;
+/// A longer word of the input is refused before it can fill the memory.
+const LONGEST_WORD: usize = 1 << 20;
+
+pub trait Machine: Memory + Clone {
+    /// Goes on, with the reply to its last request, until it has another. Each call that it makes burns fuel.
+    fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>>;
+
+    /// The functions that are running, innermost first, each with the place that it has reached.
+    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Request {
+    /// Another turn: the fuel is spent.
+    Turn,
+    Print(Value),
+    Input,
+    Sleep(i64),
+    Fork,
+    Send(EndId, Value),
+    Receive(EndId),
+    Exit,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reply {
+    Proceed,
+    Value(Value),
+    /// In both processes after a fork, each with its own end of the channel.
+    Forked {
+        is_child: bool,
+        channel: Value,
+    },
+}
+
+/// Runs `main` and every process that descends from it to the end, and gives `main`'s exit status.
+pub fn run(main: impl Machine, source: &Source, host: &mut Host) -> u8 {
+    let mut world = World {
+        source,
+        input: host.input,
+        output: BufWriter::new(host.output),
+        errors: host.errors,
+        clock: host.clock,
+        channels: Channels::default(),
+        processes: VecDeque::from([Process::new(main, None, Reply::Proceed)]),
+        status: 0,
+    };
+    world.take_turns();
+    world.status
+}
+
+struct World<'a, M> {
+    source: &'a Source,
+    input: &'a mut dyn BufRead,
+    output: BufWriter<&'a mut dyn Write>,
+    errors: &'a mut dyn Write,
+    clock: &'a mut dyn Clock,
+    channels: Channels,
+    /// All but the one that is running.
+    processes: VecDeque<Process<M>>,
+    status: u8,
+}
+
+struct Process<M> {
+    machine: M,
+    is_child: bool,
+    state: State,
+    /// Where it made its last request.
+    at: Span,
+    newest_end: Option<EndId>,
+    sent_to_gone_ends: usize,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Ready(Reply),
+    Asking(Request),
+    Asleep { until: Duration },
+}
+
+/// Why a process ends.
+enum Stop {
+    Quietly,
+    Failed(Box<Failure>),
+}
+
+impl<M: Machine> World<'_, M> {
+    fn take_turns(&mut self) {
+        let mut idle_turns = 0;
+        while let Some(mut process) = self.processes.pop_front() {
+            let mut has_run = false;
+            let turn = self.turn(&mut process, &mut has_run);
+            // What was printed came first, and so does a failure to write it.
+            match self.output.flush().map_err(|error| process.output_failed(error)).and(turn) {
+                Ok(()) => self.processes.push_back(process),
+                Err(stop) => {
+                    self.end(process, stop);
+                    has_run = true;
+                }
+            }
+            idle_turns = if has_run { 0 } else { idle_turns + 1 };
+            if idle_turns > self.processes.len() {
+                self.wait_for_a_sleeper();
+                idle_turns = 0;
+            }
+        }
+    }
+
+    fn turn(&mut self, process: &mut Process<M>, has_run: &mut bool) -> Result<(), Stop> {
+        let mut fuel = FUEL_PER_TURN;
+        loop {
+            process.state = match process.state {
+                State::Ready(_) if fuel == 0 => return Ok(()),
+                State::Ready(reply) => {
+                    let request;
+                    (request, process.at) = process.machine.run(reply, &mut fuel).map_err(Stop::Failed)?;
+                    State::Asking(request)
+                }
+                State::Asking(request) => match self.serve(process, request)? {
+                    Some(state) => state,
+                    None => return Ok(()),
+                },
+                State::Asleep { until } if self.clock.now() < until => return Ok(()),
+                State::Asleep { .. } => State::Ready(Reply::Value(Value::Integer(0))),
+            };
+            *has_run = true;
+        }
+    }
+
+    /// The state that `request` leads to, or `None` if the process must wait and ask again.
+    fn serve(&mut self, process: &mut Process<M>, request: Request) -> Result<Option<State>, Stop> {
+        let reply = match request {
+            Request::Turn => Reply::Proceed,
+            Request::Exit => return Err(Stop::Quietly),
+            Request::Print(value) => {
+                let printed =
+                    print(value, &process.machine, &mut self.output).and_then(|()| writeln!(self.output));
+                printed.map_err(|error| process.output_failed(error))?;
+                Reply::Value(value)
+            }
+            Request::Input if process.is_child => Reply::Value(Value::Boolean(false)),
+            Request::Input => {
+                self.output.flush().map_err(|error| process.output_failed(error))?;
+                let value = next_integer(self.input);
+                Reply::Value(value.map_err(|token| process.fail(Fault::BadInput, Evidence::Token(token)))?)
+            }
+            Request::Sleep(seconds) => {
+                let until = self.clock.now().saturating_add(Duration::from_secs(seconds.max(0) as u64));
+                return Ok(Some(State::Asleep { until }));
+            }
+            Request::Fork => self.fork(process)?,
+            Request::Send(end, value) if self.channels.is_gone(end.peer()) => {
+                process.sent_to_gone_ends += 1;
+                if process.sent_to_gone_ends > CAPACITY {
+                    return Err(process.give_up(Evidence::None));
+                }
+                Reply::Value(value)
+            }
+            Request::Send(end, _) if self.channels.inbox(end.peer()).len() == CAPACITY => return Ok(None),
+            Request::Send(end, value) => {
+                self.channels.inbox(end.peer()).push_back(value);
+                Reply::Value(value)
+            }
+            Request::Receive(end) => match self.channels.inbox(end).pop_front() {
+                Some(value) => Reply::Value(value),
+                None if self.channels.is_gone(end.peer()) => return Err(process.give_up(Evidence::None)),
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(State::Ready(reply)))
+    }
+
+    fn fork(&mut self, parent: &mut Process<M>) -> Result<Reply, Stop> {
+        if self.processes.len() >= MOST_PROCESSES {
+            return Err(parent.fail(Fault::SystemRefused, Evidence::None));
+        }
+        let end = self.channels.open(parent.newest_end);
+        parent.newest_end = Some(end);
+        let reply = Reply::Forked { is_child: true, channel: Value::Channel(end.peer()) };
+        self.processes.push_back(Process::new(parent.machine.clone(), Some(end.peer()), reply));
+        Ok(Reply::Forked { is_child: false, channel: Value::Channel(end) })
+    }
+
+    /// Nobody can run. If nobody is asleep either, compiled code would wait for ever; here a process gives up.
+    fn wait_for_a_sleeper(&mut self) {
+        let alarms = self.processes.iter().filter_map(|process| match process.state {
+            State::Asleep { until } => Some(until),
+            _ => None,
+        });
+        if let Some(time) = alarms.min() {
+            return self.clock.wait_until(time);
+        }
+        let main = self.processes.iter().position(|process| !process.is_child);
+        if let Some(process) = self.processes.remove(main.unwrap_or(0)) {
+            let stop = process.give_up(Evidence::Deadlock);
+            self.end(process, stop);
+        }
+    }
+
+    fn end(&mut self, process: Process<M>, stop: Stop) {
+        self.channels.release(process.newest_end);
+        let Stop::Failed(failure) = stop else { return };
+        if !process.is_child {
+            self.status = failure.fault.exit_status();
+        }
+        // If the report cannot be written, the exit status still tells.
+        let _ = failure
+            .write_headline(process.is_child, &process.machine, self.errors)
+            .and_then(|()| write_trace(process.machine.frames(failure.at), self.source, self.errors));
+    }
+}
+
+impl<M> Process<M> {
+    /// Only a child starts with a channel.
+    fn new(machine: M, end: Option<EndId>, reply: Reply) -> Process<M> {
+        let (is_child, state) = (end.is_some(), State::Ready(reply));
+        Process { machine, is_child, state, at: Span::default(), newest_end: end, sent_to_gone_ends: 0 }
+    }
+
+    fn fail(&self, fault: Fault, evidence: Evidence) -> Stop {
+        Stop::Failed(Failure::new(fault, evidence, self.at))
+    }
+
+    fn give_up(&self, evidence: Evidence) -> Stop {
+        if self.is_child { Stop::Quietly } else { self.fail(Fault::PeerGone, evidence) }
+    }
+
+    fn output_failed(&self, error: io::Error) -> Stop {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Stop::Quietly,
+            _ => self.fail(Fault::OutputFailed, Evidence::None),
+        }
+    }
+}
+
+/// The next word of `input` as an integer, or false at its end. A word that is neither is the error.
+fn next_integer(input: &mut dyn BufRead) -> Result<Value, Vec<u8>> {
+    let is_space = |byte: &u8| matches!(byte, b' ' | b'\t'..=b'\r');
+    let word = input.bytes().map_while(Result::ok).skip_while(is_space).take_while(|byte| !is_space(byte));
+    let word: Vec<u8> = word.take(LONGEST_WORD).collect();
+    match String::from_utf8_lossy(&word).parse() {
+        Ok(number @ MIN_INTEGER..=MAX_INTEGER) if word.len() < LONGEST_WORD => Ok(Value::Integer(number)),
+        _ if word.is_empty() => Ok(Value::Boolean(false)),
+        _ => Err(word),
+    }
+}
