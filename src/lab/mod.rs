@@ -1,1 +1,6 @@
 //! Tools for testing compilers, this one included.
+
+pub mod case;
+#[cfg(target_os = "linux")]
+pub mod execute;
+pub mod run;

@@ -1,0 +1,88 @@
+//! Runs a program that is not trusted to end, and collects what it did.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::anf::Source;
+use crate::front::bird::Program;
+use crate::interp::{self, Host, VirtualClock};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Given {
+    pub stdin: String,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub stdout: String,
+    pub stderr: String,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(u8),
+    Signalled(i32),
+    TimedOut,
+    TooMuchOutput,
+    TooManyProcesses,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    /// Bytes, for each of the two streams.
+    pub output: usize,
+    /// Bytes of address space, for each process.
+    pub memory: u64,
+    /// How many may be alive at once.
+    pub processes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { time: Duration::from_secs(60), output: 16 << 20, memory: 8 << 30, processes: 2_000 }
+    }
+}
+
+/// Runs `program` in the reference interpreter, where sleeping takes no time. Only its memory and its
+/// output are limited. The error says which variable is malformed.
+pub fn interpret(program: &Program, source: &Source, given: &Given) -> Result<Outcome, String> {
+    let variable =
+        |name: &str| given.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+    let mut stdout = std::io::Cursor::new(vec![0; Limits::default().output].into_boxed_slice());
+    let mut stderr = Vec::new();
+    let mut host = Host {
+        input: &mut given.stdin.as_bytes(),
+        output: &mut stdout,
+        errors: &mut stderr,
+        clock: &mut VirtualClock::default(),
+        limits: interp::Limits::from_variables(variable)?,
+    };
+    let status = interp::bird::run(program, source, &mut host);
+    let written = &stdout.get_ref()[..stdout.position() as usize];
+    let ending =
+        if written.len() < stdout.get_ref().len() { Ending::Exited(status) } else { Ending::TooMuchOutput };
+    Ok(Outcome::new(written, &stderr, ending))
+}
+
+impl Outcome {
+    pub(super) fn new(stdout: &[u8], stderr: &[u8], ending: Ending) -> Outcome {
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        Outcome { stdout, stderr, ending }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Ending::Exited(status) => write!(out, "it exited with {status}"),
+            Ending::Signalled(signal) => write!(out, "it was ended by signal {signal}"),
+            Ending::TimedOut => write!(out, "it ran out of time"),
+            Ending::TooMuchOutput => write!(out, "it wrote too much"),
+            Ending::TooManyProcesses => write!(out, "it started too many processes"),
+        }
+    }
+}
