@@ -34,5 +34,5 @@ fn conforms(run: impl Fn(&bird::Program, &Source, &Given) -> Outcome) {
 
 #[test]
 fn interpreted() {
-    conforms(|program, source, given| interpret(program, source, given).unwrap());
+    conforms(|program, source, given| interpret(program, source, given, u64::MAX).unwrap());
 }

@@ -1,4 +1,4 @@
-//! What an interpreted program is given of the world: three streams, a clock, and limits on memory.
+//! What an interpreted program is given of the world: three streams, a clock, and limits.
 
 use std::io::{BufRead, Write};
 use std::time::{Duration, Instant};
@@ -12,16 +12,21 @@ pub struct Host<'a> {
     pub limits: Limits,
 }
 
-/// For each process, in bytes, counting a word for each value as compiled code would.
+/// Memory is in bytes for each process, counting a word for each value as compiled code would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub stack: usize,
     pub heap: usize,
+    /// About how many calls all processes together may make, before the run ends with [`OUT_OF_CALLS`].
+    pub calls: u64,
 }
+
+/// The exit status of a run that was cut short. It is the one that `timeout` uses.
+pub const OUT_OF_CALLS: u8 = 124;
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { stack: 768 << 20, heap: 256 << 20 }
+        Limits { stack: 768 << 20, heap: 256 << 20, calls: u64::MAX }
     }
 }
 
@@ -34,8 +39,8 @@ impl Limits {
                 bytes(&text).ok_or(format!("cannot use {name}={text}: expected a size such as 64M"))
             }
         };
-        let Limits { stack, heap } = Limits::default();
-        Ok(Limits { stack: read("HATCH_STACK_LIMIT", stack)?, heap: read("HATCH_HEAP_LIMIT", heap)? })
+        let Limits { stack, heap, calls } = Limits::default();
+        Ok(Limits { stack: read("HATCH_STACK_LIMIT", stack)?, heap: read("HATCH_HEAP_LIMIT", heap)?, calls })
     }
 }
 

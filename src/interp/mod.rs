@@ -9,4 +9,4 @@ mod host;
 mod print;
 mod process;
 
-pub use host::{Clock, Host, Limits, SystemClock, VirtualClock};
+pub use host::{Clock, Host, Limits, OUT_OF_CALLS, SystemClock, VirtualClock};

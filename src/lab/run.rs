@@ -1,7 +1,7 @@
-//! Runs a program that is not trusted to end, and collects what it did.
+//! One run of a program: what it is given, what it may use, and what it did.
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, io};
 
 use crate::anf::Source;
 use crate::front::bird::Program;
@@ -47,25 +47,43 @@ impl Default for Limits {
     }
 }
 
-/// Runs `program` in the reference interpreter, where sleeping takes no time. Only its memory and its
-/// output are limited. The error says which variable is malformed.
-pub fn interpret(program: &Program, source: &Source, given: &Given) -> Result<Outcome, String> {
+/// Runs `program` in the reference interpreter, where sleeping takes no time and time is counted in `calls`.
+/// The error says which variable is malformed.
+pub fn interpret(program: &Program, source: &Source, given: &Given, calls: u64) -> Result<Outcome, String> {
     let variable =
         |name: &str| given.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
-    let mut stdout = std::io::Cursor::new(vec![0; Limits::default().output].into_boxed_slice());
-    let mut stderr = Vec::new();
+    let (mut stdout, mut stderr) = (Capped { bytes: Vec::new(), room: Limits::default().output }, Vec::new());
     let mut host = Host {
         input: &mut given.stdin.as_bytes(),
         output: &mut stdout,
         errors: &mut stderr,
         clock: &mut VirtualClock::default(),
-        limits: interp::Limits::from_variables(variable)?,
+        limits: interp::Limits { calls, ..interp::Limits::from_variables(variable)? },
     };
-    let status = interp::bird::run(program, source, &mut host);
-    let written = &stdout.get_ref()[..stdout.position() as usize];
-    let ending =
-        if written.len() < stdout.get_ref().len() { Ending::Exited(status) } else { Ending::TooMuchOutput };
-    Ok(Outcome::new(written, &stderr, ending))
+    let ending = match interp::bird::run(program, source, &mut host) {
+        _ if stdout.room == 0 => Ending::TooMuchOutput,
+        interp::OUT_OF_CALLS => Ending::TimedOut,
+        status => Ending::Exited(status),
+    };
+    Ok(Outcome::new(&stdout.bytes, &stderr, ending))
+}
+
+/// A buffer that can fill up, as a disk does.
+struct Capped {
+    bytes: Vec<u8>,
+    room: usize,
+}
+
+impl io::Write for Capped {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = bytes.len().min(self.room);
+        self.room -= taken;
+        self.bytes.write(&bytes[..taken])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Outcome {

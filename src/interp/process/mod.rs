@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::failure::{Evidence, Failure, write_trace};
 use super::heap::{EndId, Value};
-use super::host::{Clock, Host};
+use super::host::{Clock, Host, OUT_OF_CALLS};
 use super::print::{Memory, print};
 use crate::anf::{Source, Span};
 use crate::runtime::fault::Fault;
@@ -63,6 +63,7 @@ pub fn run(main: impl Machine, source: &Source, host: &mut Host) -> u8 {
         clock: host.clock,
         channels: Channels::default(),
         processes: VecDeque::from([Process::new(main, None, Reply::Proceed)]),
+        calls_left: host.limits.calls,
         status: 0,
     };
     world.take_turns();
@@ -78,6 +79,7 @@ struct World<'a, M> {
     channels: Channels,
     /// All but the one that is running.
     processes: VecDeque<Process<M>>,
+    calls_left: u64,
     status: u8,
 }
 
@@ -108,8 +110,13 @@ impl<M: Machine> World<'_, M> {
     fn take_turns(&mut self) {
         let mut idle_turns = 0;
         while let Some(mut process) = self.processes.pop_front() {
-            let mut has_run = false;
-            let turn = self.turn(&mut process, &mut has_run);
+            if self.calls_left == 0 {
+                self.status = OUT_OF_CALLS;
+                return;
+            }
+            let (mut fuel, mut has_run) = (FUEL_PER_TURN, false);
+            let turn = self.turn(&mut process, &mut fuel, &mut has_run);
+            self.calls_left = self.calls_left.saturating_sub((FUEL_PER_TURN - fuel).into());
             // What was printed came first, and so does a failure to write it.
             match self.output.flush().map_err(|error| process.output_failed(error)).and(turn) {
                 Ok(()) => self.processes.push_back(process),
@@ -126,14 +133,13 @@ impl<M: Machine> World<'_, M> {
         }
     }
 
-    fn turn(&mut self, process: &mut Process<M>, has_run: &mut bool) -> Result<(), Stop> {
-        let mut fuel = FUEL_PER_TURN;
+    fn turn(&mut self, process: &mut Process<M>, fuel: &mut u32, has_run: &mut bool) -> Result<(), Stop> {
         loop {
             process.state = match process.state {
-                State::Ready(_) if fuel == 0 => return Ok(()),
+                State::Ready(_) if *fuel == 0 => return Ok(()),
                 State::Ready(reply) => {
                     let request;
-                    (request, process.at) = process.machine.run(reply, &mut fuel).map_err(Stop::Failed)?;
+                    (request, process.at) = process.machine.run(reply, fuel).map_err(Stop::Failed)?;
                     State::Asking(request)
                 }
                 State::Asking(request) => match self.serve(process, request)? {

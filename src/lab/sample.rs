@@ -1,0 +1,86 @@
+//! A generated program, as a tree of text templates. The generator builds one and the reducer prunes it.
+//!
+//! In a template, `#N` stands for part N, and `$N` for the same in parentheses unless it is an atom. What
+//! makes a recursion end is fixed text and never a part, so it survives pruning.
+
+use std::fmt;
+
+use super::run::{Ending, Given, Outcome, interpret};
+use crate::anf::Source;
+use crate::front::bird;
+use crate::runtime::fault::Fault;
+
+/// A sample that makes more calls than this is too slow to be worth running.
+const MOST_CALLS: u64 = 30_000;
+
+#[derive(Clone)]
+pub struct Sample {
+    /// The `def`s, then the main expression.
+    pub(super) items: Vec<Fragment>,
+    pub(super) input: Vec<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct Fragment {
+    pub template: String,
+    pub parts: Vec<Fragment>,
+    /// The simplest expression of this one's type. A `def` has none, and is simplest when left out.
+    pub simplest: String,
+}
+
+impl Sample {
+    pub fn source(&self) -> Source {
+        Source::new("sample.bird", self.items.iter().map(|item| item.text() + "\n").collect::<String>())
+    }
+
+    pub fn given(&self) -> Given {
+        Given { stdin: self.input.join(" "), ..Given::default() }
+    }
+
+    /// What the reference interpreter does with it. `None` if it is rejected or does not end soon.
+    pub fn expected(&self) -> Option<Outcome> {
+        let source = self.source();
+        let outcome = interpret(&bird::check(&source).ok()?, &source, &self.given(), MOST_CALLS).ok()?;
+        let Ending::Exited(status) = outcome.ending else { return None };
+        let exhaustion =
+            [Fault::OutOfMemory, Fault::StackOverflow, Fault::SystemRefused].map(Fault::exit_status);
+        (!exhaustion.contains(&status)).then_some(outcome)
+    }
+}
+
+/// The program, annotated with its input.
+impl fmt::Debug for Sample {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "\n{}(* stdin: {} *)", self.source().text(), self.given().stdin)
+    }
+}
+
+impl Fragment {
+    pub fn new(template: impl Into<String>, parts: impl Into<Vec<Fragment>>) -> Fragment {
+        Fragment { template: template.into(), parts: parts.into(), simplest: String::new() }
+    }
+
+    pub fn text(&self) -> String {
+        let (mut text, mut rest) = (String::new(), self.template.as_str());
+        while let Some(hole) = rest.find(['#', '$']) {
+            let (before, sigil, after) = (&rest[..hole], &rest[hole..=hole], &rest[hole + 1..]);
+            rest = after.trim_start_matches(|character: char| character.is_ascii_digit());
+            let number: usize = after[..after.len() - rest.len()].parse().expect("a hole has a number");
+            let part = self.parts[number].text();
+            let (open, close) = if sigil == "#" || is_atom(&part) { ("", "") } else { ("(", ")") };
+            text.extend([before, open, &part, close]);
+        }
+        text + rest
+    }
+}
+
+/// Whether `text` is one word, or one bracketed group.
+fn is_atom(text: &str) -> bool {
+    let mut depth = 0;
+    let leaves_brackets = |character| {
+        depth += i32::from(matches!(character, '(' | '{')) - i32::from(matches!(character, ')' | '}'));
+        depth == 0
+    };
+    text.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+        || text.starts_with(['(', '{']) && text.find(leaves_brackets) == Some(text.len() - 1)
+}

@@ -1,0 +1,51 @@
+//! The program generator reaches what it should, and the reducer makes its programs small.
+
+use std::collections::BTreeMap;
+
+use hatch::front::bird;
+use hatch::lab::generate::{Feature, Programs};
+use hatch::lab::reduce::reduce;
+use hatch::lab::run::Ending;
+use hatch::lab::sample::Sample;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+
+fn samples(programs: Programs) -> impl Iterator<Item = Sample> {
+    let mut runner = TestRunner::deterministic();
+    std::iter::repeat_with(move || programs.new_tree(&mut runner).unwrap().current())
+}
+
+fn status(sample: &Sample) -> u8 {
+    match sample.expected().unwrap().ending {
+        Ending::Exited(status) => status,
+        ending => panic!("{ending}: {sample:?}"),
+    }
+}
+
+#[test]
+fn most_programs_finish_and_the_rest_reach_every_error() {
+    let mut counts = BTreeMap::<u8, usize>::new();
+    samples(Programs::default())
+        .take(3000)
+        .for_each(|sample| *counts.entry(status(&sample)).or_default() += 1);
+    assert!(counts.keys().eq(&[0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 12, 14]), "{counts:?}");
+    assert!(counts[&0] > 2100, "{counts:?}");
+}
+
+#[test]
+fn without_faults_every_program_finishes_and_lowers() {
+    for sample in samples(Programs { without: vec![Feature::Faults] }).take(300) {
+        assert_eq!(status(&sample), 0, "{sample:?}");
+        let program = bird::check(&sample.source()).unwrap();
+        assert!(bird::lower(&program).functions.iter().count() > program.functions.len());
+    }
+}
+
+#[test]
+fn a_failure_shrinks_to_a_few_words() {
+    let divides_by_zero = |sample: &Sample| status(sample) == 6;
+    for sample in samples(Programs::default()).filter(divides_by_zero).take(5) {
+        let reduced = reduce(sample, divides_by_zero);
+        assert!(divides_by_zero(&reduced) && reduced.source().text().len() < 250, "{reduced:?}");
+    }
+}
