@@ -133,9 +133,10 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn start_guessing(&mut self, at: Span) {
+    /// Distrusts the tree from `at` to the end of the item, and the next few tokens.
+    pub fn start_guessing(&mut self, at: Span) {
         self.recovering = self.recovering.max(TOKENS_TO_RECOVER);
-        self.guessing_since.get_or_insert(at.start);
+        self.guessing_since = Some(self.guessing_since.map_or(at.start, |start| start.min(at.start)));
     }
 
     fn pass_unreadable_text(&mut self) {

@@ -97,7 +97,12 @@ impl Parser<'_> {
         while self.tokens.peek() == Token::Name {
             params.push(self.binding());
         }
+        let is_complete = self.tokens.peek() == separator;
         self.tokens.expect(separator, Some(keyword));
+        if !is_complete {
+            // Some of those names may have been meant as the body.
+            self.tokens.start_guessing(keyword);
+        }
         params
     }
 
@@ -305,7 +310,12 @@ impl Parser<'_> {
             return self.node(Expr::Input, span);
         }
         let name = self.node(Expr::Name(text), span);
-        if self.program.syntax == Syntax::Curried || self.tokens.peek() != Token::OpenParen {
+        if self.program.syntax == Syntax::Curried || !self.tokens.peek().starts_atom() {
+            return name;
+        }
+        if self.tokens.peek() != Token::OpenParen {
+            self.tokens.missing(Token::OpenParen, None);
+            self.tokens.start_guessing(span);
             return name;
         }
         let args = self.parenthesised(Self::expr);
