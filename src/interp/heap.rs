@@ -7,9 +7,17 @@ use crate::runtime::layout::WORD;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
     Integer(i64),
-    Boolean(bool),
+    // Not `Boolean(bool)`: while every payload is a whole word, a value travels in two registers.
+    False,
+    True,
     Channel(EndId),
     Object(ObjectId),
+}
+
+impl Value {
+    pub fn boolean(truth: bool) -> Value {
+        if truth { Value::True } else { Value::False }
+    }
 }
 
 /// One end of a channel. The two ends of a channel differ in their lowest bit.
@@ -45,7 +53,7 @@ struct Object {
 }
 
 /// Below this many fields, a collection is not worth starting.
-const SMALLEST_HEAP: usize = 1 << 16;
+const SMALLEST_HEAP: usize = 1 << 14;
 
 #[derive(Clone, Default)]
 pub struct Heap {
@@ -64,6 +72,7 @@ impl Heap {
     }
 
     /// What `value` points to, if it is an object.
+    #[inline(always)]
     pub fn object(&self, value: Value) -> Option<(Kind, &[Value])> {
         let Value::Object(ObjectId(index)) = value else { return None };
         let Object { kind, start, end } = self.objects[index];
@@ -91,7 +100,12 @@ impl Heap {
 
     /// Keeps only what `roots` reach, and updates them.
     pub fn collect<'a>(&mut self, roots: impl Iterator<Item = &'a mut Value>) {
-        let old = std::mem::take(self);
+        let fresh = Heap {
+            objects: Vec::with_capacity(self.objects.len()),
+            fields: Vec::with_capacity(self.fields.len()),
+            allowance: 0,
+        };
+        let old = std::mem::replace(self, fresh);
         let mut moved = vec![None; old.objects.len()];
         let mut forward = |new: &mut Heap, value| match (value, old.object(value)) {
             (Value::Object(ObjectId(index)), Some((kind, fields))) => {

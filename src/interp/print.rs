@@ -28,7 +28,8 @@ pub fn print(value: Value, memory: &impl Memory, out: &mut dyn Write) -> io::Res
             Piece::Text(text) => out.write_all(text.as_bytes())?,
             Piece::Leave(object) => _ = entered.remove(&object),
             Piece::Value(Value::Integer(number)) => write!(out, "{number}")?,
-            Piece::Value(Value::Boolean(truth)) => write!(out, "{truth}")?,
+            Piece::Value(Value::False) => write!(out, "false")?,
+            Piece::Value(Value::True) => write!(out, "true")?,
             Piece::Value(Value::Channel(_)) => write!(out, "<channel>")?,
             Piece::Value(Value::Object(object)) if !entered.insert(object) => write!(out, "...")?,
             Piece::Value(value @ Value::Object(object)) => {

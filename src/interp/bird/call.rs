@@ -32,7 +32,7 @@ impl Machine<'_> {
         while closure.supplied + held < closure.arity {
             let Some(&arg) = args.get(next as usize) else { return Ok(self.partial(closure, held)) };
             (next, held) = (next + 1, held + 1);
-            let Some(value) = self.at_hand(arg) else {
+            let Some(value) = self.in_one_step(arg)? else {
                 self.continuations.push(Continuation::Argument { application, next, held });
                 return Ok(Step::Evaluate(arg));
             };
@@ -69,7 +69,8 @@ impl Machine<'_> {
             let fields = self.heap.fields(callee);
             self.variables.extend(&fields[fields.len() - closure.supplied as usize..]);
         }
-        self.variables.extend(&self.operands[start..]);
+        // A loop is quicker than `memcpy` for so few.
+        self.operands[start..].iter().for_each(|&argument| self.variables.push(argument));
         self.operands.truncate(start - 1);
         Step::Enter(id(closure.function), call)
     }
@@ -98,7 +99,7 @@ impl Machine<'_> {
 
     /// Finishes a `parallel`, whose closure is the newest operand.
     pub(super) fn after_fork(&mut self, is_child: bool, channel: Value) -> Outcome<Step> {
-        let Step::Ask(_, parallel) = self.resume else { unreachable!("the fork was asked for") };
+        let Step::Ask(parallel) = self.resume else { unreachable!("the fork was asked for") };
         if !is_child {
             self.pop();
             return Ok(Step::Deliver(channel));

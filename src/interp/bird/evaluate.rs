@@ -12,9 +12,9 @@ impl Machine<'_> {
         let program = self.program;
         Ok(match program.exprs[expr] {
             Expr::Integer(number) => Step::Deliver(Value::Integer(number)),
-            Expr::Boolean(truth) => Step::Deliver(Value::Boolean(truth)),
+            Expr::Boolean(truth) => Step::Deliver(Value::boolean(truth)),
             Expr::Name(_) => Step::Deliver(self.meaning(expr)),
-            Expr::Input => Step::Ask(Request::Input, expr),
+            Expr::Input => self.ask(Request::Input, expr),
             Expr::Fun(fun) => {
                 let captured: Vec<_> =
                     program.captures[fun].iter().map(|it| self.variable(it.from)).collect();
@@ -27,14 +27,17 @@ impl Machine<'_> {
                     Step::Evaluate(callee)
                 }
             },
-            Expr::Binary(operator, left, right) => match self.at_hand(left) {
+            Expr::Binary(operator, left, right) => match self.in_one_step(left)? {
                 Some(value) => self.after_left(expr, operator, (left, value), right)?,
                 None => self.start(expr, 0, left),
+            },
+            Expr::If { condition, then, otherwise } => match self.in_one_step(condition)? {
+                Some(value) => Step::Evaluate(if self.boolean(value, condition)? { then } else { otherwise }),
+                None => self.start(expr, 0, condition),
             },
             Expr::Unary(_, first)
             | Expr::Send { channel: first, .. }
             | Expr::Let { value: first, .. }
-            | Expr::If { condition: first, .. }
             | Expr::Element { tuple: first, .. }
             | Expr::Field { record: first, .. } => self.start(expr, 0, first),
             Expr::Tuple(ref elements) => self.start(expr, 0, elements[0]),
@@ -61,8 +64,8 @@ impl Machine<'_> {
                 self.frame = frame;
                 Ok(Step::Deliver(value))
             }
-            Continuation::Print => Ok(Step::Ask(Request::Print(value), self.program.main)),
-            Continuation::Exit => Ok(Step::Ask(Request::Exit, self.program.main)),
+            Continuation::Print => Ok(self.ask(Request::Print(value), self.program.main)),
+            Continuation::Exit => Ok(self.ask(Request::Exit, self.program.main)),
         }
     }
 
@@ -96,7 +99,7 @@ impl Machine<'_> {
             }
             (&Expr::Send { channel, value: message }, _) => {
                 let end = self.pop();
-                Step::Ask(Request::Send(self.channel(end, channel)?, self.sendable(value, message)?), expr)
+                self.ask(Request::Send(self.channel(end, channel)?, self.sendable(value, message)?), expr)
             }
 
             (Expr::Tuple(elements), _) => match elements.get(part as usize + 1) {
@@ -147,6 +150,7 @@ impl Machine<'_> {
     }
 
     /// Reads a field that is known to exist, or starts on the value to `store` there.
+    #[inline(always)]
     fn access(&mut self, expr: ExprId, object: Value, position: usize, store: Option<ExprId>) -> Step {
         let Some(store) = store else { return Step::Deliver(self.heap.fields(object)[position]) };
         self.operands.push(object);
@@ -154,21 +158,43 @@ impl Machine<'_> {
     }
 
     /// An object of the `held` newest operands and `last`.
+    #[inline(always)]
     fn build(&mut self, kind: Kind, held: u32, last: Value) -> Step {
         let earlier = self.operands.drain(self.operands.len() - held as usize..);
         Step::Deliver(self.heap.allocate(kind, earlier.chain([last])))
     }
 
     /// Starts on `child`, which is part number `part` of `expr`.
+    #[inline(always)]
     fn start(&mut self, expr: ExprId, part: u32, child: ExprId) -> Step {
         self.continuations.push(Continuation::Part(expr, part));
-        Step::Evaluate(child)
+        self.at_hand(child).map_or(Step::Evaluate(child), Step::Deliver)
     }
 
     /// Puts `value` by, and starts on the next part.
+    #[inline(always)]
     fn hold(&mut self, value: Value, expr: ExprId, part: u32, child: ExprId) -> Step {
         self.operands.push(value);
         self.start(expr, part, child)
+    }
+
+    /// The value of `expr` if it is at hand, or is one operation on values that are.
+    #[inline(always)]
+    pub(super) fn in_one_step(&self, expr: ExprId) -> Outcome<Option<Value>> {
+        Ok(match self.program.exprs[expr] {
+            Expr::Binary(operator, left, right) => match (self.at_hand(left), self.at_hand(right)) {
+                (Some(first), Some(second)) => Some(self.binary(operator, (left, first), (right, second))?),
+                _ => None,
+            },
+            Expr::Element { tuple, index, store: None } => match (self.at_hand(tuple), self.at_hand(index)) {
+                (Some(object), Some(position)) => {
+                    self.tuple(object, tuple)?;
+                    Some(self.heap.fields(object)[self.element_position(object, position, index)?])
+                }
+                _ => None,
+            },
+            _ => self.at_hand(expr),
+        })
     }
 
     /// The value of a number or a name. Most operands are one of these, and are not worth a step.
@@ -189,6 +215,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn variable(&self, slot: Slot) -> Value {
         match slot {
             Slot::Local(index) => self.variables[self.frame + index as usize],

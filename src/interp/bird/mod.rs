@@ -38,6 +38,7 @@ struct Machine<'a> {
     continuations: Vec<Continuation>,
     /// What to do when a turn starts.
     resume: Step,
+    request: Request,
 }
 
 #[derive(Clone, Copy)]
@@ -46,8 +47,8 @@ enum Step {
     Deliver(Value),
     /// Start on the body of the function that this expression has just called.
     Enter(FunctionId, ExprId),
-    /// Stop, and let the world answer for this expression.
-    Ask(Request, ExprId),
+    /// Stop, and let the world answer the machine's request, which this expression made.
+    Ask(ExprId),
 }
 
 /// What is to be done with the value of the expression being evaluated.
@@ -93,7 +94,13 @@ impl<'a> Machine<'a> {
             frame: 0,
             continuations: vec![Continuation::Exit, Continuation::Print],
             resume: Step::Evaluate(program.main),
+            request: Request::Turn,
         }
+    }
+
+    fn ask(&mut self, request: Request, expr: ExprId) -> Step {
+        self.request = request;
+        Step::Ask(expr)
     }
 
     fn pop(&mut self) -> Value {
@@ -127,9 +134,9 @@ impl process::Machine for Machine<'_> {
                     *fuel -= 1;
                     self.enter(function)?
                 }
-                Step::Ask(request, expr) => {
+                Step::Ask(expr) => {
                     self.resume = step;
-                    return Ok((request, self.program.spans[expr]));
+                    return Ok((self.request, self.program.spans[expr]));
                 }
             };
         }

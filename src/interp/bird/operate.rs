@@ -12,23 +12,24 @@ use crate::runtime::layout::wrap;
 type Operand = (ExprId, Value);
 
 impl Machine<'_> {
+    #[inline(always)]
     pub(super) fn unary(&mut self, expr: ExprId, operator: Unary, (at, value): Operand) -> Outcome<Step> {
         let number = |number| Step::Deliver(Value::Integer(wrap(number)));
-        let truth = |truth| Step::Deliver(Value::Boolean(truth));
+        let truth = |truth| Step::Deliver(Value::boolean(truth));
         Ok(match operator {
             Unary::Negate => number(-self.integer(value, at)?),
             Unary::After => number(self.integer(value, at)? + 1),
             Unary::Before => number(self.integer(value, at)? - 1),
             Unary::IsInt => truth(matches!(value, Value::Integer(_))),
-            Unary::IsBool => truth(matches!(value, Value::Boolean(_))),
+            Unary::IsBool => truth(matches!(value, Value::False | Value::True)),
             Unary::IsTuple => truth(matches!(self.heap.object(value), Some((Kind::Tuple, _)))),
-            Unary::Print => Step::Ask(Request::Print(value), expr),
-            Unary::Sleep => Step::Ask(Request::Sleep(self.integer(value, at)?), expr),
-            Unary::Receive => Step::Ask(Request::Receive(self.channel(value, at)?), expr),
+            Unary::Print => self.ask(Request::Print(value), expr),
+            Unary::Sleep => self.ask(Request::Sleep(self.integer(value, at)?), expr),
+            Unary::Receive => self.ask(Request::Receive(self.channel(value, at)?), expr),
             Unary::Parallel => {
                 self.closure(value, at)?;
                 self.operands.push(value);
-                Step::Ask(Request::Fork, expr)
+                self.ask(Request::Fork, expr)
             }
         })
     }
@@ -52,11 +53,11 @@ impl Machine<'_> {
             number => Ok(number),
         };
         Ok(match operator {
-            Binary::Equal => Value::Boolean(left.1 == right.1),
-            Binary::Or => Value::Boolean(boolean(left)? | boolean(right)?),
-            Binary::And => Value::Boolean(boolean(left)? & boolean(right)?),
-            Binary::Less => Value::Boolean(integer(left)? < integer(right)?),
-            Binary::Greater => Value::Boolean(integer(left)? > integer(right)?),
+            Binary::Equal => Value::boolean(left.1 == right.1),
+            Binary::Or => Value::boolean(boolean(left)? | boolean(right)?),
+            Binary::And => Value::boolean(boolean(left)? & boolean(right)?),
+            Binary::Less => Value::boolean(integer(left)? < integer(right)?),
+            Binary::Greater => Value::boolean(integer(left)? > integer(right)?),
             Binary::Add => Value::Integer(wrap(integer(left)? + integer(right)?)),
             Binary::Subtract => Value::Integer(wrap(integer(left)? - integer(right)?)),
             Binary::Multiply => Value::Integer(wrap(integer(left)?.wrapping_mul(integer(right)?))),
@@ -73,8 +74,11 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub(super) fn boolean(&self, value: Value, at: ExprId) -> Outcome<bool> {
-        let Value::Boolean(truth) = value else { return self.reject(Fault::ExpectedBoolean, value, at) };
-        Ok(truth)
+        match value {
+            Value::False => Ok(false),
+            Value::True => Ok(true),
+            _ => self.reject(Fault::ExpectedBoolean, value, at),
+        }
     }
 
     pub(super) fn channel(&self, value: Value, at: ExprId) -> Outcome<EndId> {
@@ -84,7 +88,7 @@ impl Machine<'_> {
 
     pub(super) fn sendable(&self, value: Value, at: ExprId) -> Outcome<Value> {
         match value {
-            Value::Integer(_) | Value::Boolean(_) => Ok(value),
+            Value::Integer(_) | Value::False | Value::True => Ok(value),
             _ => self.reject(Fault::Unsendable, value, at),
         }
     }
@@ -97,6 +101,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn tuple(&self, value: Value, at: ExprId) -> Outcome<()> {
         match self.heap.object(value) {
             Some((Kind::Tuple, _)) => Ok(()),
@@ -104,6 +109,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn element_position(&self, tuple: Value, index: Value, at: ExprId) -> Outcome<usize> {
         let (index, length) = (self.integer(index, at)?, self.heap.fields(tuple).len());
         let position = usize::try_from(index).ok().filter(|&position| position < length);

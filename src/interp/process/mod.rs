@@ -164,7 +164,7 @@ impl<M: Machine> World<'_, M> {
                 printed.map_err(|error| process.output_failed(error))?;
                 Reply::Value(value)
             }
-            Request::Input if process.is_child => Reply::Value(Value::Boolean(false)),
+            Request::Input if process.is_child => Reply::Value(Value::False),
             Request::Input => {
                 self.output.flush().map_err(|error| process.output_failed(error))?;
                 let value = next_integer(self.input);
@@ -266,7 +266,7 @@ fn next_integer(input: &mut dyn BufRead) -> Result<Value, Vec<u8>> {
     let word: Vec<u8> = word.take(LONGEST_WORD).collect();
     match String::from_utf8_lossy(&word).parse() {
         Ok(number @ MIN_INTEGER..=MAX_INTEGER) if word.len() < LONGEST_WORD => Ok(Value::Integer(number)),
-        _ if word.is_empty() => Ok(Value::Boolean(false)),
+        _ if word.is_empty() => Ok(Value::False),
         _ => Err(word),
     }
 }
