@@ -4,6 +4,7 @@ use la_arena::{Arena, Idx};
 use smol_str::SmolStr;
 
 use super::{ShapeId, TextId};
+use crate::runtime::layout;
 
 /// How a variable is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,6 +49,32 @@ pub enum Atom {
 impl Atom {
     pub fn double(number: f64) -> Atom {
         Atom::F64(number.to_bits())
+    }
+
+    /// The integer of this representation, wrapped to fit.
+    pub fn integer(rep: Rep, number: i64) -> Atom {
+        match rep {
+            Rep::Value => Atom::Int(layout::wrap(number)),
+            Rep::I64 => Atom::I64(number),
+            Rep::I32 => Atom::I32(number as i32),
+            Rep::F64 => Atom::double(number as f64),
+            Rep::Bool => Atom::Bool(number & 1 == 1),
+        }
+    }
+
+    /// What a local, global, field or item holds before it is set.
+    pub fn zero(rep: Rep) -> Atom {
+        if rep == Rep::Value { Atom::Null } else { Atom::integer(rep, 0) }
+    }
+
+    /// The number, if this is a constant integer of any representation, or a `Bool`.
+    pub fn as_integer(self) -> Option<i64> {
+        match self {
+            Atom::Int(number) | Atom::I64(number) => Some(number),
+            Atom::I32(number) => Some(number.into()),
+            Atom::Bool(truth) => Some(truth.into()),
+            _ => None,
+        }
     }
 
     pub fn var(self) -> Option<Var> {

@@ -6,15 +6,21 @@
 
 mod atom;
 mod builder;
+mod effects;
+mod evaluate;
 mod names;
 mod op;
+mod print;
 mod source;
+pub mod spelling;
 mod tables;
 
 use la_arena::{Arena, ArenaMap, Idx};
 
 pub use atom::{Atom, Rep, Var, Variable};
 pub use builder::FunctionBuilder;
+pub use effects::{Cells, Effects};
+pub use evaluate::evaluate;
 pub use names::UniqueNames;
 pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test};
 pub use source::{Position, Source, Span};

@@ -2,7 +2,10 @@
 //!
 //! An operation trusts its operands: whatever the language wants checked is a [`Op::Check`] before it.
 
+use std::cmp::Ordering;
+
 use super::{ExternId, FieldId, FuncId, GlobalId, Rep, SelectorId, ShapeId};
+use crate::runtime::fault::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -78,9 +81,11 @@ pub enum BinaryOp {
     /// Of integers, by one that is not zero; truncates toward zero.
     Div,
     Rem,
-    /// Of `Bool`s.
+    /// Of `Bool`s, or bit by bit.
     And,
     Or,
+    /// By a constant power of two that divides evenly. Only the optimiser makes these.
+    ExactDiv,
 }
 
 /// A NaN is both less than and equal to everything, so that each comparison has an exact opposite.
@@ -115,7 +120,7 @@ pub enum Test {
     NonNull,
     /// Of an `I32`, as an array's size must be.
     NonNegative,
-    /// A pair or an object. The optimiser asks this, and never checks it.
+    /// A pair or an object: the optimiser's cheaper form of `Tuple`, where no other object can come.
     Pointer,
     /// Of a record or a closure: it has this shape. The optimiser asks this, and never checks it.
     Shape(ShapeId),
@@ -164,4 +169,76 @@ pub enum Callee {
     Method(SelectorId),
     /// A C function over doubles.
     Extern(ExternId),
+}
+
+impl BinaryOp {
+    pub fn commutes(self) -> bool {
+        matches!(self, BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or)
+    }
+}
+
+impl Comparison {
+    pub fn negated(self) -> Comparison {
+        match self {
+            Comparison::Eq => Comparison::Ne,
+            Comparison::Ne => Comparison::Eq,
+            Comparison::Lt => Comparison::Ge,
+            Comparison::Le => Comparison::Gt,
+            Comparison::Gt => Comparison::Le,
+            Comparison::Ge => Comparison::Lt,
+        }
+    }
+
+    /// The same question with its operands exchanged. Not for doubles, because of NaN.
+    pub fn swapped(self) -> Comparison {
+        match self {
+            Comparison::Eq | Comparison::Ne => self,
+            Comparison::Lt => Comparison::Gt,
+            Comparison::Le => Comparison::Ge,
+            Comparison::Gt => Comparison::Lt,
+            Comparison::Ge => Comparison::Le,
+        }
+    }
+
+    /// The answer for operands in this order; `None` stands for a NaN.
+    pub fn holds(self, order: Option<Ordering>) -> bool {
+        let (less, equal) = order.map_or((true, true), |order| (order.is_lt(), order.is_eq()));
+        match self {
+            Comparison::Eq => equal,
+            Comparison::Lt => less,
+            Comparison::Le => less || equal,
+            _ => !self.negated().holds(order),
+        }
+    }
+}
+
+impl Test {
+    /// What a failed check of this test reports.
+    pub fn fault(self) -> Fault {
+        match self {
+            Test::Integer => Fault::ExpectedInteger,
+            Test::Boolean => Fault::ExpectedBoolean,
+            Test::Tuple | Test::Pointer => Fault::ExpectedTuple,
+            Test::Closure | Test::Shape(_) => Fault::ExpectedClosure,
+            Test::Channel => Fault::ExpectedChannel,
+            Test::Sendable => Fault::Unsendable,
+            Test::HasField(_) => Fault::MissingField,
+            Test::HasElement(_) => Fault::IndexOutOfBounds,
+            Test::HasItem => Fault::ArrayIndexOutOfBounds,
+            Test::NonZero => Fault::DivisionByZero,
+            Test::NonNull => Fault::NullReference,
+            Test::NonNegative => Fault::NegativeArraySize,
+        }
+    }
+}
+
+impl Place {
+    /// How many operands name the place.
+    pub fn operand_count(self) -> usize {
+        match self {
+            Place::Global(_) => 0,
+            Place::Field(..) | Place::Capture(_) => 1,
+            Place::Element(_) | Place::Item(_) => 2,
+        }
+    }
 }
