@@ -1,0 +1,150 @@
+//! Who calls whom, and what each function may do through all that it calls.
+
+use la_arena::ArenaMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::anf::{Atom, Callee, Effects, FuncId, Op, Shape, ShapeId, Tables};
+use crate::ir::{Exit, Function, Inst, Program, id, index};
+
+/// The shapes of the objects that `function` makes or names.
+pub fn shapes_made(function: &Function) -> impl Iterator<Item = ShapeId> {
+    let made = function.insts().filter_map(|inst| match inst.op {
+        Op::New(shape) => Some(shape),
+        _ => None,
+    });
+    let named = function.blocks.values().flat_map(|block| block.atoms()).filter_map(|atom| match atom {
+        Atom::Static(shape) => Some(shape),
+        _ => None,
+    });
+    made.chain(named)
+}
+
+fn code_of(tables: &Tables, shape: ShapeId) -> Vec<FuncId> {
+    match &tables.shapes[shape] {
+        Shape::Tuple(_) => Vec::new(),
+        Shape::Record { methods, .. } => methods.iter().map(|&(_, code)| code).collect(),
+        Shape::Closure(closure) => vec![closure.code],
+    }
+}
+
+/// The direct calls among the functions that `main` can reach.
+pub struct CallGraph {
+    /// Groups of functions that call each other, callees before their callers.
+    pub components: Vec<Vec<FuncId>>,
+    facts: ArenaMap<FuncId, Facts>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    call_sites: usize,
+    is_recursive: bool,
+    is_exposed: bool,
+}
+
+impl CallGraph {
+    pub fn new(program: &Program) -> CallGraph {
+        let node = |function: FuncId| NodeIndex::new(index(function));
+        let mut graph = DiGraph::<(), ()>::new();
+        for _ in program.tables.functions.iter() {
+            graph.add_node(());
+        }
+        let mut facts: ArenaMap<FuncId, Facts> = ArenaMap::new();
+        facts.insert(program.main, Facts { is_exposed: true, ..Facts::default() });
+        let mut unvisited = vec![program.main];
+        while let Some(caller) = unvisited.pop() {
+            let function = &program.functions[caller];
+            let called = function.calls().filter_map(|(callee, _)| match callee {
+                Callee::Function(callee) => Some((callee, true)),
+                _ => None,
+            });
+            let exposed = shapes_made(function).flat_map(|shape| code_of(&program.tables, shape));
+            for (callee, is_call) in called.chain(exposed.map(|code| (code, false))) {
+                let facts = facts.entry(callee).or_insert_with(|| {
+                    unvisited.push(callee);
+                    Facts::default()
+                });
+                if is_call {
+                    facts.call_sites += 1;
+                    facts.is_recursive |= callee == caller;
+                    graph.add_edge(node(caller), node(callee), ());
+                } else {
+                    facts.is_exposed = true;
+                }
+            }
+        }
+        let mut components: Vec<Vec<FuncId>> = kosaraju_scc(&graph)
+            .into_iter()
+            .map(|component| component.into_iter().map(|node| id(node.index())).collect())
+            .collect();
+        components.retain(|component| facts.contains_idx(component[0]));
+        for &function in components.iter().filter(|component| component.len() > 1).flatten() {
+            facts[function].is_recursive = true;
+        }
+        CallGraph { components, facts }
+    }
+
+    pub fn reaches(&self, function: FuncId) -> bool {
+        self.facts.contains_idx(function)
+    }
+
+    pub fn call_sites(&self, function: FuncId) -> usize {
+        self.facts[function].call_sites
+    }
+
+    /// Whether direct calls can lead from the function back to itself.
+    pub fn is_recursive(&self, function: FuncId) -> bool {
+        self.facts[function].is_recursive
+    }
+
+    /// Whether it can be entered other than by a direct call, so that its signature must stay as it is.
+    pub fn is_exposed(&self, function: FuncId) -> bool {
+        self.facts[function].is_exposed
+    }
+}
+
+/// The effects of each function that `main` can reach.
+pub struct ProgramEffects(ArenaMap<FuncId, Effects>);
+
+impl ProgramEffects {
+    pub fn new(program: &Program) -> ProgramEffects {
+        let graph = CallGraph::new(program);
+        let mut known = ProgramEffects(ArenaMap::new());
+        for component in &graph.components {
+            let mut effects =
+                if graph.is_recursive(component[0]) { Effects::MAY_STOP } else { Effects::NONE };
+            for &function in component {
+                known.0.insert(function, Effects::NONE);
+            }
+            for (block, data) in
+                component.iter().flat_map(|&function| program.functions[function].blocks.iter())
+            {
+                for inst in &data.insts {
+                    effects |= known.of(inst);
+                }
+                effects |= match &data.exit {
+                    Exit::TailCall(callee, _) => known.of_call(*callee),
+                    Exit::Halt => Effects::INTERACTS,
+                    Exit::Unreachable => Effects::MAY_STOP,
+                    Exit::Jump(header, _) if *header <= block => Effects::MAY_STOP,
+                    _ => Effects::NONE,
+                };
+            }
+            for &function in component {
+                known.0.insert(function, effects);
+            }
+        }
+        known
+    }
+
+    pub fn of_call(&self, callee: Callee) -> Effects {
+        match callee {
+            Callee::Function(function) => self.0.get(function).copied().unwrap_or(Effects::ANY),
+            _ => Effects::ANY,
+        }
+    }
+
+    pub fn of(&self, inst: &Inst) -> Effects {
+        inst.callee().map_or_else(|| inst.effects(), |callee| self.of_call(callee))
+    }
+}

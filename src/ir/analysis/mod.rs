@@ -1,0 +1,14 @@
+//! Facts about the IR. Each analysis returns a value and changes nothing.
+
+mod calls;
+mod cfg;
+
+mod kinds;
+mod loops;
+mod params;
+
+pub use calls::{CallGraph, ProgramEffects, shapes_made};
+pub use cfg::{Cfg, Dominators, Scoped};
+pub use kinds::Kinds;
+pub use loops::Loops;
+pub use params::needless_params;

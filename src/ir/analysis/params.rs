@@ -1,0 +1,38 @@
+//! Finds the block parameters that always receive the same thing, in the IR or in machine code.
+
+use la_arena::{ArenaMap, Idx};
+
+/// What each such parameter can be replaced by. `params` lists each parameter, in block order, with its
+/// arguments; `as_var` tells whether an argument is a variable.
+///
+/// The method is optimistic: a parameter stands for what it receives on the way into a loop until something
+/// else is seen to come round, so values that are only handed round a nest of loops are found too.
+pub fn needless_params<T, A: Copy + PartialEq>(
+    params: &[(Idx<T>, Vec<A>)],
+    as_var: impl Fn(A) -> Option<Idx<T>>,
+) -> ArenaMap<Idx<T>, A> {
+    let mut candidates: Vec<_> = params.iter().collect();
+    loop {
+        // `None` marks a candidate that has not been reached yet.
+        let mut guesses: ArenaMap<Idx<T>, Option<A>> =
+            candidates.iter().map(|(param, _)| (*param, None)).collect();
+        let agreed = |guesses: &ArenaMap<Idx<T>, Option<A>>, args: &[A]| {
+            let resolve =
+                |&arg: &A| as_var(arg).and_then(|var| guesses.get(var).copied()).unwrap_or(Some(arg));
+            let mut known = args.iter().filter_map(resolve);
+            known.next().filter(|&first| known.all(|arg| arg == first))
+        };
+        candidates.retain(|(param, args)| {
+            match agreed(&guesses, args) {
+                Some(guess) => guesses.insert(*param, Some(guess)),
+                None => guesses.remove(*param),
+            };
+            guesses.contains_idx(*param)
+        });
+        let count = candidates.len();
+        candidates.retain(|(_, args)| agreed(&guesses, args).is_some());
+        if candidates.len() == count {
+            return guesses.into_iter().filter_map(|(param, guess)| Some((param, guess?))).collect();
+        }
+    }
+}

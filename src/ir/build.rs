@@ -1,0 +1,129 @@
+//! Turns ANF into the IR: nested blocks become a graph, and assignable locals become block parameters.
+
+use la_arena::{Arena, ArenaMap};
+
+use super::analysis::Cfg;
+use super::edit::Substitution;
+use super::ssa::Assignable;
+use super::{Block, Exit, Function, Inst, Origin, Program, Site};
+use crate::anf::{self, Action, End, FuncId, LocalId, Span, StepId};
+use crate::with_room_to_recurse;
+
+pub fn build(program: &anf::Program) -> Program {
+    let mut origins = Arena::new();
+    let functions =
+        program.functions.iter().map(|(id, source)| (id, build_function(id, source, &mut origins)));
+    Program {
+        functions: functions.collect(),
+        tables: program.tables.clone(),
+        main: program.main,
+        rules: program.rules,
+        origins,
+    }
+}
+
+fn build_function(id: FuncId, source: &anf::Function, origins: &mut Arena<Origin>) -> Function {
+    let mut function = Function::new(source.result.into_iter().collect());
+    function.vars = source.vars.clone();
+    let entry = function.entry();
+    function.blocks[entry].params = source.params.clone();
+    let locals = source.locals.iter().map(|(id, local)| (id, Assignable::new(local.0.clone()))).collect();
+    let mut builder =
+        Builder { id, source, origins, function, locals, substitution: Substitution::default() };
+    builder.block(source.body, entry, Targets { on_yield: None, on_break: None });
+
+    let Builder { mut function, locals, mut substitution, .. } = builder;
+    if !source.locals.is_empty() {
+        let cfg = Cfg::new(&function);
+        for (_, local) in locals {
+            local.finish(&mut function, &cfg, &mut substitution);
+        }
+        substitution.apply(&mut function);
+    }
+    function.renumber();
+    function
+}
+
+struct Builder<'a> {
+    id: FuncId,
+    source: &'a anf::Function,
+    origins: &'a mut Arena<Origin>,
+    function: Function,
+    locals: ArenaMap<LocalId, Assignable>,
+    substitution: Substitution,
+}
+
+#[derive(Clone, Copy)]
+struct Targets {
+    on_yield: Option<Block>,
+    on_break: Option<Block>,
+}
+
+impl Builder<'_> {
+    fn site(&mut self, span: Span, step: Option<StepId>) -> Site {
+        let origin = Origin { span, function: self.id, step, inlined_at: None };
+        self.source.span.map(|_| self.origins.alloc(origin))
+    }
+
+    fn empty_block(&mut self) -> Block {
+        self.function.add_block(Vec::new(), Exit::Unreachable, None)
+    }
+
+    /// Builds `source` into `current` and the blocks that follow it.
+    fn block(&mut self, source: anf::BlockId, mut current: Block, targets: Targets) {
+        let source = &self.source.blocks[source];
+        for &step in &source.steps {
+            current = with_room_to_recurse(|| self.step(step, current, targets));
+        }
+        self.function.blocks[current].exit = match &source.end {
+            End::Yield(value) => targets.on_yield.map_or(Exit::Unreachable, |next| Exit::jump(next, *value)),
+            End::Break => targets.on_break.map_or(Exit::Unreachable, |next| Exit::jump(next, [])),
+            End::Return(value) => Exit::Return(value.iter().copied().collect()),
+            End::TailCall { callee, args, span } => {
+                self.function.blocks[current].exit_site = self.site(*span, None);
+                Exit::TailCall(*callee, args.as_slice().into())
+            }
+            End::Exit => Exit::Halt,
+            End::Unreachable => Exit::Unreachable,
+        };
+    }
+
+    /// Builds one step, and gives the block in which the next one goes.
+    fn step(&mut self, id: StepId, current: Block, targets: Targets) -> Block {
+        let step = &self.source.steps[id];
+        let site = self.site(step.span, Some(id));
+        match step.action {
+            Action::Op(op, ref args) => {
+                self.function.blocks[current].insts.push(Inst::new(
+                    step.result,
+                    op,
+                    args.iter().copied(),
+                    site,
+                ));
+            }
+            Action::Get(local) => {
+                if let Some(result) = step.result {
+                    self.locals[local].read(current, result, &mut self.substitution);
+                }
+            }
+            Action::Set(local, value) => self.locals[local].write(current, value),
+            Action::If { condition, then, otherwise } => {
+                let arms = [self.empty_block(), self.empty_block()];
+                let join =
+                    self.function.add_block(step.result.into_iter().collect(), Exit::Unreachable, None);
+                self.function.blocks[current].exit = Exit::Branch(condition, arms);
+                self.function.blocks[current].exit_site = site;
+                self.block(then, arms[0], Targets { on_yield: Some(join), ..targets });
+                self.block(otherwise, arms[1], Targets { on_yield: Some(join), ..targets });
+                return join;
+            }
+            Action::Loop(body) => {
+                let (header, after) = (self.empty_block(), self.empty_block());
+                self.function.blocks[current].exit = Exit::jump(header, []);
+                self.block(body, header, Targets { on_yield: Some(header), on_break: Some(after) });
+                return after;
+            }
+        }
+        current
+    }
+}

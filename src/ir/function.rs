@@ -1,0 +1,217 @@
+//! Functions, blocks and instructions, and ways to look at them.
+
+use la_arena::{Arena, ArenaMap, Idx};
+use smallvec::SmallVec;
+
+use super::analysis::Cfg;
+use super::{Site, id};
+use crate::anf::{Atom, Callee, Effects, FuncId, Op, Rep, Var, Variable};
+
+pub type Block = Idx<BlockData>;
+pub type Args = SmallVec<[Atom; 2]>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub results: Vec<Rep>,
+    pub vars: Arena<Variable>,
+    /// The first is the entry, and its parameters are the function's.
+    pub blocks: Arena<BlockData>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BlockData {
+    pub params: Vec<Var>,
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    pub exit_site: Site,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inst {
+    pub results: SmallVec<[Var; 2]>,
+    pub op: Op,
+    pub args: Args,
+    pub site: Site,
+}
+
+/// A block's terminator.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Exit {
+    Jump(Block, Args),
+    /// To the first block if the `Bool` holds, else to the second.
+    Branch(Atom, [Block; 2]),
+    /// On an integer: to the block at the position of the equal case, or else to the one more that follows.
+    Switch(Atom, Vec<i64>, Vec<Block>),
+    Return(Args),
+    TailCall(Callee, Args),
+    /// Ends the process with status 0.
+    Halt,
+    #[default]
+    Unreachable,
+}
+
+impl Inst {
+    pub fn new(result: Option<Var>, op: Op, args: impl IntoIterator<Item = Atom>, site: Site) -> Inst {
+        Inst { results: result.into_iter().collect(), op, args: args.into_iter().collect(), site }
+    }
+
+    pub fn effects(&self) -> Effects {
+        Effects::of(self.op, &self.args)
+    }
+
+    pub fn callee(&self) -> Option<Callee> {
+        match self.op {
+            Op::Call(callee) => Some(callee),
+            _ => None,
+        }
+    }
+}
+
+impl Exit {
+    pub fn jump(target: Block, args: impl IntoIterator<Item = Atom>) -> Exit {
+        Exit::Jump(target, args.into_iter().collect())
+    }
+
+    pub fn successors(&self) -> &[Block] {
+        match self {
+            Exit::Jump(target, _) => std::slice::from_ref(target),
+            Exit::Branch(_, targets) => targets,
+            Exit::Switch(_, _, targets) => targets,
+            _ => &[],
+        }
+    }
+
+    pub fn successors_mut(&mut self) -> &mut [Block] {
+        match self {
+            Exit::Jump(target, _) => std::slice::from_mut(target),
+            Exit::Branch(_, targets) => targets,
+            Exit::Switch(_, _, targets) => targets,
+            _ => &mut [],
+        }
+    }
+
+    pub fn args(&self) -> &[Atom] {
+        match self {
+            Exit::Jump(_, args) | Exit::Return(args) | Exit::TailCall(_, args) => args,
+            Exit::Branch(arg, _) | Exit::Switch(arg, ..) => std::slice::from_ref(arg),
+            Exit::Halt | Exit::Unreachable => &[],
+        }
+    }
+
+    pub fn args_mut(&mut self) -> &mut [Atom] {
+        match self {
+            Exit::Jump(_, args) | Exit::Return(args) | Exit::TailCall(_, args) => args,
+            Exit::Branch(arg, _) | Exit::Switch(arg, ..) => std::slice::from_mut(arg),
+            Exit::Halt | Exit::Unreachable => &mut [],
+        }
+    }
+}
+
+impl BlockData {
+    /// Every operand, the exit's included.
+    pub fn atoms(&self) -> impl Iterator<Item = Atom> {
+        self.insts.iter().flat_map(|inst| &inst.args).chain(self.exit.args()).copied()
+    }
+
+    pub fn atoms_mut(&mut self) -> impl Iterator<Item = &mut Atom> {
+        self.insts.iter_mut().flat_map(|inst| &mut inst.args).chain(self.exit.args_mut())
+    }
+
+    /// The parameters, then every instruction's results.
+    pub fn defined(&self) -> impl Iterator<Item = Var> {
+        self.params.iter().chain(self.insts.iter().flat_map(|inst| &inst.results)).copied()
+    }
+
+    /// Every call with its operands, a tail call included.
+    pub fn calls(&self) -> impl Iterator<Item = (Callee, &Args)> {
+        let tail = match &self.exit {
+            Exit::TailCall(callee, args) => Some((*callee, args)),
+            _ => None,
+        };
+        self.insts.iter().filter_map(|inst| Some((inst.callee()?, &inst.args))).chain(tail)
+    }
+
+    pub fn calls_mut(&mut self) -> impl Iterator<Item = (&mut Callee, &mut Args)> {
+        let tail = match &mut self.exit {
+            Exit::TailCall(callee, args) => Some((callee, args)),
+            _ => None,
+        };
+        let inner = self.insts.iter_mut().filter_map(|inst| match &mut inst.op {
+            Op::Call(callee) => Some((callee, &mut inst.args)),
+            _ => None,
+        });
+        inner.chain(tail)
+    }
+}
+
+impl Function {
+    /// A function with an empty entry block.
+    pub fn new(results: Vec<Rep>) -> Function {
+        Function { results, vars: Arena::new(), blocks: [BlockData::default()].into_iter().collect() }
+    }
+
+    pub fn entry(&self) -> Block {
+        id(0)
+    }
+
+    pub fn params(&self) -> &[Var] {
+        &self.blocks[self.entry()].params
+    }
+
+    /// The blocks that there are now, in order.
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
+        (0..self.blocks.len()).map(id)
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (Callee, &Args)> {
+        self.blocks.values().flat_map(BlockData::calls)
+    }
+
+    pub fn calls_itself(&self, own_id: FuncId) -> bool {
+        self.calls().any(|(callee, _)| callee == Callee::Function(own_id))
+    }
+
+    pub fn rep(&self, atom: Atom) -> Rep {
+        atom.rep(&self.vars)
+    }
+
+    /// If `block` is an arm of a branch: the condition, and whether it holds there.
+    pub fn condition_on_entry(&self, cfg: &Cfg, block: Block) -> Option<(Var, bool)> {
+        match self.blocks[cfg.only_predecessor(block)?].exit {
+            Exit::Branch(Atom::Var(condition), [then, _]) => Some((condition, block == then)),
+            _ => None,
+        }
+    }
+
+    /// Roughly how many machine instructions it makes: the measure of every budget.
+    pub fn size(&self) -> usize {
+        let size = |block: &BlockData| {
+            let insts = block.insts.iter().map(|inst| inst.args.len().saturating_sub(1).max(1));
+            insts.sum::<usize>() + block.exit.args().len().div_ceil(2)
+        };
+        self.blocks.values().map(size).sum()
+    }
+
+    /// The instruction that gives each variable, where one does.
+    pub fn definitions(&self) -> ArenaMap<Var, &Inst> {
+        let mut definitions = ArenaMap::with_capacity(self.vars.len());
+        for inst in self.insts() {
+            for &result in &inst.results {
+                definitions.insert(result, inst);
+            }
+        }
+        definitions
+    }
+
+    pub fn use_counts(&self) -> ArenaMap<Var, u32> {
+        let mut counts: ArenaMap<Var, u32> = self.vars.iter().map(|(var, _)| (var, 0)).collect();
+        for var in self.blocks.values().flat_map(BlockData::atoms).filter_map(Atom::var) {
+            counts[var] += 1;
+        }
+        counts
+    }
+}

@@ -1,0 +1,84 @@
+//! The intermediate representation: SSA with block parameters, over the operations and atoms of ANF.
+//!
+//! Between passes every function is in a normal form, which [`verify`] spells out. In short: blocks are
+//! numbered in reverse postorder, only jumps pass arguments, and a block that is branched to has no other
+//! predecessor. So an edge always has a block of its own, to hold facts in or moves.
+//!
+//! A check is a side exit, not a terminator, and yields nothing. No pass moves a load or a division to
+//! where it might run without the checks and branches that guarded it.
+
+pub mod analysis;
+mod build;
+mod call_site;
+mod edit;
+mod function;
+pub mod passes;
+pub mod ssa;
+mod text;
+mod verify;
+
+use la_arena::{Arena, ArenaMap, Idx};
+
+pub use build::build;
+pub use function::{Args, Block, BlockData, Exit, Function, Inst};
+pub use text::{ParseError, parse};
+pub use verify::{Flaw, verify};
+
+use crate::anf::{FuncId, Rules, Span, StepId, Tables};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub tables: Tables,
+    pub functions: ArenaMap<FuncId, Function>,
+    pub main: FuncId,
+    pub rules: Rules,
+    pub origins: Arena<Origin>,
+}
+
+/// Where an instruction came from. Glue code has no site.
+pub type Site = Option<Idx<Origin>>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub span: Span,
+    /// The function of the source that holds the span.
+    pub function: FuncId,
+    /// The ANF step, unless this was the end of a block.
+    pub step: Option<StepId>,
+    /// The call that was inlined to bring the instruction here.
+    pub inlined_at: Site,
+}
+
+impl Program {
+    pub fn function_ids(&self) -> Vec<FuncId> {
+        self.functions.iter().map(|(id, _)| id).collect()
+    }
+
+    /// Lets `change` work on each function that there is now, and on the rest of the program beside it.
+    pub fn change_each(&mut self, mut change: impl FnMut(&mut Program, FuncId, &mut Function)) {
+        for id in self.function_ids() {
+            if let Some(mut function) = self.functions.remove(id) {
+                change(self, id, &mut function);
+                self.functions.insert(id, function);
+            }
+        }
+    }
+
+    /// Adds `function` as a variant of `original`, with `suffix` on its symbol.
+    pub fn add_variant(&mut self, original: FuncId, suffix: &str, function: Function) -> FuncId {
+        let name = self.tables.functions[original].clone();
+        let id = self.tables.declare_function(&name.source, &format!("{}.{suffix}", name.symbol));
+        self.functions.insert(id, function);
+        id
+    }
+}
+
+/// An arena index as a number, for tables that are plain vectors.
+pub fn index<T>(id: Idx<T>) -> usize {
+    id.into_raw().into_u32() as usize
+}
+
+/// The opposite of [`index`].
+pub fn id<T>(index: usize) -> Idx<T> {
+    Idx::from_raw((index as u32).into())
+}

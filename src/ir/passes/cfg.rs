@@ -1,0 +1,112 @@
+//! Cleans up the control-flow graph: removes needless block parameters, skips blocks that only pass control
+//! on, drops branches whose arms are alike, and joins blocks that always follow each other.
+
+use crate::anf::Atom;
+use crate::ir::analysis::{Cfg, needless_params};
+use crate::ir::edit::Substitution;
+use crate::ir::{BlockData, Exit, Function, Program, index};
+
+pub fn run(program: &mut Program) {
+    for function in program.functions.values_mut().filter(|function| function.blocks.len() > 1) {
+        clean(function);
+    }
+}
+
+pub fn clean(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    remove_needless_params(function, &cfg);
+    if skip_empty_blocks(function, &cfg) {
+        function.renumber();
+    }
+    join_blocks(function);
+}
+
+fn remove_needless_params(function: &mut Function, cfg: &Cfg) {
+    let mut params = Vec::new();
+    for (block, data) in function.blocks.iter().skip(1) {
+        for (position, &param) in data.params.iter().enumerate() {
+            let args =
+                cfg.predecessors(block).map(|predecessor| function.blocks[predecessor].exit.args()[position]);
+            params.push((param, args.collect()));
+        }
+    }
+    let needless = needless_params(&params, Atom::var);
+    if needless.values().next().is_some() {
+        function.retain_params(|param| !needless.contains_idx(param));
+        let mut substitution = Substitution::default();
+        needless.into_iter().for_each(|(param, atom)| substitution.insert(param, atom));
+        substitution.apply(function);
+    }
+}
+
+/// Goes from the last block to the first, so that a chain of empty blocks collapses in one sweep.
+fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
+    let use_counts = function.use_counts();
+    let only_passes_on = |data: &BlockData| {
+        let uses_here = |param| data.exit.args().iter().filter(|&&arg| arg == Atom::Var(param)).count();
+        data.insts.is_empty()
+            && !matches!(data.exit, Exit::Branch(..) | Exit::Switch(..))
+            && data.exit.args().len() <= 16
+            && data.params.iter().all(|&param| uses_here(param) == use_counts[param] as usize)
+    };
+    let mut can_skip: Vec<bool> = Vec::new();
+    for (block, data) in function.blocks.iter() {
+        can_skip.push(only_passes_on(data) && !cfg.is_loop_header(block));
+    }
+    let mut changed = false;
+    for block in function.block_ids().rev() {
+        let (next, args) = match &function.blocks[block].exit {
+            Exit::Jump(next, args) => (*next, &args[..]),
+            Exit::Branch(_, [then, otherwise])
+                if is_alike(&function.blocks[*then], &function.blocks[*otherwise]) =>
+            {
+                (*then, &[][..])
+            }
+            _ => continue,
+        };
+        if can_skip[index(next)] {
+            let BlockData { params, exit, exit_site, .. } = &function.blocks[next];
+            let (mut exit, exit_site) = (exit.clone(), *exit_site);
+            for atom in exit.args_mut() {
+                *atom =
+                    params.iter().position(|&param| *atom == Atom::Var(param)).map_or(*atom, |at| args[at]);
+            }
+            (function.blocks[block].exit, function.blocks[block].exit_site) = (exit, exit_site);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// Tail calls are never alike: each has a site of its own to fail at.
+fn is_alike(then: &BlockData, otherwise: &BlockData) -> bool {
+    otherwise.insts.is_empty() && then.exit == otherwise.exit && !matches!(then.exit, Exit::TailCall(..))
+}
+
+fn join_blocks(function: &mut Function) {
+    let mut predecessor_counts = vec![0; function.blocks.len()];
+    for &successor in function.blocks.values().flat_map(|data| data.exit.successors()) {
+        predecessor_counts[index(successor)] += 1;
+    }
+    let mut substitution = Substitution::default();
+    let mut changed = false;
+    for block in function.block_ids() {
+        while let Exit::Jump(next, _) = function.blocks[block].exit
+            && predecessor_counts[index(next)] == 1
+        {
+            let next = std::mem::take(&mut function.blocks[next]);
+            let data = &mut function.blocks[block];
+            next.params
+                .iter()
+                .zip(data.exit.args())
+                .for_each(|(&param, &arg)| substitution.insert(param, arg));
+            data.insts.extend(next.insts);
+            (data.exit, data.exit_site) = (next.exit, next.exit_site);
+            changed = true;
+        }
+    }
+    if changed {
+        substitution.apply(function);
+        function.renumber();
+    }
+}

@@ -1,0 +1,137 @@
+//! Removes the checks and tests whose outcome follows from how a value was made, or from the checks and
+//! branches that dominate them. What follows a check that must fail is dropped.
+
+use la_arena::ArenaMap;
+
+use crate::anf::{Atom, Comparison, Op, Rep, Tables, Test, Var};
+use crate::ir::analysis::{Cfg, Dominators, Kinds, Scoped};
+use crate::ir::edit::Substitution;
+use crate::ir::{Exit, Function, Inst, Program};
+
+pub fn run(program: &mut Program) {
+    for function in program.functions.values_mut() {
+        remove_checks(function, &program.tables);
+    }
+}
+
+/// A test of one value, which `passing` kinds pass and no others.
+#[derive(Clone, Copy)]
+struct KindTest {
+    subject: Atom,
+    passing: Kinds,
+}
+
+fn kind_test(inst: &Inst) -> Option<KindTest> {
+    let passing = match (inst.op, inst.args.get(1)) {
+        (Op::Is(test) | Op::Check(test), _) => Kinds::passing(test)?,
+        (Op::Compare(Comparison::Eq), Some(&other @ (Atom::Boolean(_) | Atom::Null))) => {
+            Kinds::of_atom(other)
+        }
+        (Op::Compare(Comparison::Ne), Some(&other @ (Atom::Boolean(_) | Atom::Null))) => {
+            !Kinds::of_atom(other)
+        }
+        _ => return None,
+    };
+    Some(KindTest { subject: inst.args[0], passing })
+}
+
+#[derive(Default)]
+struct Facts {
+    by_definition: ArenaMap<Var, Kinds>,
+    by_test: Scoped<Var, Kinds>,
+    /// The highest index that a tuple is known to have.
+    highest_index: Scoped<Atom, i64>,
+}
+
+impl Facts {
+    fn kinds(&self, atom: Atom) -> Kinds {
+        let known =
+            atom.var().and_then(|var| self.by_test.get(&var).or(self.by_definition.get(var).copied()));
+        known.unwrap_or(Kinds::of_atom(atom))
+    }
+
+    fn narrow(&mut self, subject: Atom, kinds: Kinds) {
+        if let Atom::Var(var) = subject {
+            self.by_test.insert(var, self.kinds(subject) & kinds);
+        }
+    }
+
+    fn outcome(&self, inst: &Inst) -> Option<bool> {
+        match (kind_test(inst), inst.op, &inst.args[..]) {
+            (Some(KindTest { subject, passing }), ..) => self.kinds(subject).decides(passing),
+            (_, Op::Compare(comparison @ (Comparison::Eq | Comparison::Ne)), &[a, b]) => {
+                (!self.kinds(a).overlaps(self.kinds(b))).then_some(comparison == Comparison::Ne)
+            }
+            (_, Op::Check(Test::HasElement(_)), &[tuple, Atom::Int(index)]) => {
+                (0..=self.highest_index.get(&tuple)?).contains(&index).then_some(true)
+            }
+            _ => None,
+        }
+    }
+
+    /// Notes what holds after `inst`.
+    fn learn(&mut self, inst: &Inst) {
+        match (inst.op, kind_test(inst), &inst.args[..]) {
+            (Op::Check(_), Some(KindTest { subject, passing }), _) => self.narrow(subject, passing),
+            (Op::Check(Test::HasElement(_)), _, &[tuple, Atom::Int(index)]) => {
+                self.highest_index.insert(tuple, index)
+            }
+            (Op::Check(Test::HasField(_)), _, &[record]) => self.narrow(record, Kinds::RECORD),
+            _ => {}
+        }
+    }
+}
+
+pub fn remove_checks(function: &mut Function, tables: &Tables) {
+    let cfg = Cfg::new(function);
+    let mut facts = Facts::default();
+    let mut tests: ArenaMap<Var, KindTest> = ArenaMap::new();
+    let mut substitution = Substitution::default();
+    let mut edges_changed = false;
+    for (block, depth) in Dominators::new(&cfg).preorder {
+        facts.by_test.enter(depth);
+        facts.highest_index.enter(depth);
+        if let Some((condition, holds)) = function.condition_on_entry(&cfg, block)
+            && let Some(&KindTest { subject, passing }) = tests.get(condition)
+        {
+            facts.narrow(subject, if holds { passing } else { !passing });
+        }
+        let mut has_failed = false;
+        let Function { blocks, vars, .. } = function;
+        blocks[block].insts.retain(|inst| {
+            match (facts.outcome(inst), inst.results.first()) {
+                _ if has_failed => return false,
+                (Some(true), None) => return false,
+                (Some(false), None) => has_failed = true,
+                (Some(truth), Some(&result)) => {
+                    substitution.insert(result, Atom::Bool(truth));
+                    return false;
+                }
+                (None, Some(&result)) if vars[result].rep == Rep::Value => {
+                    facts.by_definition.insert(result, Kinds::of_result(inst.op, tables));
+                }
+                (None, Some(&result)) => {
+                    kind_test(inst).into_iter().for_each(|test| _ = tests.insert(result, test))
+                }
+                (None, None) => facts.learn(inst),
+            }
+            true
+        });
+        if has_failed {
+            edges_changed |= !blocks[block].exit.successors().is_empty();
+            blocks[block].exit = Exit::Unreachable;
+        }
+        if let Exit::Jump(join, args) = &blocks[block].exit
+            && !cfg.is_loop_header(*join)
+        {
+            for (&param, &arg) in blocks[*join].params.iter().zip(args) {
+                let kinds = facts.kinds(arg) | facts.by_definition.get(param).copied().unwrap_or(Kinds::NONE);
+                facts.by_definition.insert(param, kinds);
+            }
+        }
+    }
+    if edges_changed {
+        function.renumber();
+    }
+    substitution.apply(function);
+}

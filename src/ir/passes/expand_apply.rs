@@ -1,0 +1,67 @@
+//! Expands each application that is left into a test of the closure's arity. If that matches, the closure is
+//! called. If not, one argument makes a partial application; of several, all but the last are applied by a
+//! helper, which is this same expansion, and the result is applied to the last.
+
+use std::collections::BTreeMap;
+
+use super::uncurry::apply_result;
+use crate::anf::{Atom, Callee, Comparison, FuncId, Op, Rep, Tables};
+use crate::ir::{Exit, Function, Program};
+
+pub fn run(program: &mut Program) {
+    let mut helpers = Helpers::default();
+    for function in program.functions.values_mut() {
+        helpers.expand(function, &mut program.tables);
+    }
+    while let Some((count, id)) = helpers.unwritten.pop() {
+        let (mut helper, params) = Function::over_values(1 + count);
+        let entry = helper.entry();
+        helper.blocks[entry].exit = Exit::TailCall(Callee::Apply, params);
+        helpers.expand(&mut helper, &mut program.tables);
+        program.functions.insert(id, helper);
+    }
+}
+
+/// The functions that apply a closure to a number of arguments, by that number.
+#[derive(Default)]
+struct Helpers {
+    declared: BTreeMap<usize, FuncId>,
+    unwritten: Vec<(usize, FuncId)>,
+}
+
+impl Helpers {
+    fn helper(&mut self, count: usize, tables: &mut Tables) -> FuncId {
+        *self.declared.entry(count).or_insert_with(|| {
+            let id = tables.declare_function("apply", &format!("apply.to{count}"));
+            self.unwritten.push((count, id));
+            id
+        })
+    }
+
+    fn expand(&mut self, function: &mut Function, tables: &mut Tables) {
+        loop {
+            let calls = function.take_calls(|_, _, callee, _| (callee == Callee::Apply).then_some(()));
+            if calls.is_empty() {
+                return;
+            }
+            for (call, ()) in calls {
+                let (args, count) = (&call.args, call.args.len() - 1);
+                let arity = function.push(call.block, Rep::I64, Op::Arity, &args[..1], call.site);
+                let operands = [arity, Atom::I64(count as i64)];
+                let matches =
+                    function.push(call.block, Rep::Bool, Op::Compare(Comparison::Eq), &operands, call.site);
+                let [exact, inexact] = call.branch(function, matches);
+                exact.finish_by_calling(function, Callee::Closure, args.clone());
+                if count == 1 {
+                    let partial = function.push(inexact.block, Rep::Value, Op::Partial, args, call.site);
+                    inexact.finish_with(function, [partial][..].into());
+                } else {
+                    let helper = Op::Call(Callee::Function(self.helper(count - 1, tables)));
+                    let result = function.push(inexact.block, Rep::Value, helper, &args[..count], call.site);
+                    apply_result(function, &inexact, result, &args[count..]);
+                }
+            }
+            function.renumber();
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Constant folding and propagation, with the algebra that looks one definition back. It also puts
+//! instructions into the forms that other passes match: a constant operand comes second, `sub x, 1` is
+//! `add x, -1`, and no branch is on a `not`.
+//!
+//! Integers wrap, so they may be regrouped; doubles are only ever evaluated.
+
+use la_arena::ArenaMap;
+
+use crate::anf::{Atom, BinaryOp, Comparison, Op, Place, Rep, ShapeId, Tables, Test, Var, evaluate};
+use crate::ir::edit::Substitution;
+use crate::ir::{Args, Block, Exit, Function, Inst, Program};
+
+pub fn run(program: &mut Program) {
+    for function in program.functions.values_mut() {
+        fold(function, &program.tables);
+    }
+}
+
+pub fn fold(function: &mut Function, tables: &Tables) {
+    let mut folder = Folder { block: function.entry(), function, tables, definitions: ArenaMap::new() };
+    let mut substitution = Substitution::default();
+    let mut edges_changed = false;
+    for block in folder.function.block_ids() {
+        folder.block = block;
+        let count = folder.function.blocks[block].insts.len();
+        for mut inst in std::mem::replace(&mut folder.function.blocks[block].insts, Vec::with_capacity(count))
+        {
+            substitution.rewrite(&mut inst.args);
+            folder.add(inst, &mut substitution);
+        }
+        substitution.rewrite(folder.function.blocks[block].exit.args_mut());
+        edges_changed |= folder.fold_exit();
+    }
+    substitution.apply(function);
+    if edges_changed {
+        function.renumber();
+    }
+}
+
+enum Folded {
+    /// The instruction's result. For a check, whether it passes.
+    To(Atom),
+    Into(Op, Args),
+}
+
+fn into<const N: usize>(op: Op, args: [Atom; N]) -> Option<Folded> {
+    Some(Folded::Into(op, args[..].into()))
+}
+
+struct Folder<'a> {
+    function: &'a mut Function,
+    tables: &'a Tables,
+    block: Block,
+    /// Where each result so far was put.
+    definitions: ArenaMap<Var, (Block, usize)>,
+}
+
+impl Folder<'_> {
+    fn add(&mut self, mut inst: Inst, substitution: &mut Substitution) {
+        while let Some(folded) = self.simplify(&inst) {
+            match (folded, inst.results.first()) {
+                (Folded::Into(op, args), _) => (inst.op, inst.args) = (op, args),
+                (Folded::To(atom), Some(&result)) => return substitution.insert(result, atom),
+                (Folded::To(Atom::Bool(true)), None) => return,
+                (Folded::To(_), None) => break,
+            }
+        }
+        let insts = &mut self.function.blocks[self.block].insts;
+        inst.results
+            .iter()
+            .for_each(|&result| _ = self.definitions.insert(result, (self.block, insts.len())));
+        insts.push(inst);
+    }
+
+    fn definition(&self, atom: Atom) -> Option<(Op, &[Atom])> {
+        let &(block, position) = self.definitions.get(atom.var()?)?;
+        let inst = &self.function.blocks[block].insts[position];
+        Some((inst.op, &inst.args))
+    }
+
+    fn shape_of(&self, atom: Atom) -> Option<ShapeId> {
+        match (atom, self.definition(atom)) {
+            (Atom::Static(shape), _) | (_, Some((Op::New(shape), _))) => Some(shape),
+            _ => None,
+        }
+    }
+
+    fn simplify(&mut self, inst: &Inst) -> Option<Folded> {
+        if let Some(constant) = evaluate(inst.op, &inst.args) {
+            return Some(Folded::To(constant));
+        }
+        let answer = match (inst.op, &inst.args[..]) {
+            (Op::Binary(op), &[a, b]) if self.function.rep(a) != Rep::F64 => {
+                return self.arithmetic(op, a, b);
+            }
+            (Op::Compare(comparison), &[a, b]) => return self.comparison(comparison, a, b, inst),
+            (Op::Not, &[a]) => match self.definition(a)? {
+                (Op::Not, &[inner]) => inner,
+                (Op::Compare(comparison), &[a, b]) => return into(Op::Compare(comparison.negated()), [a, b]),
+                _ => return None,
+            },
+            (Op::Select, &[Atom::Bool(truth), yes, no]) => [no, yes][usize::from(truth)],
+            (Op::Select, &[_, yes, no]) if yes == no => yes,
+            (Op::Select, &[truth, Atom::Bool(true), Atom::Bool(false)]) => truth,
+            (Op::Select, &[truth, Atom::Boolean(true), Atom::Boolean(false)]) => {
+                return into(Op::FromBool(Rep::Value), [truth]);
+            }
+            (Op::Is(test) | Op::Check(test), args) => self.test(test, args)?,
+            (Op::Arity, &[closure]) => {
+                Atom::I64(self.tables.shapes[self.shape_of(closure)?].closure()?.arity.into())
+            }
+            (Op::Load(Place::Capture(position)), &[closure]) => match self.definition(closure)? {
+                (Op::New(_), captures) => *captures.get(position as usize)?,
+                _ => return None,
+            },
+            (Op::Length, &[array]) => match self.definition(array)? {
+                (Op::NewArray(_), &[length]) => length,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Folded::To(answer))
+    }
+
+    fn test(&self, test: Test, args: &[Atom]) -> Option<Atom> {
+        let shape = || Some(&self.tables.shapes[self.shape_of(args[0])?]);
+        Some(Atom::Bool(match (test, args) {
+            (Test::HasElement(_), [_, Atom::Int(0 | 1)]) => true,
+            (Test::HasElement(_), &[_, Atom::Int(index)]) => {
+                (0..shape()?.field_count() as i64).contains(&index)
+            }
+            (Test::HasField(field), _) => shape()?.position(field).is_some(),
+            (Test::Shape(shape), _) => self.shape_of(args[0])? == shape,
+            _ => return evaluate(Op::Is(test), args),
+        }))
+    }
+
+    fn arithmetic(&self, op: BinaryOp, a: Atom, b: Atom) -> Option<Folded> {
+        use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
+        let rep = self.function.rep(a);
+        let integer = |number| Atom::integer(rep, number);
+        Some(Folded::To(match (op, b.as_integer()) {
+            _ if op.commutes() && a.is_constant() && !b.is_constant() => return into(Op::Binary(op), [b, a]),
+            (Sub, None) if a == b => integer(0),
+            (Add | Or, Some(0)) | (Mul | Div, Some(1)) => a,
+            (Mul | And, Some(0)) | (Rem, Some(1 | -1)) => integer(0),
+            (And, Some(1)) if rep == Rep::Bool => a,
+            (Or, Some(1)) if rep == Rep::Bool => b,
+            (Sub, Some(number)) => return into(Op::Binary(Add), [a, integer(number.wrapping_neg())]),
+            (Div, Some(-1)) => return into(Op::Binary(Mul), [a, b]),
+            (Add | Mul, Some(_)) => match self.definition(a)? {
+                (inner, &[x, constant]) if inner == Op::Binary(op) => {
+                    return into(inner, [x, evaluate(inner, &[constant, b])?]);
+                }
+                _ => return None,
+            },
+            _ => return None,
+        }))
+    }
+
+    fn comparison(&mut self, comparison: Comparison, a: Atom, b: Atom, inst: &Inst) -> Option<Folded> {
+        let (op, rep) = (Op::Compare(comparison), self.function.rep(a));
+        if rep != Rep::F64 && a == b {
+            return Some(Folded::To(Atom::Bool(comparison.holds(Some(std::cmp::Ordering::Equal)))));
+        }
+        if rep != Rep::F64 && a.is_constant() {
+            return into(Op::Compare(comparison.swapped()), [b, a]);
+        }
+        if rep == Rep::Bool {
+            return by_cases(a, |truth| evaluate(op, &[truth, b]));
+        }
+        let is_equality = matches!(comparison, Comparison::Eq | Comparison::Ne) && b.as_integer().is_some();
+        match self.definition(a)? {
+            (convert @ Op::FromBool(_), &[truth]) => {
+                by_cases(truth, |truth| evaluate(op, &[evaluate(convert, &[truth])?, b]))
+            }
+            (Op::Binary(BinaryOp::Add), &[x, constant]) if is_equality => {
+                into(op, [x, evaluate(Op::Binary(BinaryOp::Sub), &[b, constant])?])
+            }
+            (Op::Binary(BinaryOp::Rem), &[x, divisor]) if is_equality && b.as_integer() == Some(0) => {
+                let divisor =
+                    divisor.as_integer().filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)?;
+                let masking = [x, Atom::integer(rep, divisor - 1)];
+                into(
+                    op,
+                    [self.function.push(self.block, rep, Op::Binary(BinaryOp::And), &masking, inst.site), b],
+                )
+            }
+            _ => None,
+        }
+    }
+
+    /// Tells whether an edge was removed or turned.
+    fn fold_exit(&mut self) -> bool {
+        let exit = match &self.function.blocks[self.block].exit {
+            &Exit::Branch(Atom::Bool(truth), targets) => Exit::jump(targets[usize::from(!truth)], []),
+            &Exit::Branch(condition, [then, otherwise]) => match self.definition(condition) {
+                Some((Op::Not, &[opposite])) => Exit::Branch(opposite, [otherwise, then]),
+                _ => return false,
+            },
+            Exit::Switch(value, cases, targets) if value.is_constant() => {
+                let matching = cases.iter().position(|&case| value.as_integer() == Some(case));
+                Exit::jump(targets[matching.unwrap_or(cases.len())], [])
+            }
+            _ => return false,
+        };
+        self.function.blocks[self.block].exit = exit;
+        true
+    }
+}
+
+/// A `Bool` that depends on nothing but `truth` is a constant, `truth` itself, or its opposite.
+fn by_cases(truth: Atom, outcome: impl Fn(Atom) -> Option<Atom>) -> Option<Folded> {
+    match [outcome(Atom::Bool(true))?, outcome(Atom::Bool(false))?] {
+        [yes, no] if yes == no => Some(Folded::To(yes)),
+        [Atom::Bool(true), _] => Some(Folded::To(truth)),
+        _ => into(Op::Not, [truth]),
+    }
+}

@@ -1,0 +1,120 @@
+//! Inlining, callees first. A function that calls itself is left to `unroll`; of functions that call each
+//! other, each takes in the others, which leaves simple recursion.
+
+use la_arena::{Arena, ArenaMap};
+use rustc_hash::FxHashMap;
+
+use crate::anf::{Atom, Callee, FuncId, Op};
+use crate::ir::analysis::{CallGraph, Cfg, Loops};
+use crate::ir::call_site::CallSite;
+use crate::ir::{Block, Exit, Function, Origin, Program, Site};
+
+/// The largest callee that is inlined anywhere: about what the call costs.
+const TINY: usize = 12;
+/// The largest that is inlined where the call repeats, or an argument is a new object or a known function.
+const SMALL: usize = 70;
+/// The largest that is inlined at its only call.
+const LARGE: usize = 400;
+/// A caller may grow by its own size, and this much more.
+const GROWTH: usize = 600;
+
+pub fn run(program: &mut Program) {
+    let graph = CallGraph::new(program);
+    // The size of each function that may be inlined.
+    let mut sizes: ArenaMap<FuncId, usize> = ArenaMap::new();
+    let measure = |id: FuncId, function: &Function| (!function.calls_itself(id)).then(|| function.size());
+    for component in &graph.components {
+        sizes.extend(component.iter().filter_map(|&id| Some((id, measure(id, &program.functions[id])?))));
+        for &id in component {
+            sizes.remove(id);
+            let Some(mut caller) = program.functions.remove(id) else { continue };
+            let calls = choose_calls(&mut caller, id, &graph, &sizes);
+            for (call, callee) in &calls {
+                splice(&mut caller, call, &program.functions[*callee], &mut program.origins);
+            }
+            if !calls.is_empty() {
+                caller.renumber();
+            }
+            sizes.extend(measure(id, &caller).map(|size| (id, size)));
+            program.functions.insert(id, caller);
+        }
+    }
+}
+
+fn choose_calls(
+    caller: &mut Function,
+    id: FuncId,
+    graph: &CallGraph,
+    sizes: &ArenaMap<FuncId, usize>,
+) -> Vec<(CallSite, FuncId)> {
+    if caller.calls().next().is_none() {
+        return Vec::new();
+    }
+    let loops = Loops::new(&Cfg::new(caller));
+    let made = caller.insts().filter(|inst| matches!(inst.op, Op::New(_)));
+    let new_objects: ArenaMap<_, ()> = made.map(|inst| (inst.results[0], ())).collect();
+    let is_revealing = |&arg: &Atom| {
+        matches!(arg, Atom::Static(_)) || arg.var().is_some_and(|var| new_objects.contains_idx(var))
+    };
+    let may_repeat = graph.is_recursive(id) || graph.is_exposed(id) && !caller.params().is_empty();
+    let mut budget = caller.size() + GROWTH;
+    caller.take_calls(|block, _, callee, args| {
+        let Callee::Function(callee) = callee else { return None };
+        let limit = match () {
+            _ if graph.call_sites(callee) == 1 && !graph.is_exposed(callee) => LARGE,
+            _ if may_repeat || loops.depth(block) > 0 || args.iter().any(is_revealing) => SMALL,
+            _ => TINY,
+        };
+        let size = *sizes.get(callee).filter(|&&size| size <= limit)?;
+        budget = budget.checked_sub(size.saturating_sub(TINY / 2))?;
+        Some(callee)
+    })
+}
+
+/// Puts a copy of `callee` in the place of `call`. Its instructions remember the call in their sites.
+pub fn splice(caller: &mut Function, call: &CallSite, callee: &Function, origins: &mut Arena<Origin>) {
+    let mut sites = SiteMap { call: call.site, origins, moved: FxHashMap::default() };
+    let mut renamed = FxHashMap::default();
+    let copies: Vec<Block> = callee
+        .blocks
+        .values()
+        .map(|block| caller.add_copy(block.clone(), Some(&callee.vars), &mut renamed))
+        .collect();
+    caller.blocks[call.block].exit = Exit::Jump(copies[0], call.args.clone());
+    for &block in &copies {
+        let data = &mut caller.blocks[block];
+        data.insts.iter_mut().for_each(|inst| inst.site = sites.moved(inst.site));
+        data.exit_site = sites.moved(data.exit_site);
+        let inner = CallSite { block, site: data.exit_site, ..call.clone() };
+        match std::mem::take(&mut data.exit) {
+            Exit::Return(values) => inner.finish_with(caller, values),
+            Exit::TailCall(callee, args) => inner.finish_by_calling(caller, callee, args),
+            mut exit => {
+                exit.successors_mut()
+                    .iter_mut()
+                    .for_each(|target| *target = copies[crate::ir::index(*target)]);
+                data.exit = exit;
+            }
+        }
+    }
+}
+
+struct SiteMap<'a> {
+    call: Site,
+    origins: &'a mut Arena<Origin>,
+    moved: FxHashMap<la_arena::Idx<Origin>, Site>,
+}
+
+impl SiteMap<'_> {
+    /// `site` with the call as its outermost frame. Glue counts as the call itself.
+    fn moved(&mut self, site: Site) -> Site {
+        let Some(origin) = site.filter(|_| self.call.is_some()) else { return site.or(self.call) };
+        if let Some(&known) = self.moved.get(&origin) {
+            return known;
+        }
+        let inlined_at = crate::with_room_to_recurse(|| self.moved(self.origins[origin].inlined_at));
+        let moved = Some(self.origins.alloc(Origin { inlined_at, ..self.origins[origin] }));
+        self.moved.insert(origin, moved);
+        moved
+    }
+}

@@ -1,0 +1,23 @@
+//! Turns a function's tail calls of itself into jumps to its start.
+
+use crate::anf::{Callee, FuncId};
+use crate::ir::{Exit, Function, Program};
+
+pub fn run(program: &mut Program) {
+    for (id, function) in program.functions.iter_mut() {
+        make_loop(id, function);
+    }
+}
+
+pub fn make_loop(id: FuncId, function: &mut Function) {
+    let is_recursion =
+        |exit: &Exit| matches!(exit, Exit::TailCall(Callee::Function(callee), _) if *callee == id);
+    if !function.blocks.values().any(|block| is_recursion(&block.exit)) {
+        return;
+    }
+    let header = function.open_loop_at_entry();
+    for block in function.blocks.values_mut().filter(|block| is_recursion(&block.exit)) {
+        block.exit = Exit::Jump(header, block.exit.args().into());
+    }
+    function.renumber();
+}

@@ -1,0 +1,104 @@
+//! Resolves each application of a closure whose shape is known. With just enough arguments it is a direct
+//! call. With too many, a direct call and an application of the result. With too few, a new closure, whose
+//! code is made here: it passes what the closure holds, and then its own arguments, to the original.
+
+use la_arena::ArenaMap;
+use rustc_hash::FxHashMap;
+
+use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId, Test};
+use crate::ir::call_site::CallSite;
+use crate::ir::{Args, Exit, Function, Inst, Program};
+
+pub fn run(program: &mut Program) {
+    let mut uncurrier = Uncurrier::default();
+    program.change_each(|program, _, function| {
+        // One application may make the closure that the next one applies.
+        for _ in 0..4 {
+            let made: ArenaMap<_, ShapeId> = function
+                .insts()
+                .filter_map(
+                    |inst| if let Op::New(shape) = inst.op { Some((inst.results[0], shape)) } else { None },
+                )
+                .collect();
+            let calls = function.take_calls(|_, _, callee, args| match (callee, args.first()) {
+                (Callee::Apply, Some(&Atom::Static(shape))) => Some(shape),
+                (Callee::Apply, Some(&Atom::Var(closure))) => made
+                    .get(closure)
+                    .copied()
+                    .filter(|&shape| program.tables.shapes[shape].closure().is_some()),
+                _ => None,
+            });
+            if calls.is_empty() {
+                break;
+            }
+            calls.iter().for_each(|(call, shape)| uncurrier.apply(program, function, call, *shape));
+            function.renumber();
+            super::cfg::clean(function);
+        }
+    });
+}
+
+/// Remembers the partial applications that have been given a shape.
+#[derive(Default)]
+pub struct Uncurrier(FxHashMap<(ShapeId, usize), ShapeId>);
+
+impl Uncurrier {
+    /// Finishes `call`, which applies a closure of this shape.
+    pub fn apply(&mut self, program: &mut Program, function: &mut Function, call: &CallSite, shape: ShapeId) {
+        let Some(closure) = program.tables.shapes[shape].closure() else { return };
+        let mut args = call.args.clone();
+        if closure.captures == 0 {
+            args[0] = Atom::Static(shape);
+        }
+        let code = Callee::Function(closure.code);
+        let mut push = |op, args: &[Atom]| function.push(call.block, Rep::Value, op, args, call.site);
+        match args.split_at_checked(1 + closure.arity as usize) {
+            Some((_, [])) => call.finish_by_calling(function, code, args),
+            Some((enough, surplus)) => {
+                let next = push(Op::Call(code), enough);
+                apply_result(function, call, next, surplus);
+            }
+            None => {
+                // The arguments that it holds already are copied, for printing to find them all at the end.
+                let held = (closure.captures - closure.supplied..closure.captures).map(Place::Capture);
+                let mut fields: Args = args[..usize::from(closure.captures > 0)].into();
+                fields.extend(held.map(|place| push(Op::Load(place), &args[..1])));
+                fields.extend_from_slice(&args[1..]);
+                let given = args.len() - 1;
+                let partial = self.0.entry((shape, given));
+                let partial = *partial.or_insert_with(|| {
+                    partial_shape(program, shape, closure, given as u32, fields.len() as u32)
+                });
+                let object = push(Op::New(partial), &fields);
+                call.finish_with(function, [object][..].into());
+            }
+        }
+    }
+}
+
+/// Finishes `call` by applying `result`, which an earlier application gave, to the arguments left over.
+pub fn apply_result(function: &mut Function, call: &CallSite, result: Atom, surplus: &[Atom]) {
+    function.blocks[call.block].insts.push(Inst::new(None, Op::Check(Test::Closure), [result], call.site));
+    call.finish_by_calling(function, Callee::Apply, [&[result], surplus].concat().into());
+}
+
+fn partial_shape(
+    program: &mut Program,
+    shape: ShapeId,
+    whole: ClosureShape,
+    given: u32,
+    captures: u32,
+) -> ShapeId {
+    let arity = whole.arity - given;
+    let (mut code, params) = Function::over_values(1 + arity as usize);
+    let entry = code.entry();
+    let mut load =
+        |position| code.push(entry, Rep::Value, Op::Load(Place::Capture(position)), &params[..1], None);
+    let mut args = Args::from_elem(if whole.captures == 0 { Atom::Static(shape) } else { load(0) }, 1);
+    args.extend((captures - given..captures).map(load));
+    args.extend_from_slice(&params[1..]);
+    code.blocks[entry].exit = Exit::TailCall(Callee::Function(whole.code), args);
+    let code = program.add_variant(whole.code, &format!("given{given}"), code);
+    let supplied = whole.supplied + given;
+    program.tables.shape(Shape::Closure(ClosureShape { code, arity, captures, supplied, ..whole }))
+}

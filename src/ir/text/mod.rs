@@ -1,0 +1,6 @@
+//! The IR as text. What is printed parses back, less its sites, so a dump is also a test's input.
+
+mod parse;
+mod print;
+
+pub use parse::{ParseError, parse};
