@@ -1,0 +1,91 @@
+//! A stretch of code under construction, which keeps track of its frame's size for the frame table.
+
+use crate::backend::x86::{Cc, Instruction, Item, Label, Mnemonic, Operand, RSP, Width};
+use crate::ir::Site;
+
+/// Where the live values are at a point where the collector may run.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Roots {
+    /// A bit for each register.
+    pub registers: u32,
+    pub slots: Vec<u32>,
+}
+
+/// Describes the code from the row before up to here.
+pub struct FrameRow {
+    pub frame_bytes: u32,
+    pub site: Site,
+    /// Present if this is a return address.
+    pub roots: Option<Roots>,
+}
+
+pub enum Line {
+    Item(Item),
+    Row(FrameRow),
+}
+
+#[derive(Default)]
+pub struct Code {
+    pub lines: Vec<Line>,
+    /// The frame's size, and the place in the source, at the end of the lines so far.
+    pub frame_bytes: u32,
+    pub site: Site,
+}
+
+impl Code {
+    pub fn op<const N: usize>(&mut self, mnemonic: Mnemonic, width: Width, operands: [Operand; N]) {
+        let instruction = Instruction { mnemonic, width, operands: operands[..].into() };
+        self.lines.push(Line::Item(Item::Instruction(instruction)));
+    }
+
+    pub fn wide<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
+        self.op(mnemonic, Width::Qword, operands);
+    }
+
+    pub fn label(&mut self, label: Label) {
+        self.lines.push(Line::Item(Item::Label(label)));
+    }
+
+    pub fn jump(&mut self, target: Label) {
+        self.wide(Mnemonic::Jmp, [Operand::Label(target, 0)]);
+    }
+
+    pub fn jump_if(&mut self, cc: Cc, target: Label) {
+        self.wide(Mnemonic::J(cc), [Operand::Label(target, 0)]);
+    }
+
+    pub fn call(&mut self, target: Operand, roots: Roots) {
+        self.wide(Mnemonic::Call, [target]);
+        self.lines.push(Line::Row(FrameRow {
+            frame_bytes: self.frame_bytes,
+            site: self.site,
+            roots: Some(roots),
+        }));
+    }
+
+    pub fn end_row(&mut self) {
+        self.lines.push(Line::Row(FrameRow { frame_bytes: self.frame_bytes, site: self.site, roots: None }));
+    }
+
+    /// Moves the stack pointer so that the frame has this size.
+    pub fn resize_frame(&mut self, bytes: u32) {
+        if bytes != self.frame_bytes {
+            let mnemonic = if bytes > self.frame_bytes { Mnemonic::Sub } else { Mnemonic::Add };
+            self.wide(mnemonic, [RSP.into(), Operand::Imm(bytes.abs_diff(self.frame_bytes).into())]);
+            self.end_row();
+            self.frame_bytes = bytes;
+        }
+    }
+
+    /// Adds code that is reached by a jump, perhaps with another frame.
+    pub fn append(&mut self, other: Code) {
+        self.end_row();
+        self.lines.extend(other.lines);
+        (self.frame_bytes, self.site) = (other.frame_bytes, other.site.or(self.site));
+    }
+
+    /// Whether it has no instruction.
+    pub fn is_empty(&self) -> bool {
+        !self.lines.iter().any(|line| matches!(line, Line::Item(Item::Instruction(_))))
+    }
+}

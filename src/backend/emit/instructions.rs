@@ -1,0 +1,301 @@
+//! What each machine instruction comes to, now that its operands have places.
+
+use super::{Code, Emitter, Roots, Survivors};
+use crate::backend::convention::{self, CALL_TARGET, HEAP, Passed, SCRATCH, SSE_SCRATCH};
+use crate::backend::machine::{self, Condition, Inst, Opcode, Probe, Target, Virtual, WideOp};
+use crate::backend::select::KIND_BYTE;
+use crate::backend::x86::Mnemonic::{self, Add, Cmp, Imul, Lea, Mov, Test};
+use crate::backend::x86::Width::{self, Byte, Dword};
+use crate::backend::x86::{Address, Cc, Label, Operand, RAX, RDI, RDX, RSI, RSP, Register};
+use crate::runtime::abi::{self, Service};
+use crate::runtime::fault::Fault;
+use crate::runtime::layout::{Kind, PAIR_TAG, POINTER_MASK, TAG_MASK, WORD};
+
+impl Emitter<'_, '_> {
+    pub(super) fn inst(&mut self, inst: &Inst, survivors: Survivors) {
+        let operands: Vec<Operand> = inst.operands.iter().map(|&operand| self.operand(operand)).collect();
+        let result = inst.results.first().and_then(|&result| self.place(result)).unwrap_or(SCRATCH.into());
+        let flags = self.flags.take();
+        match (&inst.opcode, &operands[..]) {
+            (Opcode::Copy, &[source]) => self.code.copy(result, source),
+            (&Opcode::Unary(mnemonic), &[source]) => {
+                if mnemonic == Mnemonic::Cvtsi2sd {
+                    // It keeps the upper half of its target, and would wait for whatever wrote that.
+                    self.code.wide(Mnemonic::Xorps, [result, result]);
+                }
+                self.code.op(mnemonic, inst.width, [result, source]);
+            }
+            (&Opcode::Binary(mnemonic), &[a, b]) => self.binary(mnemonic, inst.width, result, a, b),
+            (&Opcode::Wide(op), &[a, b]) => self.wide(op, result, a, b, &survivors.registers),
+            (Opcode::Store, &[place, value]) => self.code.op(Mov, inst.width, [place, value]),
+            (&Opcode::Set(condition), &[a, b]) => {
+                self.probe(condition, a, b);
+                self.code.op(Mnemonic::Set(condition.cc), Byte, [SCRATCH.into()]);
+                self.code.op(Mnemonic::Movzx, Dword, [result, SCRATCH.into()]);
+            }
+            (&Opcode::Select(condition), &[a, b, yes, no]) => {
+                let comparison = Some((condition.probe, condition.width, [a, b]));
+                if flags != comparison {
+                    self.probe(condition, a, b);
+                }
+                let (cc, moved, kept) =
+                    if result == yes { (condition.cc.negated(), no, yes) } else { (condition.cc, yes, no) };
+                self.code.copy(result, kept);
+                self.code.wide(Mnemonic::Cmov(cc), [result, moved]);
+                self.flags = comparison.filter(|_| !mentions(a, result) && !mentions(b, result));
+            }
+            (&Opcode::Guard(condition, fault), &[a, b, offender, detail]) => {
+                self.probe(condition, a, b);
+                self.fail_if(condition.cc.negated(), fault, offender, detail);
+            }
+            (&Opcode::Reserve(bytes), []) => self.reserve(bytes, survivors.roots),
+            (&Opcode::Fill(offset), &[word]) => self.code.copy(Address::at(HEAP, offset).into(), word),
+            (&Opcode::Born(offset), []) => self.code.wide(Lea, [result, Address::at(HEAP, offset).into()]),
+            (Opcode::Barrier, &[object, value, slot]) => self.barrier(object, value, slot),
+            (Opcode::Call(target, places), _) => {
+                self.send(places, &operands);
+                self.call(*target, survivors.roots);
+                let classes = inst.results.iter().map(|&result| self.function.virtuals[result].class);
+                self.receive(&inst.results, convention::results(classes).collect());
+            }
+            (&Opcode::Jump(target), _) => {
+                if self.is_framed[target] && self.code.frame_bytes == 0 {
+                    self.open_frame();
+                }
+                let params = self.function.blocks[target].params.iter().map(|&param| self.place(param));
+                let copies: Vec<_> =
+                    params.zip(&operands).filter_map(|(param, &arg)| Some((param?, arg))).collect();
+                self.code.copy_all(copies);
+            }
+            (&Opcode::Branch(condition, _), &[a, b]) => self.probe(condition, a, b),
+            (Opcode::Switch { table, .. }, &[index]) => {
+                self.code.wide(Cmp, [index, Operand::Imm(table.len() as i64)])
+            }
+            (Opcode::Return(places), _) => {
+                self.send(places, &operands);
+                self.code.resize_frame(0);
+                self.code.wide(Mnemonic::Ret, []);
+            }
+            (Opcode::TailCall(target, places), _) => {
+                self.send(places, &operands);
+                self.code.resize_frame(0);
+                self.code.wide(Mnemonic::Jmp, [destination(*target)]);
+            }
+            (Opcode::Trap, []) => self.code.wide(Mnemonic::Ud2, []),
+            _ => unreachable!("a machine instruction has the wrong number of operands"),
+        }
+    }
+
+    /// Where a value is kept, if it is ever used.
+    fn place(&self, value: Virtual) -> Option<Operand> {
+        let slot = || {
+            self.allocation.slots.get(value).map(|&word| Address::at(RSP, (word * WORD as u32) as i32).into())
+        };
+        self.allocation.registers.get(value).map(|&register| register.into()).or_else(slot)
+    }
+
+    fn operand(&self, operand: machine::Operand) -> Operand {
+        match operand {
+            Operand::Reg(value) => self.place(value).expect("a value that is used has a place"),
+            Operand::Imm(number) => Operand::Imm(number),
+            Operand::Label(label, offset) => Operand::Label(label, offset),
+            Operand::Memory(address) => address.map(|value| self.allocation.registers[value]).into(),
+        }
+    }
+
+    fn area_word(&mut self, word: usize) -> Operand {
+        Address::of(self.statics.area(word + 1), (word * WORD) as i32).into()
+    }
+
+    fn crossing(&mut self, passed: Passed) -> Operand {
+        match passed {
+            Passed::In(register) => register.into(),
+            Passed::InArea(word) => self.area_word(word),
+        }
+    }
+
+    fn send(&mut self, places: &[Passed], operands: &[Operand]) {
+        let copies: Vec<_> =
+            places.iter().zip(operands).map(|(&place, &arg)| (self.crossing(place), arg)).collect();
+        self.code.copy_all(copies);
+    }
+
+    fn receive(&mut self, values: &[Virtual], places: Vec<Passed>) {
+        let copy = |(&value, place)| Some((self.place(value)?, self.crossing(place)));
+        let copies: Vec<_> = values.iter().zip(places).filter_map(copy).collect();
+        self.code.copy_all(copies);
+    }
+
+    pub(super) fn receive_arguments(&mut self, params: &[Virtual]) {
+        let classes = params.iter().map(|&param| self.function.virtuals[param].class);
+        self.receive(params, convention::arguments(classes).collect());
+    }
+
+    fn runtime(&mut self, symbol: &str) -> Operand {
+        Operand::Label(self.statics.imported(symbol), 0)
+    }
+
+    fn runtime_variable(&mut self, symbol: &str) -> Operand {
+        Address::of(self.statics.imported(symbol), 0).into()
+    }
+
+    fn call(&mut self, target: Target, roots: Roots) {
+        let Target::Kernel(syscall) = target else { return self.code.call(destination(target), roots) };
+        let [before, after] = syscall.symbols().map(|symbol| self.runtime(symbol));
+        let again = self.new_label(&format!("{syscall:?}").to_lowercase());
+        self.code.call(before, roots.clone());
+        self.code.label(again);
+        self.code.copy(RAX.into(), Operand::Imm(syscall.number().into()));
+        self.code.wide(Mnemonic::Syscall, []);
+        self.code.call(after, roots);
+        self.code.jump_if(Cc::Below, again);
+    }
+
+    /// The processor's operations overwrite their first operand.
+    fn binary(&mut self, mnemonic: Mnemonic, width: Width, result: Operand, a: Operand, b: Operand) {
+        use Mnemonic::{Addsd, And, Mulsd, Or};
+        match (mnemonic, a, b) {
+            (Imul, _, Operand::Imm(_)) => self.code.op(Imul, width, [result, a, b]),
+            _ if result == a => self.code.op(mnemonic, width, [result, b]),
+            (Add | And | Or | Imul | Addsd | Mulsd, ..) if result == b => {
+                self.code.op(mnemonic, width, [result, a])
+            }
+            (Add, Operand::Reg(a), Operand::Reg(b)) => {
+                self.code.op(Lea, width, [result, Address::at(a, 0).indexed(b, 1).into()]);
+            }
+            (Add, Operand::Reg(a), Operand::Imm(b)) => {
+                self.code.op(Lea, width, [result, Address::at(a, b as i32).into()])
+            }
+            _ => {
+                let scratch = if result.reg().is_some_and(Register::is_sse) { SSE_SCRATCH } else { SCRATCH };
+                let work = if mentions(b, result) { scratch.into() } else { result };
+                self.code.copy(work, a);
+                self.code.op(mnemonic, width, [work, b]);
+                self.code.copy(result, work);
+            }
+        }
+    }
+
+    /// Whatever must outlive the instruction in `rax` or `rdx` waits in the global area, which is idle.
+    fn wide(&mut self, op: WideOp, result: Operand, a: Operand, b: Operand, survivors: &[Register]) {
+        let displaced =
+            [RAX, RDX].into_iter().enumerate().filter(|(_, register)| survivors.contains(register));
+        let displaced: Vec<(Operand, Operand)> =
+            displaced.map(|(word, r)| (r.into(), self.area_word(word))).collect();
+        displaced.iter().for_each(|&(register, word)| self.code.copy(word, register));
+        let (in_rax, mut other) = if op == WideOp::HighProduct { (b, a) } else { (a, b) };
+        if other == RAX.into() || other == RDX.into() && op != WideOp::HighProduct {
+            self.code.copy(SCRATCH.into(), other);
+            other = SCRATCH.into();
+        }
+        self.code.copy(RAX.into(), in_rax);
+        if op == WideOp::HighProduct {
+            self.code.wide(Imul, [other]);
+        } else {
+            self.code.wide(Mnemonic::Cqo, []);
+            self.code.wide(Mnemonic::Idiv, [other]);
+        }
+        self.code.copy(result, if op == WideOp::Quotient { RAX } else { RDX }.into());
+        displaced.iter().for_each(|&(register, word)| self.code.copy(register, word));
+    }
+
+    /// Sets the flags.
+    fn probe(&mut self, condition: Condition, a: Operand, b: Operand) {
+        let near = |offset: i32| Address { base: a.reg(), ..Address::at(RAX, offset) }.into();
+        match condition.probe {
+            Probe::Plain(mnemonic) => self.code.op(mnemonic, condition.width, [a, b]),
+            Probe::Tag(tag) => {
+                self.code.op(Lea, Dword, [SCRATCH.into(), near(-i32::from(tag))]);
+                self.code.op(Test, Byte, [SCRATCH.into(), b]);
+            }
+            Probe::Tuple => {
+                let decided = self.new_label("decided");
+                self.probe(
+                    Condition { probe: Probe::Tag(PAIR_TAG as u8), ..condition },
+                    a,
+                    Operand::Imm(TAG_MASK as i64),
+                );
+                self.code.jump_if(Cc::Equal, decided);
+                self.code.op(Test, Byte, [SCRATCH.into(), Operand::Imm(POINTER_MASK as i64)]);
+                self.code.jump_if(Cc::NotEqual, decided);
+                // A tuple's shape is 0, so this byte holds its kind and nothing else.
+                self.code.op(Mnemonic::Movzx, Dword, [SCRATCH.into(), near(KIND_BYTE)]);
+                self.code.op(Cmp, Dword, [SCRATCH.into(), Operand::Imm(Kind::Tuple as i64)]);
+                self.code.label(decided);
+            }
+        }
+    }
+
+    /// Jumps out of line on `cc`, to code that `write` gives.
+    fn aside(&mut self, cc: Cc, stem: &str, write: impl FnOnce(&mut Code)) {
+        let label = self.new_label(stem);
+        self.code.jump_if(cc, label);
+        let mut aside = Code { lines: Vec::new(), frame_bytes: self.code.frame_bytes, site: self.code.site };
+        aside.label(label);
+        write(&mut aside);
+        self.cold.append(aside);
+    }
+
+    /// Like [`Self::aside`], for code that comes back to the label that it is given.
+    fn detour(&mut self, cc: Cc, stem: &str, write: impl FnOnce(&mut Code, Label)) {
+        let resume = self.new_label("resume");
+        self.aside(cc, stem, |code| {
+            write(code, resume);
+            code.jump(resume);
+        });
+        self.code.label(resume);
+    }
+
+    fn fail_if(&mut self, cc: Cc, fault: Fault, offender: Operand, detail: Operand) {
+        let fail = self.runtime(Service::Fail.symbol());
+        let has_detail =
+            matches!(fault, Fault::MissingField | Fault::IndexOutOfBounds | Fault::ArrayIndexOutOfBounds);
+        self.aside(cc, &snake_case(&format!("{fault:?}")), |code| {
+            let detail = has_detail.then_some((RSI.into(), detail));
+            code.copy_all(
+                [(RDI.into(), offender), (RDX.into(), Operand::Imm(fault as i64))].into_iter().chain(detail),
+            );
+            code.call(fail, Roots::default());
+        });
+    }
+
+    fn reserve(&mut self, bytes: i32, roots: Roots) {
+        let (limit, make_room) = (self.runtime_variable(abi::HEAP_LIMIT), self.runtime(abi::MAKE_ROOM));
+        self.code.wide(Add, [HEAP.into(), Operand::Imm(bytes.into())]);
+        self.code.wide(Cmp, [HEAP.into(), limit]);
+        self.detour(Cc::Above, "collect", |code, _| {
+            code.copy(SCRATCH.into(), Operand::Imm(bytes.into()));
+            code.call(make_room, roots);
+        });
+    }
+
+    fn barrier(&mut self, object: Operand, value: Operand, slot: Operand) {
+        let (nursery, remember) = (self.runtime_variable(abi::NURSERY), self.runtime(abi::REMEMBER));
+        self.code.wide(Cmp, [object, nursery]);
+        self.detour(Cc::Below, "old_object", |code, resume| {
+            code.wide(Cmp, [value, nursery]);
+            code.jump_if(Cc::Below, resume);
+            code.wide(Lea, [SCRATCH.into(), slot]);
+            code.call(remember, Roots::default());
+        });
+    }
+}
+
+fn mentions(operand: Operand, register: Operand) -> bool {
+    operand.registers().any(|other| Operand::Reg(other) == register)
+}
+
+fn destination(target: Target) -> Operand {
+    match target {
+        Target::Direct(label) => Operand::Label(label, 0),
+        Target::Table(label, offset) => Address::of(label, offset).indexed(CALL_TARGET, WORD as u8).into(),
+        Target::Kernel(_) => unreachable!("a system call is never a tail call"),
+    }
+}
+
+fn snake_case(name: &str) -> String {
+    let words = name
+        .chars()
+        .flat_map(|letter| [letter.is_uppercase().then_some('_'), Some(letter.to_ascii_lowercase())]);
+    words.flatten().skip(1).collect()
+}

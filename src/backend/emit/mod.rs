@@ -1,0 +1,242 @@
+//! Emission: allocated machine code to the processor's instructions, with a description of each frame.
+//!
+//! A function's frame holds only its slots. It is set up where a path first needs a slot, so a path that
+//! keeps everything in registers has none. Failures and slow paths go after the function's last block.
+
+mod code;
+mod instructions;
+mod moves;
+mod partial;
+
+use smol_str::format_smolstr;
+
+pub use code::{Code, FrameRow, Line, Roots};
+pub use partial::partial_entry;
+
+use super::allocate::Allocation;
+use super::machine::{self, Function, Opcode, Virtual};
+use super::statics::Statics;
+use super::x86::{Address, Cc, Datum, Item, Label, Mnemonic, Operand, RSP, Register, Width};
+use crate::anf::Source;
+use crate::ir::Site;
+use crate::runtime::abi::GUARD_BYTES;
+use crate::runtime::layout::WORD;
+
+const FUNCTION_ALIGNMENT: u32 = 32;
+const LOOP_ALIGNMENT: u32 = 16;
+/// How much of a source line a comment quotes.
+const QUOTED_CHARACTERS: usize = 100;
+
+/// With a `source`, its lines are quoted in comments.
+pub fn emit(
+    function: &Function,
+    allocation: &Allocation,
+    source: Option<&Source>,
+    statics: &mut Statics,
+) -> Code {
+    let labels = &mut statics.assembly.labels;
+    let mut emitter = Emitter {
+        function,
+        allocation,
+        source,
+        labels: (0..function.blocks.len())
+            .map(|n| labels.within(function.label, format_smolstr!("b{n}")))
+            .collect(),
+        statics,
+        frame_bytes: allocation.slots.values().max().map_or(0, |last| (last + 1) * WORD as u32),
+        is_framed: framed_blocks(function, allocation),
+        code: Code::default(),
+        cold: Code::default(),
+        asides: 0,
+        quoted_line: 0,
+        flags: None,
+    };
+    let cfg = function.cfg();
+    let bodies = (0..function.blocks.len()).map(|number| {
+        let inherits_frame = number > 0
+            && cfg.predecessors(number).all(|predecessor| {
+                emitter.is_framed[predecessor] || function.blocks[predecessor].jump_target().is_some()
+            });
+        emitter.block(number, inherits_frame)
+    });
+    let bodies = bodies.collect();
+    emitter.link(bodies)
+}
+
+/// Which blocks run with the frame set up: those that use a slot, the loops around them, and all that follows.
+fn framed_blocks(function: &Function, allocation: &Allocation) -> Vec<bool> {
+    let mut is_framed = vec![false; function.blocks.len()];
+    for (number, block) in function.blocks.iter().enumerate().rev() {
+        let mentioned = block.insts.iter().flat_map(|inst| inst.uses().chain(inst.results.iter().copied()));
+        is_framed[number] |=
+            mentioned.chain(block.params.iter().copied()).any(|v| allocation.slots.contains_idx(v));
+        if let Some(header) = block.enclosing_loop {
+            is_framed[header] |= is_framed[number];
+        }
+    }
+    for (number, block) in function.blocks.iter().enumerate() {
+        for &successor in block.successors() {
+            is_framed[successor] |= is_framed[number];
+        }
+    }
+    is_framed
+}
+
+struct Emitter<'a, 'p> {
+    function: &'a Function,
+    allocation: &'a Allocation,
+    source: Option<&'a Source>,
+    statics: &'a mut Statics<'p>,
+    labels: Vec<Label>,
+    frame_bytes: u32,
+    is_framed: Vec<bool>,
+    /// The block being emitted, and what is to go after all the blocks.
+    code: Code,
+    cold: Code,
+    asides: u32,
+    quoted_line: u32,
+    /// The comparison whose outcome the flags still hold.
+    flags: Option<(machine::Probe, Width, [Operand; 2])>,
+}
+
+/// What is live after an instruction, as far as emitting it needs to know.
+#[derive(Default)]
+struct Survivors {
+    registers: Vec<Register>,
+    roots: Roots,
+}
+
+impl Emitter<'_, '_> {
+    /// A block's code, all but the jumps that end it.
+    fn block(&mut self, number: usize, inherits_frame: bool) -> Code {
+        let block = &self.function.blocks[number];
+        self.code.site = block.insts.iter().find_map(|inst| inst.site);
+        (self.quoted_line, self.flags) = (0, None);
+        if self.is_framed[number] {
+            if inherits_frame { self.code.frame_bytes = self.frame_bytes } else { self.open_frame() }
+        }
+        if number == 0 {
+            self.receive_arguments(&block.params);
+        }
+        for (inst, survivors) in block.insts.iter().zip(self.survivors(number)) {
+            self.locate(inst.site);
+            self.inst(inst, survivors);
+        }
+        std::mem::take(&mut self.code)
+    }
+
+    fn survivors(&self, block: usize) -> Vec<Survivors> {
+        let Allocation { registers, slots, live_registers, live_slots } = self.allocation;
+        let is_traced = |value: &&Virtual| self.function.virtuals[**value].is_traced;
+        let mut all = Vec::new();
+        live_registers.scan(self.function, block, |inst, live| {
+            let mut survivors = Survivors::default();
+            let others = live.iter().filter(|value| !inst.results.contains(value));
+            match inst.opcode {
+                Opcode::Wide(_) => survivors.registers.extend(others.map(|&value| registers[value])),
+                Opcode::Reserve(_) => {
+                    survivors.roots.registers =
+                        others.filter(is_traced).map(|&value| 1 << registers[value].0).sum();
+                }
+                _ => {}
+            }
+            all.push(survivors);
+        });
+        let mut each = all.iter_mut();
+        live_slots.scan(self.function, block, |inst, live| {
+            if let (Some(survivors), Opcode::Call(..) | Opcode::Reserve(_)) = (each.next(), &inst.opcode) {
+                survivors.roots.slots = live.iter().filter(is_traced).map(|&slot| slots[slot]).collect();
+                survivors.roots.slots.sort_unstable();
+            }
+        });
+        all.reverse();
+        all
+    }
+
+    /// Notes where the next instructions come from, and quotes that line if it is a new one.
+    fn locate(&mut self, site: Site) {
+        self.code.site = site.or(self.code.site);
+        let (Some(source), Some(origin)) = (self.source, site) else { return };
+        let line = source.position(self.statics.program.origins[origin].span.start).line;
+        if std::mem::replace(&mut self.quoted_line, line) != line {
+            let text = source.line_range(line).map_or("", |range| source.text()[range].trim_start());
+            let text: String = text.chars().take(QUOTED_CHARACTERS).collect();
+            self.code.lines.push(Line::Item(Item::Comment(format!("{line}: {text}"))));
+        }
+    }
+
+    fn open_frame(&mut self) {
+        for depth in (GUARD_BYTES / 2..self.frame_bytes as usize).step_by(GUARD_BYTES / 2) {
+            self.code.op(
+                Mnemonic::Cmp,
+                Width::Dword,
+                [Address::at(RSP, -(depth as i32)).into(), Operand::Imm(0)],
+            );
+        }
+        self.code.resize_frame(self.frame_bytes);
+    }
+
+    fn new_label(&mut self, stem: &str) -> Label {
+        self.asides += 1;
+        self.statics.assembly.labels.within(self.function.label, format_smolstr!("{stem}{}", self.asides))
+    }
+
+    /// Joins the blocks with as few jumps as their order allows. A block that has come out empty is dropped.
+    fn link(mut self, mut bodies: Vec<Code>) -> Code {
+        let blocks = &self.function.blocks;
+        let mut destinations: Vec<usize> = (0..blocks.len()).collect();
+        for number in (1..blocks.len()).rev() {
+            let passes_through = bodies[number].is_empty() && blocks[number].loop_end.is_none();
+            if let Some(target) = blocks[number].jump_target().filter(|_| passes_through) {
+                destinations[number] = destinations[target];
+            }
+        }
+        let kept: Vec<usize> = (0..blocks.len()).filter(|&number| destinations[number] == number).collect();
+        let label = |block: usize| self.labels[destinations[block]];
+
+        let mut code = Code::default();
+        code.lines
+            .extend([Item::Align(FUNCTION_ALIGNMENT), Item::Label(self.function.label)].map(Line::Item));
+        for (position, &number) in kept.iter().enumerate() {
+            let is_next = |block: usize| kept.get(position + 1) == Some(&destinations[block]);
+            if blocks[number].loop_end.is_some() {
+                code.lines.push(Line::Item(Item::Align(LOOP_ALIGNMENT)));
+            }
+            if number > 0 {
+                code.label(label(number));
+            }
+            code.append(std::mem::take(&mut bodies[number]));
+            let last = match blocks[number].exit().opcode {
+                Opcode::Jump(target) => Some(target),
+                Opcode::Branch(condition, [then, otherwise]) => {
+                    let (cc, taken, other) =
+                        if is_next(then) || !is_next(otherwise) && destinations[otherwise] <= number {
+                            (condition.cc.negated(), otherwise, then)
+                        } else {
+                            (condition.cc, then, otherwise)
+                        };
+                    code.jump_if(cc, label(taken));
+                    Some(other)
+                }
+                Opcode::Switch { ref table, ref targets } => {
+                    let entries = table.iter().map(|&target| Datum::Address(label(target))).collect();
+                    let table = self.statics.constant("cases", [Item::Quads(entries)]);
+                    let index =
+                        blocks[number].exit().uses().map(|index| self.allocation.registers[index]).next();
+                    code.jump_if(Cc::AboveOrEqual, label(targets[targets.len() - 1]));
+                    let entry =
+                        Address { index: index.map(|index| (index, WORD as u8)), ..Address::of(table, 0) };
+                    code.wide(Mnemonic::Jmp, [entry.into()]);
+                    None
+                }
+                _ => None,
+            };
+            if let Some(target) = last.filter(|&target| !is_next(target)) {
+                code.jump(label(target));
+            }
+        }
+        code.append(std::mem::take(&mut self.cold));
+        code.end_row();
+        code
+    }
+}

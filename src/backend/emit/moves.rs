@@ -1,0 +1,68 @@
+//! Copies between registers, memory and constants: one at a time, or many as if at once.
+
+use rustc_hash::FxHashMap;
+
+use super::Code;
+use crate::backend::convention::{SCRATCH, SSE_SCRATCH};
+use crate::backend::x86::{Mnemonic, Operand};
+
+impl Code {
+    /// Leaves the flags alone. Uses `SCRATCH` only for a wide constant.
+    pub fn copy(&mut self, target: Operand, source: Operand) {
+        let is_sse = |operand: Operand| operand.reg().is_some_and(|register| register.is_sse());
+        let mnemonic = match (target, source) {
+            _ if target == source => return,
+            (Operand::Memory(_), Operand::Memory(_)) => {
+                return self.copy_through(SSE_SCRATCH.into(), target, source);
+            }
+            (Operand::Memory(_), Operand::Imm(number)) if i32::try_from(number).is_err() => {
+                return self.copy_through(SCRATCH.into(), target, source);
+            }
+            _ if is_sse(target) && is_sse(source) => Mnemonic::Movaps,
+            _ if !is_sse(target) && !is_sse(source) => Mnemonic::Mov,
+            (Operand::Reg(_), Operand::Reg(_)) => Mnemonic::Movq,
+            _ => Mnemonic::Movsd,
+        };
+        self.wide(mnemonic, [target, source]);
+    }
+
+    fn copy_through(&mut self, scratch: Operand, target: Operand, source: Operand) {
+        self.copy(scratch, source);
+        self.copy(target, scratch);
+    }
+
+    /// Does the copies, given as target and source, so that each reads what was there before any of them.
+    /// No target comes twice, and no address depends on one.
+    pub fn copy_all(&mut self, copies: impl IntoIterator<Item = (Operand, Operand)>) {
+        let (constants, copies): (Vec<_>, Vec<_>) = copies
+            .into_iter()
+            .filter(|(target, source)| target != source)
+            .partition(|(_, source)| matches!(source, Operand::Imm(_) | Operand::Label(..)));
+        let mut pending: FxHashMap<Operand, Operand> = copies.iter().copied().collect();
+        let mut readers: FxHashMap<Operand, usize> = FxHashMap::default();
+        copies.iter().for_each(|&(_, source)| *readers.entry(source).or_default() += 1);
+
+        // A target that nothing reads can be written, which may free its source to be written in turn.
+        for &(mut target, _) in &copies {
+            while readers.get(&target).is_none_or(|&count| count == 0)
+                && let Some(source) = pending.remove(&target)
+            {
+                self.copy(target, source);
+                readers.entry(source).and_modify(|count| *count -= 1);
+                target = source;
+            }
+        }
+        // What is left are cycles.
+        for &(first, _) in &copies {
+            if pending.contains_key(&first) {
+                self.copy(SCRATCH.into(), first);
+                let mut target = first;
+                while let Some(source) = pending.remove(&target) {
+                    self.copy(target, if source == first { SCRATCH.into() } else { source });
+                    target = source;
+                }
+            }
+        }
+        constants.into_iter().for_each(|(target, source)| self.copy(target, source));
+    }
+}

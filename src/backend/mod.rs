@@ -1,0 +1,48 @@
+//! The back end: the IR to x86-64, as one list of instructions that prints as NASM or encodes as ELF.
+
+mod allocate;
+mod convention;
+mod describe;
+mod emit;
+mod machine;
+mod order;
+mod select;
+mod statics;
+mod x86;
+
+pub use x86::{Assembly, object_file};
+
+use self::describe::Description;
+use self::statics::{PARTIAL_ENTRY, Statics};
+use crate::anf::Source;
+use crate::ir::Program;
+
+/// Whether the assembly quotes source lines in comments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Comments {
+    Quoted,
+    Omitted,
+}
+
+/// Assumes that `program` has been through the passes, at any level.
+pub fn generate(program: &Program, source: &Source, comments: Comments) -> Assembly {
+    let mut statics = Statics::new(program);
+    let mut description = Description::new(source, &mut statics);
+    for (id, _) in program.functions.iter() {
+        let mut function = select::select(id, &mut statics);
+        let allocation = allocate::allocate(&mut function);
+        let code = emit::emit(
+            &function,
+            &allocation,
+            (comments == Comments::Quoted).then_some(source),
+            &mut statics,
+        );
+        description.add(function.label, code, &mut statics);
+    }
+    if statics.needs_partial_entry() {
+        let code = emit::partial_entry(&mut statics);
+        description.add(statics.private(PARTIAL_ENTRY), code, &mut statics);
+    }
+    description.finish(&mut statics);
+    statics.assembly
+}

@@ -1,0 +1,79 @@
+//! Block layout: the order in which a function's blocks are emitted, and how often each is likely to run.
+//!
+//! The order is reverse postorder with every loop pulled together, so what leaves a loop comes after it.
+
+use la_arena::ArenaMap;
+
+use super::machine;
+use crate::ir::analysis::{Cfg, Loops};
+use crate::ir::{Block, Exit, Function};
+
+/// How many times a loop is taken to go round.
+const TRIPS: f32 = 8.0;
+/// Keeps the estimate finite in a deep nest.
+const HIGHEST_FREQUENCY: f32 = 1e12;
+
+pub struct Order {
+    pub blocks: Vec<Block>,
+    pub positions: ArenaMap<Block, usize>,
+    /// For each position, a machine block that is still empty.
+    pub outlines: Vec<machine::Block>,
+}
+
+pub fn order(function: &Function) -> Order {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg);
+    let is_header = |block| loops.innermost(block) == Some(block);
+    let enclosing = |block| if is_header(block) { loops.outer(block) } else { loops.innermost(block) };
+
+    let mut unvisited = Vec::new();
+    let mut members: ArenaMap<Block, Vec<Block>> = ArenaMap::new();
+    for block in function.block_ids().rev() {
+        enclosing(block).map_or(&mut unvisited, |header| members.entry(header).or_default()).push(block);
+    }
+    let mut blocks = Vec::new();
+    while let Some(block) = unvisited.pop() {
+        blocks.push(block);
+        unvisited.extend(members.remove(block).unwrap_or_default());
+    }
+    let positions: ArenaMap<Block, usize> =
+        blocks.iter().enumerate().map(|(at, &block)| (block, at)).collect();
+
+    let frequencies = frequencies(function, &cfg, &loops);
+    let mut outlines: Vec<machine::Block> = blocks
+        .iter()
+        .map(|&block| machine::Block {
+            frequency: frequencies[block],
+            enclosing_loop: enclosing(block).map(|header| positions[header]),
+            loop_end: is_header(block).then(|| positions[block] + 1),
+            ..Default::default()
+        })
+        .collect();
+    for position in (0..outlines.len()).rev() {
+        if let Some(header) = outlines[position].enclosing_loop {
+            let end = outlines[position].loop_end.unwrap_or(position + 1);
+            outlines[header].loop_end = outlines[header].loop_end.max(Some(end));
+        }
+    }
+    Order { blocks, positions, outlines }
+}
+
+/// A branch shares its frequency evenly, except that leaving a loop, or the program, is rare.
+fn frequencies(function: &Function, cfg: &Cfg, loops: &Loops) -> ArenaMap<Block, f32> {
+    let mut frequencies: ArenaMap<Block, f32> = function.block_ids().map(|block| (block, 0.0)).collect();
+    frequencies[function.entry()] = 1.0;
+    for (block, data) in function.blocks.iter() {
+        if cfg.is_loop_header(block) {
+            frequencies[block] = (frequencies[block] * TRIPS).min(HIGHEST_FREQUENCY);
+        }
+        let weight = |&successor: &Block| {
+            let ends = matches!(function.blocks[successor].exit, Exit::Halt | Exit::Unreachable);
+            if ends || loops.depth(successor) < loops.depth(block) { 1.0 / (TRIPS - 1.0) } else { 1.0 }
+        };
+        let total: f32 = data.exit.successors().iter().map(weight).sum();
+        for successor in data.exit.successors().iter().filter(|&&successor| successor > block) {
+            frequencies[*successor] += frequencies[block] * weight(successor) / total;
+        }
+    }
+    frequencies
+}

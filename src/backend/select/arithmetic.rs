@@ -1,0 +1,162 @@
+//! Arithmetic. A tagged integer is twice its number, so sums, differences and remainders need no adjustment.
+
+use super::{Selector, width_of};
+use crate::anf::{Atom, BinaryOp, Op, Rep};
+use crate::backend::machine::{Address, Class, Opcode, Operand, Virtual, WideOp};
+use crate::backend::x86::Mnemonic::{self, Add, Imul, Lea, Mov, Movsxd, Sar, Shl, Shr, Sub};
+use crate::backend::x86::Width::{self, Dword, Qword};
+
+impl Selector<'_, '_> {
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, a: Atom, b: Atom) -> Virtual {
+        let rep = self.function.rep(a);
+        let (a, b) = if op.commutes() && a.is_constant() { (b, a) } else { (a, b) };
+        let width = width_of(rep);
+        let mnemonic = match (op, rep, b.as_integer()) {
+            (BinaryOp::Add, Rep::F64, _) => Mnemonic::Addsd,
+            (BinaryOp::Sub, Rep::F64, _) => Mnemonic::Subsd,
+            (BinaryOp::Mul, Rep::F64, _) => Mnemonic::Mulsd,
+            (_, Rep::F64, _) => Mnemonic::Divsd,
+            (BinaryOp::Add, ..) => match self.sum_as_address(a, b).or_else(|| self.sum_as_address(b, a)) {
+                Some(address) => return self.unary(Lea, width, address),
+                None => Add,
+            },
+            (BinaryOp::Sub, ..) => Sub,
+            (BinaryOp::And, ..) => Mnemonic::And,
+            (BinaryOp::Or, ..) => Mnemonic::Or,
+            (BinaryOp::Mul, _, Some(factor)) => {
+                let a = self.register(a);
+                return self.multiply(width, a, factor);
+            }
+            (BinaryOp::Mul, Rep::Value, None) => {
+                let (a, b) = (self.register(a), self.source(b));
+                let number = self.shift(Sar, a, 1);
+                return self.binary(Imul, width, number, b);
+            }
+            (BinaryOp::Mul, ..) => Imul,
+            (BinaryOp::ExactDiv, _, Some(divisor)) => {
+                let a = self.register(a);
+                return self.binary(Sar, width, a, Operand::Imm(divisor.trailing_zeros().into()));
+            }
+            (BinaryOp::Div | BinaryOp::ExactDiv | BinaryOp::Rem, ..) => {
+                return self.divide(op == BinaryOp::Rem, a, b);
+            }
+        };
+        let (a, b) = (self.register(a), self.source(b));
+        self.binary(mnemonic, width, a, b)
+    }
+
+    /// `inner + other` as one `lea`, where `inner` is itself a sum or a small multiple.
+    fn sum_as_address(&mut self, inner: Atom, other: Atom) -> Option<Address> {
+        let inner = self.foldable(inner)?;
+        let &[Atom::Var(x), y] = &inner.args[..] else { return None };
+        let x = self.homes[x];
+        let address = match (inner.op, y) {
+            (Op::Binary(BinaryOp::Mul), _) => multiple_as_address(x, y.as_integer()?)?,
+            (Op::Binary(BinaryOp::Add), Atom::Var(y)) => Address::at(x, 0).indexed(self.homes[y], 1),
+            (Op::Binary(BinaryOp::Add), _) => Address::at(x, self.displacement(y)?),
+            _ => return None,
+        };
+        match (other.var().map(|var| self.homes[var]), address) {
+            (None, _) => {
+                Some(Address { offset: address.offset.checked_add(self.displacement(other)?)?, ..address })
+            }
+            (Some(other), Address { base: None, .. }) => Some(Address { base: Some(other), ..address }),
+            (Some(other), Address { index: None, .. }) => Some(address.indexed(other, 1)),
+            _ => None,
+        }
+    }
+
+    fn displacement(&mut self, constant: Atom) -> Option<i32> {
+        match self.source(constant) {
+            Operand::Imm(number) => number.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    fn shift(&mut self, mnemonic: Mnemonic, a: Virtual, bits: u32) -> Virtual {
+        self.binary(mnemonic, Qword, a, Operand::Imm(bits.into()))
+    }
+
+    fn multiply(&mut self, width: Width, a: Virtual, factor: i64) -> Virtual {
+        match multiple_as_address(a, factor) {
+            Some(address) if address.base.is_some() => self.unary(Lea, width, address),
+            _ if factor > 0 && factor.count_ones() == 1 => {
+                self.binary(Shl, width, a, Operand::Imm(factor.trailing_zeros().into()))
+            }
+            _ => {
+                let factor = self.immediate(factor);
+                self.binary(Imul, width, a, factor)
+            }
+        }
+    }
+
+    /// All division is done in 64 bits. There the one quotient that overflows, the least integer over -1,
+    /// cannot arise from tagged or 32-bit operands, so the processor never traps.
+    fn divide(&mut self, wants_remainder: bool, a: Atom, b: Atom) -> Virtual {
+        let rep = self.function.rep(a);
+        let dividend = self.widened(a);
+        let quotient = match b.as_integer().filter(|divisor| divisor.unsigned_abs() > 1 && rep != Rep::I64) {
+            Some(divisor) if wants_remainder => {
+                let quotient = self.quotient_by_constant(rep, dividend, divisor.unsigned_abs());
+                let word = (divisor.unsigned_abs() << u32::from(rep == Rep::Value)) as i64;
+                let whole = self.multiply(Qword, quotient, word);
+                return self.binary(Sub, width_of(rep), dividend, Operand::Reg(whole));
+            }
+            Some(divisor) => {
+                let quotient = self.quotient_by_constant(rep, dividend, divisor.unsigned_abs());
+                if divisor < 0 { self.multiply(Qword, quotient, -1) } else { quotient }
+            }
+            None => {
+                let op = if wants_remainder { WideOp::Remainder } else { WideOp::Quotient };
+                let operands = [Operand::Reg(dividend), Operand::Reg(self.widened(b))];
+                self.compute(Class::General, Opcode::Wide(op), Qword, &operands)
+            }
+        };
+        match rep {
+            Rep::I32 => self.unary(Mov, Dword, Operand::Reg(quotient)),
+            Rep::Value if !wants_remainder => self.multiply(Qword, quotient, 2),
+            _ => quotient,
+        }
+    }
+
+    fn widened(&mut self, atom: Atom) -> Virtual {
+        let register = self.register(atom);
+        if self.function.rep(atom) == Rep::I32 {
+            self.unary(Movsxd, Qword, Operand::Reg(register))
+        } else {
+            register
+        }
+    }
+
+    /// The untagged quotient, by shifts or by multiplying with a rounded-up reciprocal (Granlund and
+    /// Montgomery, 1994). Both round down, so a negative dividend needs a correction.
+    fn quotient_by_constant(&mut self, rep: Rep, dividend: Virtual, divisor: u64) -> Virtual {
+        let log = divisor.next_power_of_two().trailing_zeros();
+        let sign = self.shift(Sar, dividend, 63);
+        if divisor.is_power_of_two() {
+            let bits = log + u32::from(rep == Rep::Value);
+            let bias = self.shift(Shr, sign, 64 - bits);
+            let biased = self.binary(Add, Qword, bias, Operand::Reg(dividend));
+            return self.shift(Sar, biased, bits);
+        }
+        let precision = if rep == Rep::Value { 62 } else { 31 } + log;
+        let reciprocal = ((1u128 << precision) / u128::from(divisor) + 1) as i64;
+        let rounded_down = if rep == Rep::Value {
+            let operands = [Operand::Reg(dividend), Operand::Imm(reciprocal)];
+            let high = self.compute(Class::General, Opcode::Wide(WideOp::HighProduct), Qword, &operands);
+            self.shift(Sar, high, log - 1)
+        } else {
+            let product = self.multiply(Qword, dividend, reciprocal);
+            self.shift(Sar, product, precision)
+        };
+        self.binary(Sub, Qword, rounded_down, Operand::Reg(sign))
+    }
+}
+
+fn multiple_as_address(x: Virtual, factor: i64) -> Option<Address> {
+    match factor {
+        2 | 3 | 5 | 9 => Some(Address::at(x, 0).indexed(x, factor as u8 - 1)),
+        4 | 8 => Some(Address { base: None, index: Some((x, factor as u8)), label: None, offset: 0 }),
+        _ => None,
+    }
+}

@@ -1,0 +1,243 @@
+//! Instruction selection: the IR to machine code over virtual registers.
+//!
+//! Each IR instruction is translated where it stands, and may look back at what defines its operands to
+//! fold that in. Whatever is left unused by folding is swept away at the end. A 32-bit integer or a `Bool`
+//! always has zeros in the upper half of its register.
+
+mod arithmetic;
+mod calls;
+mod conditions;
+mod memory;
+
+use la_arena::{Arena, ArenaMap};
+
+pub use memory::{FIELDS, HEADER, KIND_BYTE};
+
+use super::convention;
+use super::machine::{self, Address, Class, Inst, Opcode, Operand, Virtual, VirtualData};
+use super::order::order;
+use super::statics::{STATIC_OBJECT_OFFSET, Statics};
+use super::x86::{Mnemonic, Width};
+use crate::anf::{Atom, FuncId, Op, Rep, Var};
+use crate::ir::{self, Block, Exit, Site};
+use crate::runtime::abi::Service;
+use crate::runtime::layout;
+
+/// Assumes that `apply` has been expanded.
+pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
+    let function = &statics.program.functions[id];
+    let order = order(function);
+    let mut selector = Selector {
+        function,
+        definitions: function.definitions(),
+        use_counts: function.use_counts(),
+        statics,
+        positions: order.positions,
+        virtuals: Arena::new(),
+        homes: ArenaMap::new(),
+        insts: Vec::new(),
+        site: None,
+        reserved: 0,
+    };
+    let mut blocks = order.outlines;
+    for (&source, block) in order.blocks.iter().zip(&mut blocks) {
+        let source = &function.blocks[source];
+        block.params = source.params.iter().map(|&param| selector.home(param)).collect();
+        for (position, inst) in source.insts.iter().enumerate() {
+            selector.site = inst.site;
+            selector.reserve_for(&source.insts[position..]);
+            selector.inst(inst);
+        }
+        selector.site = source.exit_site;
+        selector.exit(&source.exit);
+        block.insts = std::mem::take(&mut selector.insts);
+    }
+    let mut function =
+        machine::Function { label: selector.statics.function(id), virtuals: selector.virtuals, blocks };
+    function.sweep();
+    function
+}
+
+struct Selector<'a, 'p> {
+    function: &'p ir::Function,
+    definitions: ArenaMap<Var, &'p ir::Inst>,
+    use_counts: ArenaMap<Var, u32>,
+    statics: &'a mut Statics<'p>,
+    positions: ArenaMap<Block, usize>,
+    virtuals: Arena<VirtualData>,
+    /// The virtual register that holds each IR variable.
+    homes: ArenaMap<Var, Virtual>,
+    insts: Vec<Inst>,
+    site: Site,
+    /// Bytes of the current reservation that no object has taken yet.
+    reserved: i32,
+}
+
+fn class_of(rep: Rep) -> Class {
+    if rep == Rep::F64 { Class::Sse } else { Class::General }
+}
+
+fn width_of(rep: Rep) -> Width {
+    if matches!(rep, Rep::I32 | Rep::Bool) { Width::Dword } else { Width::Qword }
+}
+
+impl<'p> Selector<'_, 'p> {
+    fn inst(&mut self, inst: &ir::Inst) {
+        let args = &inst.args[..];
+        let result = match inst.op {
+            Op::Binary(op) => self.arithmetic(op, args[0], args[1]),
+            Op::Compare(_) | Op::Not | Op::Is(_) => self.truth(inst),
+            Op::Select => self.choose(args[0], args[1], args[2]),
+            Op::FromBool(rep) => self.convert_truth(rep, args[0]),
+            Op::Check(test) => return self.check(test, args),
+            Op::New(shape) => self.new_object(shape, args),
+            Op::Partial => self.partial(args[0], args[1]),
+            Op::Length => self.length(args[0]),
+            Op::Arity => self.arity(args[0]),
+            Op::Load(place) => self.load(place, args),
+            Op::Store(place, barrier) => return self.store(place, barrier, args),
+            _ => return self.call(inst),
+        };
+        let var = inst.results[0];
+        let may_point = matches!(inst.op, Op::Select | Op::New(_) | Op::Partial | Op::Load(_));
+        self.virtuals[result].is_traced |= may_point && self.function.vars[var].rep == Rep::Value;
+        self.homes.insert(var, result);
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        let targets: Vec<usize> = exit.successors().iter().map(|&block| self.positions[block]).collect();
+        match exit {
+            Exit::Jump(_, args) => {
+                let operands = self.operands(args);
+                self.emit(Opcode::Jump(targets[0]), Width::Qword, &operands);
+            }
+            Exit::Branch(truth, _) => {
+                let (condition, operands) = self.condition(*truth);
+                self.emit(Opcode::Branch(condition, [targets[0], targets[1]]), Width::Qword, &operands);
+            }
+            Exit::Switch(value, cases, _) => self.switch(*value, cases, targets),
+            Exit::Return(values) => {
+                let places = convention::results(self.function.results.iter().map(|&rep| class_of(rep)));
+                let operands = self.operands(values);
+                self.emit(Opcode::Return(places.collect()), Width::Qword, &operands);
+            }
+            Exit::TailCall(callee, args) => {
+                let call = self.prepare_call(*callee, args);
+                self.emit(Opcode::TailCall(call.target, call.places), Width::Qword, &call.operands);
+            }
+            Exit::Halt => {
+                let call = self.prepare_service(Service::Exit, &[]);
+                self.emit(Opcode::Call(call.target, call.places), Width::Qword, &[]);
+                self.emit(Opcode::Trap, Width::Qword, &[]);
+            }
+            Exit::Unreachable => self.emit(Opcode::Trap, Width::Qword, &[]),
+        }
+    }
+
+    /// The table is indexed by the whole word, tag and all, so that what is no integer needs no test.
+    fn switch(&mut self, value: Atom, cases: &[i64], targets: Vec<usize>) {
+        let rep = self.function.rep(value);
+        let step = if rep == Rep::Value { 2 } else { 1 };
+        let lowest = cases.iter().copied().min().unwrap_or(0);
+        let mut table = Vec::new();
+        for (case, &target) in cases.iter().zip(&targets) {
+            let entry = (case - lowest) as usize * step;
+            table.resize(table.len().max(entry + 1), targets[cases.len()]);
+            table[entry] = target;
+        }
+        let mut index = self.register(value);
+        if lowest != 0 {
+            let lowest = self.source(Atom::integer(rep, lowest));
+            index = self.binary(Mnemonic::Sub, width_of(rep), index, lowest);
+        }
+        self.emit(Opcode::Switch { table, targets }, Width::Qword, &[Operand::Reg(index)]);
+    }
+
+    fn home(&mut self, var: Var) -> Virtual {
+        let rep = self.function.vars[var].rep;
+        let data = VirtualData { class: class_of(rep), is_traced: rep == Rep::Value, is_slot: false };
+        *self.homes.entry(var).or_insert_with(|| self.virtuals.alloc(data))
+    }
+
+    /// The instruction that defines `atom`, if nothing else uses it, so that folding it in saves work.
+    fn foldable(&self, atom: Atom) -> Option<&'p ir::Inst> {
+        self.definitions.get(atom.var().filter(|&var| self.use_counts[var] == 1)?).copied()
+    }
+
+    /// `atom` as something to copy from. A constant may be too wide for any other use.
+    fn operand(&mut self, atom: Atom) -> Operand {
+        match atom {
+            Atom::Var(var) => Operand::Reg(self.homes[var]),
+            Atom::Int(number) => Operand::Imm(layout::integer(number) as i64),
+            Atom::Boolean(truth) => Operand::Imm(layout::boolean(truth) as i64),
+            Atom::Null => Operand::Imm(layout::NULL as i64),
+            Atom::Static(shape) => Operand::Label(self.statics.closure(shape), STATIC_OBJECT_OFFSET),
+            Atom::Text(text) => Operand::Label(self.statics.text(text), STATIC_OBJECT_OFFSET),
+            Atom::I64(number) => Operand::Imm(number),
+            Atom::I32(number) => Operand::Imm((number as u32).into()),
+            Atom::Bool(truth) => Operand::Imm(truth.into()),
+            Atom::F64(bits) => Address::of(self.statics.double(bits), 0).into(),
+        }
+    }
+
+    fn operands(&mut self, atoms: &[Atom]) -> Vec<Operand> {
+        atoms.iter().map(|&atom| self.operand(atom)).collect()
+    }
+
+    /// `atom` as the second operand of an instruction of its own width.
+    fn source(&mut self, atom: Atom) -> Operand {
+        match (atom, self.operand(atom)) {
+            (Atom::I32(number), _) => Operand::Imm(number.into()),
+            (_, Operand::Imm(number)) => self.immediate(number),
+            (_, operand) => operand,
+        }
+    }
+
+    /// `number` as the second operand of a 64-bit instruction.
+    fn immediate(&mut self, number: i64) -> Operand {
+        match i32::try_from(number) {
+            Ok(_) => Operand::Imm(number),
+            Err(_) => Operand::Reg(self.copy(Class::General, Operand::Imm(number))),
+        }
+    }
+
+    fn register(&mut self, atom: Atom) -> Virtual {
+        let operand = self.operand(atom);
+        operand.reg().unwrap_or_else(|| self.copy(class_of(self.function.rep(atom)), operand))
+    }
+
+    fn emit(&mut self, opcode: Opcode, width: Width, operands: &[Operand]) {
+        self.insts.push(Inst {
+            opcode,
+            width,
+            results: Default::default(),
+            operands: operands.into(),
+            site: self.site,
+        });
+    }
+
+    /// Emits an instruction whose result is a new virtual register, not traced.
+    fn compute(&mut self, class: Class, opcode: Opcode, width: Width, operands: &[Operand]) -> Virtual {
+        let result = self.virtuals.alloc(VirtualData { class, is_traced: false, is_slot: false });
+        self.insts.push(Inst {
+            opcode,
+            width,
+            results: [result][..].into(),
+            operands: operands.into(),
+            site: self.site,
+        });
+        result
+    }
+
+    fn copy(&mut self, class: Class, source: Operand) -> Virtual {
+        self.compute(class, Opcode::Copy, Width::Qword, &[source])
+    }
+
+    fn unary(&mut self, mnemonic: Mnemonic, width: Width, source: impl Into<Operand>) -> Virtual {
+        self.compute(Class::General, Opcode::Unary(mnemonic), width, &[source.into()])
+    }
+
+    fn binary(&mut self, mnemonic: Mnemonic, width: Width, a: Virtual, b: Operand) -> Virtual {
+        self.compute(self.virtuals[a].class, Opcode::Binary(mnemonic), width, &[Operand::Reg(a), b])
+    }
+}

@@ -1,0 +1,262 @@
+//! The built-in assembler: lays out the code, with each jump as short as it can be, and writes an ELF object.
+
+use iced_x86::Encoder;
+use la_arena::ArenaMap;
+use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
+};
+
+use super::encode::{Patch, encode};
+use super::{Assembly, Datum, Item, Label, Mnemonic, Scope};
+
+/// The relocatable object for `assembly`.
+pub fn object_file(assembly: &Assembly) -> Vec<u8> {
+    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let code = lay_out_code(assembly);
+    let constants = lay_out_data(&assembly.constants, &code.labels);
+    let zeroed = lay_out_data(&assembly.zeroed, &code.labels);
+    let sections = [
+        (object.section_id(StandardSection::Text), code),
+        (object.section_id(StandardSection::ReadOnlyData), constants),
+        (object.section_id(StandardSection::UninitializedData), zeroed),
+    ];
+    object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+
+    let mut symbols = ArenaMap::new();
+    for (id, section) in &sections {
+        if object.section(*id).is_bss() {
+            object.append_section_bss(*id, section.bytes.len() as u64, 8);
+        } else {
+            object.append_section_data(*id, &section.bytes, 64);
+        }
+        define_symbols(&mut object, assembly, *id, section, &mut symbols);
+    }
+    for (label, data) in assembly.labels.all.iter().filter(|(_, data)| data.scope == Scope::Imported) {
+        symbols.insert(
+            label,
+            (object.add_symbol(symbol(&data.name, SymbolKind::Unknown, SymbolScope::Linkage)), 0),
+        );
+    }
+    for (id, section) in &sections {
+        for (patch, r_type) in &section.patches {
+            let (symbol, offset) = symbols[patch.label];
+            let flags = RelocationFlags::Elf { r_type: *r_type };
+            let relocation =
+                Relocation { offset: patch.offset as u64, symbol, addend: patch.addend + offset, flags };
+            object.add_relocation(*id, relocation).expect("ELF takes any relocation that is given by number");
+        }
+    }
+    object.write().expect("the object is well formed")
+}
+
+fn symbol(name: &str, kind: SymbolKind, scope: SymbolScope) -> Symbol {
+    let (section, flags) = (SymbolSection::Undefined, SymbolFlags::None);
+    Symbol { name: name.into(), value: 0, size: 0, kind, scope, weak: false, section, flags }
+}
+
+/// Records each label of the section as a symbol and an offset from it. Labels within functions get no
+/// symbol of their own.
+fn define_symbols(
+    object: &mut Object,
+    assembly: &Assembly,
+    id: SectionId,
+    section: &Section,
+    symbols: &mut ArenaMap<Label, (SymbolId, i64)>,
+) {
+    let is_code = id == object.section_id(StandardSection::Text);
+    let start = object.section_symbol(id);
+    let mut named = Vec::new();
+    for (label, &offset) in section.labels.iter() {
+        symbols.insert(label, (start, offset as i64));
+        if !matches!(assembly.labels.all[label].scope, Scope::Within(_)) {
+            named.push((offset, label));
+        }
+    }
+    named.sort();
+    let ends = named.iter().skip(1).map(|&(offset, _)| offset).chain([section.bytes.len()]);
+    for (&(offset, label), end) in named.iter().zip(ends) {
+        let data = &assembly.labels.all[label];
+        let scope =
+            if data.scope == Scope::Exported { SymbolScope::Linkage } else { SymbolScope::Compilation };
+        object.add_symbol(Symbol {
+            value: offset as u64,
+            size: (end - offset) as u64,
+            section: SymbolSection::Section(id),
+            ..symbol(&data.name, if is_code { SymbolKind::Text } else { SymbolKind::Data }, scope)
+        });
+    }
+}
+
+#[derive(Default)]
+struct Section {
+    bytes: Vec<u8>,
+    labels: ArenaMap<Label, usize>,
+    patches: Vec<(Patch, elf::RelocationType)>,
+}
+
+fn lay_out_data(items: &[Item], code_labels: &ArenaMap<Label, usize>) -> Section {
+    let mut section = Section::default();
+    for item in items {
+        let (data, size, r_type) = match item {
+            Item::Quads(data) => (data, 8, elf::R_X86_64_64),
+            Item::Longs(data) => (data, 4, elf::R_X86_64_32),
+            other => {
+                let length = section.bytes.len();
+                match other {
+                    Item::Label(label) => _ = section.labels.insert(*label, length),
+                    Item::Align(bytes) => section.bytes.resize(length.next_multiple_of(*bytes as usize), 0),
+                    Item::Space(bytes) => section.bytes.resize(length + bytes, 0),
+                    Item::Bytes(bytes) => section.bytes.extend(bytes),
+                    _ => {}
+                }
+                continue;
+            }
+        };
+        for &datum in data {
+            let number = match datum {
+                Datum::Number(number) => number,
+                Datum::Distance(to, from) => code_labels[to] as i64 - code_labels[from] as i64,
+                Datum::Address(label) => {
+                    let patch = Patch { offset: section.bytes.len(), label, addend: 0, is_relative: false };
+                    section.patches.push((patch, r_type));
+                    0
+                }
+            };
+            section.bytes.extend(&number.to_le_bytes()[..size]);
+        }
+    }
+    section
+}
+
+/// A stretch of code. Only the sizes of jumps and of padding depend on the layout.
+enum Piece {
+    Label(Label),
+    Fixed { length: usize, patches: Vec<Patch> },
+    Branch { mnemonic: Mnemonic, target: Label, is_short: bool },
+    Align(usize),
+}
+
+impl Piece {
+    fn length(&self, offset: usize) -> usize {
+        match *self {
+            Piece::Label(_) => 0,
+            Piece::Fixed { length, .. } => length,
+            Piece::Branch { is_short: true, .. } => 2,
+            Piece::Branch { mnemonic, .. } => branch_opcode(mnemonic, false).len() + 4,
+            Piece::Align(bytes) => offset.next_multiple_of(bytes) - offset,
+        }
+    }
+}
+
+fn branch_opcode(mnemonic: Mnemonic, is_short: bool) -> smallvec::SmallVec<[u8; 2]> {
+    match (mnemonic, is_short) {
+        (Mnemonic::J(cc), true) => [0x70 + cc as u8][..].into(),
+        (Mnemonic::J(cc), false) => [0x0F, 0x80 + cc as u8].into(),
+        (Mnemonic::Jmp, true) => [0xEB][..].into(),
+        (Mnemonic::Jmp, false) => [0xE9][..].into(),
+        _ => [0xE8][..].into(),
+    }
+}
+
+/// The instructions that do nothing in one to nine bytes, as the processors' manuals recommend them.
+const NOPS: [&[u8]; 9] = [
+    &[0x90],
+    &[0x66, 0x90],
+    &[0x0F, 0x1F, 0x00],
+    &[0x0F, 0x1F, 0x40, 0x00],
+    &[0x0F, 0x1F, 0x44, 0x00, 0x00],
+    &[0x66, 0x0F, 0x1F, 0x44, 0x00, 0x00],
+    &[0x0F, 0x1F, 0x80, 0x00, 0x00, 0x00, 0x00],
+    &[0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+    &[0x66, 0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+];
+
+fn lay_out_code(assembly: &Assembly) -> Section {
+    let (mut pieces, fixed) = encode_pieces(assembly);
+    let mut section = Section { labels: size_jumps(&mut pieces), ..Section::default() };
+    let mut fixed = &fixed[..];
+    for piece in pieces {
+        let start = section.bytes.len();
+        let end = start + piece.length(start);
+        match piece {
+            Piece::Label(_) => {}
+            Piece::Fixed { length, patches } => {
+                section.bytes.extend(&fixed[..length]);
+                fixed = &fixed[length..];
+                for patch in patches {
+                    let r_type = if patch.is_relative { elf::R_X86_64_PC32 } else { elf::R_X86_64_32S };
+                    section.patches.push((Patch { offset: start + patch.offset, ..patch }, r_type));
+                }
+            }
+            Piece::Branch { mnemonic, target, is_short } => {
+                section.bytes.extend(branch_opcode(mnemonic, is_short));
+                let distance = section.labels.get(target).map(|&offset| offset as i32 - end as i32);
+                if distance.is_none() {
+                    let patch = Patch { offset: end - 4, label: target, addend: -4, is_relative: true };
+                    section.patches.push((patch, elf::R_X86_64_PLT32));
+                }
+                section.bytes.extend(&distance.unwrap_or(0).to_le_bytes()[..if is_short { 1 } else { 4 }]);
+            }
+            Piece::Align(_) => {
+                while section.bytes.len() < end {
+                    section.bytes.extend(NOPS[(end - section.bytes.len()).min(NOPS.len()) - 1]);
+                }
+            }
+        }
+    }
+    section
+}
+
+/// The pieces of the code, and the bytes of all the fixed ones.
+fn encode_pieces(assembly: &Assembly) -> (Vec<Piece>, Vec<u8>) {
+    let mut encoder = Encoder::new(64);
+    let mut pieces = Vec::new();
+    for item in &assembly.code {
+        pieces.push(match item {
+            Item::Label(label) => Piece::Label(*label),
+            Item::Align(bytes) => Piece::Align(*bytes as usize),
+            Item::Instruction(instruction) => match instruction.target() {
+                Some(target) => {
+                    let is_near = instruction.mnemonic == Mnemonic::Call
+                        || assembly.labels.all[target].scope == Scope::Imported;
+                    Piece::Branch { mnemonic: instruction.mnemonic, target, is_short: !is_near }
+                }
+                None => {
+                    let mut patches = Vec::new();
+                    let length = encode(&mut encoder, instruction, |patch| patches.push(patch));
+                    Piece::Fixed { length, patches }
+                }
+            },
+            _ => continue,
+        });
+    }
+    (pieces, encoder.take_buffer())
+}
+
+/// Lengthens the jumps that cannot reach until all can, and gives each label's offset.
+fn size_jumps(pieces: &mut [Piece]) -> ArenaMap<Label, usize> {
+    let mut labels = ArenaMap::new();
+    loop {
+        let mut offset = 0;
+        let mut short_jumps = Vec::new();
+        for piece in pieces.iter_mut() {
+            offset += piece.length(offset);
+            match piece {
+                Piece::Label(label) => _ = labels.insert(*label, offset),
+                Piece::Branch { target, is_short, .. } if *is_short => {
+                    short_jumps.push((offset, *target, is_short))
+                }
+                _ => {}
+            }
+        }
+        short_jumps.retain(|&(end, target, _)| i8::try_from(labels[target] as i64 - end as i64).is_err());
+        if short_jumps.is_empty() {
+            return labels;
+        }
+        for (_, _, is_short) in short_jumps {
+            *is_short = false;
+        }
+    }
+}
