@@ -4,8 +4,12 @@
 //! `backend`, `ir`, `anf`, `runtime`.
 
 pub mod anf;
+pub mod backend;
+pub mod cli;
+pub mod driver;
 pub mod front;
 pub mod interp;
+pub mod ir;
 pub mod lab;
 pub mod runtime;
 

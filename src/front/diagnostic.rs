@@ -46,7 +46,7 @@ impl Diagnostic {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum ErrorFormat {
     /// With the source quoted and underlined.
     #[default]

@@ -1,0 +1,90 @@
+//! `hatch FILE`: builds an executable, or prints one stage.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::options::{BuildFlags, SourceFlags};
+use super::{Failure, Outcome, print};
+use crate::driver::{self, Comments, Error, Pipeline, RUNTIME_OBJECT, Stage, write_file};
+
+#[derive(Args)]
+pub struct Compile {
+    /// The program
+    file: Option<PathBuf>,
+    /// Write only the executable, or what --emit asks for, here
+    #[arg(short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Print one stage instead of building
+    #[arg(long, value_name = "STAGE")]
+    emit: Option<Emit>,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    build: BuildFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    /// The syntax tree
+    Ast,
+    /// A-normal form
+    Anf,
+    /// The SSA form, after the passes
+    Ir,
+    /// NASM assembly
+    Asm,
+    /// The object to link assembly with; needs -o and no program
+    Runtime,
+}
+
+impl Compile {
+    pub fn execute(self) -> Outcome {
+        if let (Some(file), Some(output)) = (&self.file, &self.output)
+            && same_file::is_same_file(file, output).is_ok_and(|same| same && output.is_file())
+        {
+            return Err(Failure::WrongCall(format!("-o would overwrite the source, {}", file.display())));
+        }
+        let stage = match self.emit {
+            None => None,
+            Some(Emit::Ast) => Some(Stage::Ast),
+            Some(Emit::Anf) => Some(Stage::Anf),
+            Some(Emit::Ir) => Some(Stage::Ir),
+            Some(Emit::Asm) => Some(Stage::Asm),
+            Some(Emit::Runtime) => return write_runtime(self.output),
+        };
+        let file =
+            self.file.ok_or_else(|| Failure::WrongCall("no program was given; see `hatch --help`".into()))?;
+        let (source, language) = self.source.read(&file)?;
+        let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
+        match (stage, self.output) {
+            (Some(stage), Some(output)) => {
+                pipeline.listing(stage).and_then(|listing| write_file(&output, listing))
+            }
+            (Some(stage), None) => pipeline.listing(stage).and_then(|listing| print(listing.as_bytes())),
+            (None, Some(output)) => driver::build(&source, language, pipeline.options, &output),
+            (None, None) => build_as_the_course_does(&pipeline, &file),
+        }
+        .map_err(Failure::of(&source, self.source.error_format))?;
+        Ok(0)
+    }
+}
+
+fn write_runtime(output: Option<PathBuf>) -> Outcome {
+    let output = output.ok_or_else(|| Failure::WrongCall("--emit=runtime needs -o PATH".into()))?;
+    if RUNTIME_OBJECT.is_empty() {
+        return Err(Error::NoBackEnd.into());
+    }
+    write_file(&output, RUNTIME_OBJECT)?;
+    Ok(0)
+}
+
+fn build_as_the_course_does(pipeline: &Pipeline, file: &Path) -> Result<(), Error> {
+    let assembly = pipeline.assembly(Comments::Quoted)?;
+    let folder = Path::new("output");
+    fs::create_dir_all(folder).map_err(Error::file("make the folder", folder))?;
+    let name = folder.join(file.file_name().unwrap_or_default());
+    write_file(&name.with_extension("s"), assembly.to_string())?;
+    pipeline.link(&assembly, &name.with_extension("run"))
+}

@@ -1,0 +1,99 @@
+//! The `hatch` command. Results go to standard output and diagnostics to standard error; a rejected program
+//! exits 1, and a wrong call 2.
+
+mod check;
+mod compile;
+mod interpret;
+mod options;
+mod run;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::anf::Source;
+use crate::driver::{self, report};
+use crate::front::{self, ErrorFormat};
+
+/// An optimising compiler for the languages that compiler courses teach.
+///
+/// With a file and no command, writes output/NAME.s and the executable output/NAME.run.
+#[derive(Parser)]
+#[command(name = "hatch", version, args_conflicts_with_subcommands = true, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: compile::Compile,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Interpret(interpret::Interpret),
+    Check(check::Check),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => cli.compile.execute(),
+        Some(Command::Run(command)) => command.execute(),
+        Some(Command::Interpret(command)) => command.execute(),
+        Some(Command::Check(command)) => command.execute(),
+    };
+    ExitCode::from(outcome.unwrap_or_else(Failure::report))
+}
+
+/// The exit status, or why the command could not do its work.
+type Outcome = Result<u8, Failure>;
+
+enum Failure {
+    WrongCall(String),
+    /// Rendered already.
+    Rejected(String),
+    Driver(driver::Error),
+}
+
+impl From<driver::Error> for Failure {
+    fn from(error: driver::Error) -> Failure {
+        Failure::Driver(error)
+    }
+}
+
+impl Failure {
+    /// For `map_err`: renders a rejection against its source.
+    fn of(source: &Source, format: ErrorFormat) -> impl Fn(driver::Error) -> Failure {
+        move |error| match error {
+            driver::Error::Rejected(mistakes) => {
+                let colour =
+                    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty());
+                Failure::Rejected(front::render(&mistakes, source, format, colour))
+            }
+            other => other.into(),
+        }
+    }
+
+    /// Gives the exit status.
+    fn report(self) -> u8 {
+        let (text, status) = match self {
+            Failure::WrongCall(problem) => (format!("error: {problem}\n"), 2),
+            Failure::Rejected(diagnostics) => (diagnostics, 1),
+            Failure::Driver(error) => (format!("error: {error}\n"), 1),
+        };
+        report(text);
+        status
+    }
+}
+
+/// Writes a result to standard output. A reader that has had enough is no failure.
+fn print(result: &[u8]) -> Result<(), driver::Error> {
+    let mut out = io::stdout().lock();
+    match out.write_all(result).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(driver::Error::File { verb: "write to", path: "standard output".into(), cause })
+        }
+        _ => Ok(()),
+    }
+}

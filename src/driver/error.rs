@@ -1,0 +1,71 @@
+//! Everything that can stop a build.
+
+use std::fmt::{self, Display, Formatter};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::front::Diagnostic;
+use crate::ir::Flaw;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The program has mistakes. Showing them well needs the source: see `front::render`.
+    Rejected(Vec<Diagnostic>),
+    File {
+        verb: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
+    SourceTooLarge {
+        path: PathBuf,
+        limit: u64,
+    },
+    TooManyShapes(usize),
+    NoBackEnd,
+    ToolMissing {
+        tool: &'static str,
+        remedy: &'static str,
+        cause: io::Error,
+    },
+    ToolFailed {
+        tool: &'static str,
+        output: String,
+    },
+    /// A pass broke a rule of the IR.
+    Bug {
+        after: &'static str,
+        flaw: Flaw,
+    },
+}
+
+impl Error {
+    /// For `map_err`: "cannot `verb` `path`".
+    pub fn file(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+        move |cause| Error::File { verb, path: path.into(), cause }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Error::Rejected(mistakes) => write!(out, "the program has {} mistake(s)", mistakes.len()),
+            Error::File { verb, path, cause } => write!(out, "cannot {verb} {}: {cause}", path.display()),
+            Error::SourceTooLarge { path, limit } => {
+                write!(out, "{} is larger than the limit of {} MiB", path.display(), limit >> 20)
+            }
+            Error::TooManyShapes(limit) => {
+                write!(out, "the program has more than {limit} kinds of closure and record")
+            }
+            Error::NoBackEnd => {
+                write!(out, "compiled programs need x86-64 Linux; `hatch interpret` works here")
+            }
+            Error::ToolMissing { tool, remedy, cause } => {
+                write!(out, "cannot run `{tool}`: {cause}; {remedy}")
+            }
+            Error::ToolFailed { tool, output } => write!(out, "`{tool}` failed:\n{}", output.trim_end()),
+            Error::Bug { after, flaw } => write!(out, "a bug in Hatch: after `{after}`, {flaw}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

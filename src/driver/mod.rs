@@ -1,0 +1,133 @@
+//! The pipeline, from a source file to a listing or an executable.
+
+mod error;
+mod files;
+mod language;
+mod link;
+
+use std::path::Path;
+use std::time::Instant;
+
+pub use error::Error;
+pub use files::{read_source, temporary_folder, write_file};
+pub use language::{Checked, Language};
+pub use link::{Assembler, RUNTIME_OBJECT, link};
+
+pub use crate::backend::Comments;
+pub use crate::ir::passes::OptLevel;
+
+use crate::anf::Source;
+use crate::backend::{self, Assembly};
+use crate::ir::{self, passes};
+use crate::runtime::layout::Header;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub level: OptLevel,
+    pub assembler: Assembler,
+    /// Whether to check the IR after every pass.
+    pub verify: bool,
+    /// The passes after each run of which the IR goes to standard error; `all` stands for every one.
+    pub dump_after: Vec<String>,
+    pub skipped_passes: Vec<String>,
+    /// Whether the time of each stage goes to standard error.
+    pub timings: bool,
+}
+
+/// A stage whose result can be printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Ast,
+    Anf,
+    Ir,
+    Asm,
+}
+
+/// One source on its way through the compiler. Each stage runs those before it.
+pub struct Pipeline<'a> {
+    pub source: &'a Source,
+    pub language: Language,
+    pub options: &'a Options,
+}
+
+impl Pipeline<'_> {
+    pub fn checked(&self) -> Result<Checked, Error> {
+        self.timed("check", || self.language.check(self.source))
+    }
+
+    pub fn anf(&self) -> Result<crate::anf::Program, Error> {
+        let checked = self.checked()?;
+        Ok(self.timed("lower", || checked.lower()))
+    }
+
+    pub fn ir(&self) -> Result<ir::Program, Error> {
+        let anf = self.anf()?;
+        let mut program = self.timed("build", || ir::build(&anf));
+        self.inspect("build", &program)?;
+        for pass in passes::schedule(self.options.level) {
+            if !self.options.skipped_passes.iter().any(|name| name == pass.name) {
+                self.timed(pass.name, || (pass.run)(&mut program));
+                self.inspect(pass.name, &program)?;
+            }
+        }
+        Ok(program)
+    }
+
+    pub fn assembly(&self, comments: Comments) -> Result<Assembly, Error> {
+        let program = self.ir()?;
+        // Partial applications take up to half of the numbers that a header has room for.
+        if program.tables.shapes.len() > Header::MAX_SHAPES / 2 {
+            return Err(Error::TooManyShapes(Header::MAX_SHAPES / 2));
+        }
+        Ok(self.timed("generate", || backend::generate(&program, self.source, comments)))
+    }
+
+    pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
+        self.timed("link", || link(assembly, self.options.assembler, executable))
+    }
+
+    pub fn listing(&self, stage: Stage) -> Result<String, Error> {
+        Ok(match stage {
+            Stage::Ast => self.checked()?.to_string(),
+            Stage::Anf => self.anf()?.to_string(),
+            Stage::Ir => self.ir()?.to_string(),
+            Stage::Asm => self.assembly(Comments::Quoted)?.to_string(),
+        })
+    }
+
+    fn timed<T>(&self, stage: &str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        if self.options.timings {
+            report(format_args!("{stage:<16}{:10.3} ms\n", start.elapsed().as_secs_f64() * 1e3));
+        }
+        result
+    }
+
+    fn inspect(&self, after: &'static str, program: &ir::Program) -> Result<(), Error> {
+        if self.options.dump_after.iter().any(|name| name == after || name == "all") {
+            report(format_args!("; after {after}\n{program}\n"));
+        }
+        if self.options.verify {
+            ir::verify(program).map_err(|flaw| Error::Bug { after, flaw })
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Compiles and links `source`.
+pub fn build(source: &Source, language: Language, options: &Options, executable: &Path) -> Result<(), Error> {
+    let pipeline = Pipeline { source, language, options };
+    pipeline.link(&pipeline.assembly(Comments::Omitted)?, executable)
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+pub fn report(text: impl std::fmt::Display) {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), text.to_string().as_bytes());
+}
+
+/// The names of the passes of level `lowest` and above, as often as they run.
+pub fn pass_names(lowest: OptLevel) -> impl Iterator<Item = &'static str> {
+    passes::schedule(OptLevel::O2).filter(move |pass| pass.level >= lowest).map(|pass| pass.name)
+}
