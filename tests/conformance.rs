@@ -1,5 +1,8 @@
 //! Every annotated Bird program, in `tests/cases/bird` and `examples`, does what its comments say.
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod native;
+
 use std::fs;
 use std::path::Path;
 
@@ -35,4 +38,37 @@ fn conforms(run: impl Fn(&bird::Program, &Source, &Given) -> Outcome) {
 #[test]
 fn interpreted() {
     conforms(|program, source, given| interpret(program, source, given, u64::MAX).unwrap());
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod compiled {
+    use hatch::driver::{Assembler, OptLevel};
+    use hatch::lab::run::Limits;
+
+    fn conforms(level: OptLevel, assembler: Assembler) {
+        super::conforms(|_, source, given| {
+            super::native::Executable::build(source, level, assembler).run(given, &Limits::default())
+        });
+    }
+
+    #[test]
+    fn at_o0() {
+        conforms(OptLevel::O0, Assembler::Builtin);
+    }
+
+    #[test]
+    fn at_o1() {
+        conforms(OptLevel::O1, Assembler::Builtin);
+    }
+
+    #[test]
+    fn at_o2() {
+        conforms(OptLevel::O2, Assembler::Builtin);
+    }
+
+    #[test]
+    #[ignore = "needs nasm"]
+    fn through_nasm() {
+        conforms(OptLevel::O2, Assembler::Nasm);
+    }
 }

@@ -1,0 +1,24 @@
+//! Builds a Bird program, with the IR verified after every pass, and runs it under the lab's limits.
+
+use hatch::anf::Source;
+use hatch::driver::{self, Assembler, Language, OptLevel, Options};
+use hatch::lab::execute::execute;
+use hatch::lab::run::{Given, Limits, Outcome};
+use tempfile::TempDir;
+
+pub struct Executable(TempDir);
+
+impl Executable {
+    pub fn build(source: &Source, level: OptLevel, assembler: Assembler) -> Executable {
+        let folder = tempfile::tempdir().unwrap();
+        let options = Options { level, assembler, verify: true, ..Options::default() };
+        if let Err(error) = driver::build(source, Language::Bird, &options, &folder.path().join("program")) {
+            panic!("{} does not build at {level:?}: {error:?}", source.name());
+        }
+        Executable(folder)
+    }
+
+    pub fn run(&self, given: &Given, limits: &Limits) -> Outcome {
+        execute(&self.0.path().join("program"), given, limits).unwrap()
+    }
+}
