@@ -1,0 +1,9 @@
+//! The runtime as a user meets it: Bird programs, compiled by `hatch` and run under limits.
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod errors;
+mod harness;
+mod memory;
+mod processes;
+mod services;
+mod streams;
