@@ -122,7 +122,7 @@ impl Function {
         vars: Option<&Arena<Variable>>,
         renamed: &mut FxHashMap<Var, Var>,
     ) -> Block {
-        for var in block.params.iter_mut().chain(block.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
+        for var in block.defined_mut() {
             let copy = self.vars.alloc(vars.unwrap_or(&self.vars)[*var].clone());
             renamed.insert(*var, copy);
             *var = copy;
@@ -170,9 +170,7 @@ impl Function {
         let mut vars = Arena::new();
         let mut renamed = vec![id(0); self.vars.len()];
         for block in self.blocks.values_mut() {
-            for var in
-                block.params.iter_mut().chain(block.insts.iter_mut().flat_map(|inst| &mut inst.results))
-            {
+            for var in block.defined_mut() {
                 renamed[index(*var)] = vars.alloc(self.vars[*var].clone());
                 *var = renamed[index(*var)];
             }

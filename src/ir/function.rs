@@ -118,8 +118,14 @@ impl BlockData {
     }
 
     /// The parameters, then every instruction's results.
-    pub fn defined(&self) -> impl Iterator<Item = Var> {
-        self.params.iter().chain(self.insts.iter().flat_map(|inst| &inst.results)).copied()
+    pub fn defined_mut(&mut self) -> impl Iterator<Item = &mut Var> {
+        self.params.iter_mut().chain(self.insts.iter_mut().flat_map(|inst| &mut inst.results))
+    }
+
+    /// Whether it has at most so many instructions, none of them a call or long.
+    pub fn is_cheap_to_copy(&self, most: usize) -> bool {
+        self.insts.len() <= most
+            && self.insts.iter().all(|inst| inst.callee().is_none() && inst.args.len() <= 8)
     }
 
     /// Every call with its operands, a tail call included.

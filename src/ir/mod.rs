@@ -13,7 +13,7 @@ mod call_site;
 mod edit;
 mod function;
 pub mod passes;
-pub mod ssa;
+mod ssa;
 mod text;
 mod verify;
 

@@ -1,6 +1,8 @@
 //! Puts a variable that is assigned in several blocks into SSA form, by searching back from each use and
-//! adding a parameter at every join on the way (Braun et al., 2013). The `params` pass removes those that
+//! adding a parameter at every join on the way (Braun et al., 2013). The `cfg` pass removes those that
 //! prove needless.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
@@ -94,26 +96,43 @@ impl Assignable {
     }
 }
 
-/// A block that was duplicated, with the new name of each variable that it defines.
-pub struct Duplicate {
-    pub original: Block,
-    pub copy: Block,
-    pub renamed: FxHashMap<Var, Var>,
-}
-
-/// Restores SSA form after blocks were duplicated: a use elsewhere now sees whichever copy ran.
-/// Renumbers the function.
-pub fn repair(function: &mut Function, duplicates: &[Duplicate]) {
+/// For each pair, makes a copy of the block, which ends in a branch, for the listed predecessors to jump to.
+/// A use elsewhere of what the block defines then sees whichever copy ran. Renumbers the function.
+pub fn duplicate_blocks(function: &mut Function, copies: &[(Block, Vec<Block>)]) {
+    if copies.is_empty() {
+        return;
+    }
     let mut families: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
-    for duplicate in duplicates {
-        for (&var, &copy) in &duplicate.renamed {
+    let mut branching = BTreeSet::new();
+    for &(original, ref predecessors) in copies {
+        let mut renamed = FxHashMap::default();
+        let copy = function.add_copy(function.blocks[original].clone(), None, &mut renamed);
+        for &predecessor in predecessors {
+            function.blocks[predecessor].exit.successors_mut().fill(copy);
+        }
+        for (var, twin) in renamed {
             let (_, family) = families
                 .entry(var)
-                .or_insert_with(|| (duplicate.original, Assignable::new(function.vars[var].clone())));
-            family.write(duplicate.original, var.into());
-            family.write(duplicate.copy, copy.into());
+                .or_insert_with(|| (original, Assignable::new(function.vars[var].clone())));
+            family.write(original, var.into());
+            family.write(copy, twin.into());
         }
+        branching.extend([original, copy]);
     }
+    // The branches' targets have become joins, so each edge needs a block of its own again.
+    for block in branching {
+        let mut exit = std::mem::take(&mut function.blocks[block].exit);
+        for target in exit.successors_mut() {
+            *target = function.add_block(Vec::new(), Exit::jump(*target, []), None);
+        }
+        function.blocks[block].exit = exit;
+    }
+    reconnect_uses(function, families);
+    function.renumber();
+}
+
+/// `families` has each duplicated variable, with the block of its original.
+fn reconnect_uses(function: &mut Function, mut families: FxHashMap<Var, (Block, Assignable)>) {
     let mut order = Vec::new();
     for (block, data) in function.blocks.iter_mut() {
         for atom in data.atoms_mut() {
@@ -132,5 +151,4 @@ pub fn repair(function: &mut Function, duplicates: &[Duplicate]) {
         family.finish(function, &cfg, &mut substitution);
     }
     substitution.apply(function);
-    function.renumber();
 }

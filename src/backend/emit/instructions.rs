@@ -155,7 +155,7 @@ impl Emitter<'_, '_> {
     fn binary(&mut self, mnemonic: Mnemonic, width: Width, result: Operand, a: Operand, b: Operand) {
         use Mnemonic::{Addsd, And, Mulsd, Or};
         match (mnemonic, a, b) {
-            (Imul, _, Operand::Imm(_)) => self.code.op(Imul, width, [result, a, b]),
+            (Imul, _, Operand::Imm(_) | Operand::Label(..)) => self.code.op(Imul, width, [result, a, b]),
             _ if result == a => self.code.op(mnemonic, width, [result, b]),
             (Add | And | Or | Imul | Addsd | Mulsd, ..) if result == b => {
                 self.code.op(mnemonic, width, [result, a])

@@ -3,6 +3,7 @@
 mod calls;
 mod cfg;
 
+pub mod flow;
 mod kinds;
 mod loops;
 mod params;

@@ -1,14 +1,26 @@
 //! The optimiser: a table of passes, and the one loop that runs them. `docs/passes.md` shows each at work.
 
+mod accumulate;
 mod cfg;
 mod checks;
 mod cse;
 mod dce;
 mod expand_apply;
+mod flow;
 mod fold;
+mod if_convert;
 mod inline;
+mod modulo_cons;
+mod pending;
+mod rotate;
+mod scalars;
+mod short_circuit;
+mod specialise;
+mod switch;
 mod tail_loops;
+mod thread;
 mod uncurry;
+mod unroll;
 
 use super::Program;
 
@@ -35,32 +47,53 @@ const fn pass(name: &'static str, level: OptLevel, run: fn(&mut Program)) -> Pas
     Pass { name, level, run }
 }
 
-use OptLevel::{O0, O1};
+use OptLevel::{O0, O1, O2};
 
+const ACCUMULATE: Pass = pass("accumulate", O2, accumulate::run);
 const CFG: Pass = pass("cfg", O1, cfg::run);
 const CHECKS: Pass = pass("checks", O1, checks::run);
 const CSE: Pass = pass("cse", O1, cse::run);
 const DCE: Pass = pass("dce", O1, dce::run);
 const EXPAND_APPLY: Pass = pass("expand-apply", O0, expand_apply::run);
+const FLOW: Pass = pass("flow", O2, flow::run);
 const FOLD: Pass = pass("fold", O1, fold::run);
+const IF_CONVERT: Pass = pass("if-convert", O2, if_convert::run);
 const INLINE: Pass = pass("inline", O1, inline::run);
+const MODULO_CONS: Pass = pass("modulo-cons", O2, modulo_cons::run);
+const ROTATE: Pass = pass("rotate", O2, rotate::run);
+const SCALARS: Pass = pass("scalars", O2, scalars::run);
+const SHORT_CIRCUIT: Pass = pass("short-circuit", O2, short_circuit::run);
+const SPECIALISE: Pass = pass("specialise", O2, specialise::run);
+const SWITCH: Pass = pass("switch", O2, switch::run);
 const TAIL_LOOPS: Pass = pass("tail-loops", O1, tail_loops::run);
+const THREAD: Pass = pass("thread", O2, thread::run);
 const UNCURRY: Pass = pass("uncurry", O1, uncurry::run);
+const UNROLL: Pass = pass("unroll", O2, unroll::run);
 
+/// Clears up after a pass that copies code or reveals facts.
 const TIDY: &[Pass] = &[CFG, FOLD, CHECKS, CSE, FOLD, DCE, CFG];
 
-const STAGES: &[(OptLevel, &[&[Pass]])] = &[
-    (O1, &[TIDY, &[UNCURRY, TAIL_LOOPS, INLINE], TIDY, &[UNCURRY, TAIL_LOOPS, INLINE], TIDY]),
-    (O0, &[&[EXPAND_APPLY]]),
+/// Each row runs at its level and above, less the passes of a higher level.
+#[rustfmt::skip]
+const SCHEDULE: &[(OptLevel, &[Pass])] = &[
+    // Cloning comes before loops, in which a closure parameter is no longer plainly the argument.
+    (O1, &[FOLD, UNCURRY, SPECIALISE, DCE, SHORT_CIRCUIT]),
+    // Without their checks, many more functions are small enough to inline.
+    (O1, &[FLOW, CFG, FOLD, CHECKS, DCE, TAIL_LOOPS, CFG, INLINE]), (O1, TIDY),
+    // Inlining shows more closures to their calls, and gives each copy of a constructor a site of its own.
+    (O1, &[UNCURRY, SPECIALISE, THREAD, FLOW, CFG, FOLD, DCE, TAIL_LOOPS, INLINE]), (O1, TIDY),
+    (O2, &[FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS, INLINE]), (O2, TIDY),
+    // The last analysis: what follows makes holes and early arithmetic, which would mislead it.
+    (O2, &[THREAD, SHORT_CIRCUIT, FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS]), (O2, TIDY),
+    (O2, &[ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
+    (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
+    (O0, &[EXPAND_APPLY]),
 ];
 
 /// The passes that run at `level`, in order. Most come several times.
 pub fn schedule(level: OptLevel) -> impl Iterator<Item = Pass> {
-    let stages = STAGES.iter().filter(move |(lowest, _)| *lowest <= level);
-    stages
-        .flat_map(|(_, groups)| groups.iter().copied().flatten())
-        .copied()
-        .filter(move |pass| pass.level <= level)
+    let rows = SCHEDULE.iter().filter(move |(lowest, _)| *lowest <= level);
+    rows.flat_map(|(_, passes)| *passes).copied().filter(move |pass| pass.level <= level)
 }
 
 pub fn named(name: &str) -> Option<Pass> {

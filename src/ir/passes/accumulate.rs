@@ -1,0 +1,61 @@
+//! Turns `a + f x` and `a * f x` into loops that carry the sum or product so far. Wrapping integers may be
+//! regrouped, and if no check follows the call, all that the function returns is an integer.
+
+use super::pending::{Pending, pending_calls};
+use crate::anf::{Atom, BinaryOp, Callee, Op, Rep, Variable};
+use crate::ir::analysis::ProgramEffects;
+use crate::ir::{Exit, Function, Program};
+
+pub fn run(program: &mut Program) {
+    if !program.rules.recursion_may_loop {
+        return;
+    }
+    let effects = ProgramEffects::new(program);
+    for (id, function) in program.functions.iter_mut() {
+        // A tail call would have to come back for the accumulator, and so take stack.
+        if function.results != [Rep::Value]
+            || function.blocks.values().any(|b| matches!(b.exit, Exit::TailCall(..)))
+        {
+            continue;
+        }
+        let own = effects.of_call(Callee::Function(id));
+        if let Some(op) =
+            pending_calls(id, function, own).iter().find_map(|pending| operator(function, pending))
+        {
+            let header = function.open_loop_at_entry();
+            let mut calls = pending_calls(id, function, own);
+            calls.retain(|pending| operator(function, pending) == Some(op));
+            accumulate(function, header, op, &calls);
+        }
+    }
+}
+
+/// What the whole chain amounts to: adding something to the call's result, or multiplying it by something.
+fn operator(function: &Function, pending: &Pending) -> Option<BinaryOp> {
+    let mut operators = pending.links(function).map(|(inst, operand)| match (inst.op, operand) {
+        (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul)), _) => Some(op),
+        (Op::Binary(BinaryOp::Sub), 0) => Some(BinaryOp::Add),
+        _ => None,
+    });
+    operators.next()?.filter(|&first| operators.all(|op| op == Some(first)))
+}
+
+fn accumulate(function: &mut Function, header: crate::ir::Block, op: BinaryOp, calls: &[Pending]) {
+    let so_far = function.vars.alloc(Variable { name: "so_far".into(), rep: Rep::Value });
+    function.blocks[header].params.push(so_far);
+    let entry = function.entry();
+    if let Exit::Jump(_, args) = &mut function.blocks[entry].exit {
+        args.push(Atom::Int((op == BinaryOp::Mul).into()));
+    }
+    for pending in calls {
+        let (call, total) = pending.detach(function, so_far.into());
+        function.blocks[pending.block].exit = Exit::jump(header, call.args.into_iter().chain([total]));
+    }
+    for block in function.block_ids() {
+        if let Exit::Return(returned) = &function.blocks[block].exit {
+            let total = function.push(block, Rep::Value, Op::Binary(op), &[so_far.into(), returned[0]], None);
+            function.blocks[block].exit = Exit::Return([total][..].into());
+        }
+    }
+    function.renumber();
+}

@@ -1,0 +1,52 @@
+//! If-conversion: where both arms of a branch only do a little arithmetic on their way to the same place, both
+//! run and `select` picks the results. There is then no branch to mispredict.
+
+use crate::anf::{BinaryOp, Op, Rep};
+use crate::ir::{Block, BlockData, Exit, Function, Inst, Program};
+
+/// Of both arms together, with one for each selection.
+const MOST_INSTRUCTIONS: usize = 8;
+
+pub fn run(program: &mut Program) {
+    for function in program.functions.values_mut() {
+        // Inner branches come later, and once converted may leave an arm of an outer one simple.
+        if function.block_ids().rev().filter(|&block| convert(function, block).is_some()).count() > 0 {
+            function.renumber();
+        }
+    }
+}
+
+/// Whether it is quick, and harmless whatever its operands are.
+fn may_run_early(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Binary(op) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
+        op => matches!(op, Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_)),
+    }
+}
+
+fn convert(function: &mut Function, block: Block) -> Option<()> {
+    let Exit::Branch(condition, arms) = function.blocks[block].exit else { return None };
+    let [then, otherwise]: [&BlockData; 2] = arms.map(|arm| &function.blocks[arm]);
+    match (&then.exit, &otherwise.exit) {
+        (Exit::Jump(a, _), Exit::Jump(b, _)) if a == b => {}
+        (Exit::Return(_), Exit::Return(_)) => {}
+        _ => return None,
+    }
+    let differing = then.exit.args().iter().zip(otherwise.exit.args()).filter(|(yes, no)| yes != no);
+    if then.insts.len() + otherwise.insts.len() + differing.clone().count() > MOST_INSTRUCTIONS
+        || differing.clone().any(|(&yes, _)| function.rep(yes) == Rep::F64)
+        || !then.insts.iter().chain(&otherwise.insts).all(may_run_early)
+    {
+        return None;
+    }
+    let [mut then, otherwise] = arms.map(|arm| std::mem::take(&mut function.blocks[arm]));
+    function.blocks[block].insts.extend(then.insts.into_iter().chain(otherwise.insts));
+    for (yes, &no) in
+        then.exit.args_mut().iter_mut().zip(otherwise.exit.args()).filter(|(yes, no)| **yes != **no)
+    {
+        let site = function.blocks[block].exit_site;
+        *yes = function.push(block, function.rep(no), Op::Select, &[condition, *yes, no], site);
+    }
+    function.blocks[block].exit = then.exit;
+    Some(())
+}

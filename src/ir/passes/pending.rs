@@ -1,0 +1,62 @@
+//! Finds the recursive calls that are nearly tail calls: all that is pending when they return is a chain of
+//! instructions on their result. `accumulate` and `modulo-cons` turn these into loops.
+
+use crate::anf::{Atom, Callee, Effects, FuncId, Var};
+use crate::ir::{Block, Exit, Function, Inst};
+
+pub struct Pending {
+    pub block: Block,
+    /// The call's position in it.
+    pub call: usize,
+    /// Each link's position, and which of its operands is the result of the one before.
+    pub chain: Vec<(usize, usize)>,
+}
+
+impl Pending {
+    pub fn links<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = (&'a Inst, usize)> {
+        self.chain.iter().map(|&(position, operand)| (&function.blocks[self.block].insts[position], operand))
+    }
+
+    /// Takes the call out, and has the chain start from `stand_in` instead of its result. Gives the call, and
+    /// the chain's last result. The block is left with no exit.
+    pub fn detach(&self, function: &mut Function, stand_in: Atom) -> (Inst, Atom) {
+        let data = &mut function.blocks[self.block];
+        let (first, operand) = self.chain[0];
+        data.insts[first].args[operand] = stand_in;
+        (data.insts.remove(self.call), std::mem::take(&mut data.exit).args()[0])
+    }
+}
+
+/// Whatever else follows such a call could as well come before it: it cannot fail, and reads nothing that the
+/// function, whose effects are `own`, may write.
+pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pending> {
+    let pending = |block: Block| {
+        let data = &function.blocks[block];
+        let Exit::Return(returned) = &data.exit else { return None };
+        let call = data.insts.iter().rposition(|inst| inst.callee() == Some(Callee::Function(id)))?;
+        let mut results: Vec<Var> = data.insts[call].results.to_vec();
+        let mut chain = Vec::new();
+        for (position, inst) in data.insts.iter().enumerate().skip(call + 1) {
+            if !inst.effects().is_removable() || inst.effects().reads.overlaps(own.writes) {
+                return None;
+            }
+            let depends = |arg: &Atom| arg.var().is_some_and(|var| results.contains(&var));
+            let operands: Vec<usize> =
+                (0..inst.args.len()).filter(|&operand| depends(&inst.args[operand])).collect();
+            match operands[..] {
+                [] => continue,
+                [operand] if inst.args[operand].var() == results.last().copied() => {
+                    chain.push((position, operand))
+                }
+                _ => return None,
+            }
+            results.extend(&inst.results);
+        }
+        (!chain.is_empty() && returned[..] == [Atom::Var(*results.last()?)]).then_some(Pending {
+            block,
+            call,
+            chain,
+        })
+    };
+    if function.results.len() == 1 { function.block_ids().filter_map(pending).collect() } else { Vec::new() }
+}

@@ -1,0 +1,93 @@
+//! Clones a higher-order function for each closure that it is seen to be given, so that the flow analysis
+//! finds one target for the calls in each clone. A clone is the same code: only who calls it changes.
+
+use la_arena::ArenaMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::anf::{Atom, Callee, FuncId, Op, ShapeId, Var};
+use crate::ir::{Function, Program, Site};
+
+const LARGEST_CLONED: usize = 400;
+/// The program may grow by its own size, and this much more.
+const GROWTH: usize = 4000;
+
+/// Where a closure was made. Clones keep their sites, so there are only so many of these.
+type Maker = (ShapeId, Site);
+/// For each parameter, the closure that it is known to be.
+type Given = Vec<Option<Maker>>;
+
+pub fn run(program: &mut Program) {
+    let called = called_params(program);
+    let originals: FxHashMap<FuncId, Function> = called
+        .iter()
+        .map(|&(id, _)| (id, &program.functions[id]))
+        .filter(|(_, function)| function.size() <= LARGEST_CLONED)
+        .map(|(id, function)| (id, function.clone()))
+        .collect();
+    let mut budget = GROWTH + program.functions.values().map(Function::size).sum::<usize>();
+    let mut clones: FxHashMap<(FuncId, Given), FuncId> = FxHashMap::default();
+    let mut unvisited: std::collections::VecDeque<(FuncId, Given)> =
+        program.function_ids().into_iter().map(|id| (id, Vec::new())).collect();
+    while let Some((id, given)) = unvisited.pop_front() {
+        let Some(mut function) = program.functions.remove(id) else { continue };
+        let makers = makers(program, &function, &given);
+        for (callee, args) in function.blocks.values_mut().flat_map(|block| block.calls_mut()) {
+            let Callee::Function(target) = callee else { continue };
+            let Some(original) = originals.get(target) else { continue };
+            let maker = |(position, &arg): (usize, &Atom)| match arg {
+                _ if !called.contains(&(*target, position)) => None,
+                Atom::Static(shape) => Some((shape, None)),
+                _ => makers.get(arg.var()?).copied(),
+            };
+            let key = (*target, args.iter().enumerate().map(maker).collect::<Given>());
+            if !clones.contains_key(&key) && key.1.iter().any(Option::is_some) && original.size() <= budget {
+                budget -= original.size();
+                let clone = program.add_variant(*target, "for", original.clone());
+                unvisited.push_back((clone, key.1.clone()));
+                clones.insert(key.clone(), clone);
+            }
+            *target = clones.get(&key).copied().unwrap_or(*target);
+        }
+        program.functions.insert(id, function);
+    }
+}
+
+fn makers(program: &Program, function: &Function, given: &Given) -> ArenaMap<Var, Maker> {
+    let passed = function.params().iter().zip(given).filter_map(|(&param, maker)| Some((param, (*maker)?)));
+    let made = function.insts().filter_map(|inst| match inst.op {
+        Op::New(shape) if program.tables.shapes[shape].closure().is_some() => {
+            Some((inst.results[0], (shape, inst.site)))
+        }
+        _ => None,
+    });
+    passed.chain(made).collect()
+}
+
+/// The parameters, by function and position, that are applied or are passed on to one that is.
+fn called_params(program: &Program) -> FxHashSet<(FuncId, usize)> {
+    let mut passed_from: FxHashMap<(FuncId, usize), Vec<(FuncId, usize)>> = FxHashMap::default();
+    let mut unvisited = Vec::new();
+    for (id, function) in program.functions.iter() {
+        let params: FxHashMap<Atom, usize> =
+            function.params().iter().map(|&param| param.into()).zip(0..).collect();
+        for (callee, args) in function.calls() {
+            for (position, &own) in
+                args.iter().enumerate().filter_map(|(at, arg)| Some((at, params.get(arg)?)))
+            {
+                match callee {
+                    Callee::Apply | Callee::Closure if position == 0 => unvisited.push((id, own)),
+                    Callee::Function(callee) => {
+                        passed_from.entry((callee, position)).or_default().push((id, own))
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    let mut called = FxHashSet::default();
+    while let Some(param) = unvisited.pop() {
+        called.insert(param);
+        unvisited.extend(passed_from.remove(&param).unwrap_or_default());
+    }
+    called
+}
