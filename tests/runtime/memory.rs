@@ -144,7 +144,7 @@ fn stress_runs_both_kinds_of_collection_at_every_allocation() {
 fn the_dump_at_exit_shows_the_result() {
     let outcome =
         Program::new("let n = input() in {name: (n, true)}").shell("echo 21 | HATCH_GC=dump ./test");
-    assert!(outcome.stderr.starts_with("heap: 2 live objects in 32 bytes\nrecord at 0x"), "{outcome:?}");
+    assert!(outcome.stderr.starts_with("heap: 2 live objects in 32 bytes\npair at 0x"), "{outcome:?}");
     for word in ["0b  header: shape ", "  name: the pair at 0x", "002a  [0]: 21\n", "000f  [1]: true\n"] {
         assert!(outcome.stderr.contains(word), "no {word:?} in {outcome:?}");
     }

@@ -4,6 +4,7 @@
 //! owns, from a stack map, or from a live value. That is the one promise on which the collector rests, and
 //! `HATCH_GC=verify` checks it.
 
+use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use core::ops::{Add, AddAssign, Range, Sub};
 use core::{ptr, slice};
 
@@ -42,6 +43,12 @@ impl Address {
     pub fn bytes<'heap>(self, length: usize) -> &'heap [u8] {
         // SAFETY: addresses are trusted, and strings never change.
         unsafe { slice::from_raw_parts(self.0 as *const u8, length) }
+    }
+
+    /// Hints that the word will soon be wanted.
+    pub fn prefetch(self) {
+        // SAFETY: every x86-64 has the instruction, and it never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0 as *const i8) }
     }
 
     pub fn span(self, words: usize) -> Span {

@@ -5,9 +5,9 @@
 //! ```
 //!
 //! Objects are born in the nursery. A [`minor`] collection copies the survivors to the end of the old
-//! space; the free gap is never smaller than the nursery, so it cannot fail. A [`full`] collection then, when
-//! the [`policy`] says so, compacts the old space in place. Pages cost nothing until they are touched, and
-//! those that are no longer needed go back to the kernel.
+//! space; the free gap is never smaller than the nursery, so it cannot fail. When the [`policy`] says so, a
+//! [`full`] collection runs instead, and compacts everything in place. Pages cost nothing until they are
+//! touched, and those that are no longer needed go back to the kernel.
 
 mod full;
 mod minor;
@@ -143,7 +143,7 @@ impl Heap {
         }
     }
 
-    /// Empties the nursery, compacts the old space if that is due, and allocates for `need`. `inspect` sees
+    /// Empties the nursery, by whichever collection is due, and allocates for `need`. `inspect` sees
     /// the heap in between, when it is nothing but the whole objects of the old space.
     pub fn collect<R: Roots>(
         &mut self,
@@ -152,21 +152,29 @@ impl Heap {
         inspect: impl FnOnce(&Heap, &mut R, bool),
     ) -> Collection {
         let (young, old) = need.bytes();
-        let used = Span { start: self.nursery.start, end: self.free.start };
+        let used = self.used();
         let bytes_before = self.old.bytes() + used.bytes();
         self.collections += 1;
-        self.collect_nursery(used, roots);
+        self.policy.note_start(used.bytes(), roots.stack_bytes());
 
-        // With less than this for a nursery, a program would do little but collect.
+        // With less than this for a nursery, a program would do little but collect; with less for a work
+        // list, marking would do little but start over.
         let least_nursery = self.tables.heap.bytes() / 512;
         let room_needed = old + 2 * young.max(least_nursery);
-        let full = matches!(need, Need::Full)
-            || self.room() < room_needed
+        let mut full = matches!(need, Need::Full)
             || self.policy.wants_full(self.old.bytes() + old)
             || self.stress && self.stress_wants_full();
+        if !full {
+            self.collect_nursery(roots);
+            full = self.room() < room_needed;
+        }
         if full {
-            self.collect_old_space(roots);
+            self.collect_both_spaces(roots);
             self.policy.note_full(self.old.bytes() + old);
+        }
+        if self.stress {
+            // Whoever kept a pointer from the collector now finds nonsense, and not an outdated copy.
+            used.fill(Value(0xDEAD_DEAD_DEAD_DEAD));
         }
         inspect(self, roots, full);
 
@@ -175,22 +183,25 @@ impl Heap {
         Collection { full, bytes_before, bytes_after, room }
     }
 
-    fn collect_nursery(&mut self, used: Span, roots: &mut impl Roots) {
+    fn collect_nursery(&mut self, roots: &mut impl Roots) {
         let end = minor::collect(self.nursery, self.old.end, &mut self.tables, roots);
-        let survivors = Span { start: self.old.end, end };
-        self.grow_old(survivors.words());
-        self.policy.note_minor(used.bytes(), survivors.bytes(), roots.stack_bytes());
-        self.free.start = self.nursery.start;
-        if self.stress {
-            // Whoever kept a pointer from the collector now finds nonsense, and not an outdated copy.
-            used.fill(Value(0xDEAD_DEAD_DEAD_DEAD));
-        }
+        self.policy.note_minor(Span { start: self.old.end, end }.bytes());
+        self.close_nursery(end);
     }
 
-    fn collect_old_space(&mut self, roots: &mut impl Roots) {
-        let deepest = full::mark(self.old, self.tables, roots);
-        self.untouched.end = self.untouched.end.min(deepest);
-        self.old.end = full::compact(self.old, self.tables, roots);
+    fn collect_both_spaces(&mut self, roots: &mut impl Roots) {
+        let spaces = [self.old, self.used()];
+        let work_list_end = full::mark(spaces, self.tables, roots);
+        self.untouched.start = self.untouched.start.max(work_list_end);
+        self.close_nursery(full::compact(spaces, self.tables, roots));
+    }
+
+    /// Takes note that every live object is now in an old space that ends at `old_end`.
+    fn close_nursery(&mut self, old_end: Address) {
+        // Its room joins the gap, where a full collection that follows keeps its work list.
+        self.nursery.start = self.nursery.end;
+        self.free = self.nursery;
+        self.set_old_end(old_end);
     }
 
     /// Every third collection of a small heap, and more rarely of a larger one, lest stress take for ever.
@@ -203,9 +214,19 @@ impl Heap {
         self.tables.heap.bytes() - self.old.bytes()
     }
 
+    fn used(&self) -> Span {
+        Span { start: self.nursery.start, end: self.free.start }
+    }
+
     fn grow_old(&mut self, words: usize) -> Address {
-        self.untouched.start = self.untouched.start.max(self.old.end + words);
-        extend(&mut self.old.end, words)
+        let start = self.old.end;
+        self.set_old_end(start + words);
+        start
+    }
+
+    fn set_old_end(&mut self, end: Address) {
+        self.old.end = end;
+        self.untouched.start = self.untouched.start.max(end);
     }
 
     /// Starts the next cycle, with `need` allocated.

@@ -12,6 +12,8 @@ const NURSERY_PER_SURVIVOR: usize = 32;
 pub struct Policy {
     /// What recent minor collections have had to copy and scan.
     work: usize,
+    /// What the next one is expected to promote.
+    survived: usize,
     /// The stack in use at the last collection.
     stack: usize,
     /// What the last full collection left.
@@ -20,16 +22,22 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn note_minor(&mut self, allocated: usize, survived: usize, stack: usize) {
-        // Rises at once and falls slowly: one lucky collection says little about the next.
-        self.work = (survived + stack).max(self.work - self.work / 4);
+    pub fn note_start(&mut self, allocated: usize, stack: usize) {
         self.stack = stack;
         self.allocated_since_full += allocated;
+    }
+
+    pub fn note_minor(&mut self, survived: usize) {
+        self.survived = survived;
+        // Rises at once and falls slowly: one lucky collection says little about the next.
+        self.work = (survived + self.stack).max(self.work - self.work / 4);
     }
 
     pub fn note_full(&mut self, live: usize) {
         self.live = live;
         self.allocated_since_full = 0;
+        // Or one large promotion would make every later collection a full one.
+        self.survived /= 2;
     }
 
     pub fn nursery(&self) -> usize {
@@ -49,9 +57,10 @@ impl Policy {
         self.live + (4 * cost).clamp(2 * MB, 16 * MB).max(cost)
     }
 
+    /// Whether to collect fully, rather than promote more to an old space of this size.
     pub fn wants_full(&self, old: usize) -> bool {
         // A large old space that has stopped growing may have died, and is worth a rare look.
         let stale = old > 32 * MB && self.allocated_since_full / 64 > old;
-        old > self.old_space() || stale
+        old + self.survived > self.old_space() || stale
     }
 }

@@ -65,15 +65,15 @@ impl Tables {
         unsafe { slice::from_raw_parts_mut(self.cards.cast(), self.heap.words() / GROUP_WORDS) }
     }
 
-    /// The numbers of the blocks that cover the heap up to `end`.
-    fn blocks_below(&self, end: Address) -> Range<usize> {
-        0..self.index(end).div_ceil(BLOCK_WORDS)
+    /// The numbers of the blocks that cover `span`.
+    fn blocks_of(&self, span: Span) -> Range<usize> {
+        self.index(span.start) / BLOCK_WORDS..self.index(span.end).div_ceil(BLOCK_WORDS)
     }
 
     /// The memory of the blocks that describe only words of `span`.
     pub fn memory_for(&self, span: Span) -> Range<usize> {
         let address = |number| self.blocks.wrapping_add(number) as usize;
-        address(self.blocks_below(span.start).end)..address(self.index(span.end) / BLOCK_WORDS)
+        address(self.index(span.start).div_ceil(BLOCK_WORDS))..address(self.index(span.end) / BLOCK_WORDS)
     }
 
     /// What the write barrier does, in assembly, for compiled code.
@@ -118,10 +118,13 @@ impl Tables {
         self.block(number).bits |= u64::MAX >> (BLOCK_WORDS - words) << offset;
     }
 
-    /// The first unbroken run of marked words in `span`, after which nothing is marked.
-    pub fn first_run(&mut self, span: Span) -> Option<Span> {
-        let start = self.find(span, true);
-        (start < span.end).then(|| Span { start, end: self.find(Span { start, ..span }, false) })
+    /// The unbroken runs of marked words in `span`.
+    pub fn runs(mut self, mut span: Span) -> impl Iterator<Item = Span> {
+        core::iter::from_fn(move || {
+            let start = self.find(span, true);
+            span.start = self.find(Span { start, ..span }, false);
+            (start < span.end).then_some(Span { start, end: span.start })
+        })
     }
 
     /// The first word of `span` that is `marked`, or is not; failing that, its end.
@@ -138,10 +141,13 @@ impl Tables {
         span.end
     }
 
-    /// Works out where the marked words below `end` go when they slide to the start of the heap.
-    pub fn plan_slide(&mut self, end: Address) {
+    /// Works out where the marked words of two spans go when they slide to the start of the heap.
+    pub fn plan_slide(&mut self, spans: [Span; 2]) {
+        let [lower, upper] = spans.map(|span| self.blocks_of(span));
+        // In a heap that is nearly full, the two may share a block.
+        let upper = upper.start.max(lower.end)..upper.end;
         let mut next = self.heap.start;
-        for number in self.blocks_below(end) {
+        for number in lower.chain(upper) {
             let block = self.block(number);
             block.destination = next;
             next += block.bits.count_ones() as usize;
@@ -156,8 +162,8 @@ impl Tables {
         block.destination + earlier.count_ones() as usize
     }
 
-    pub fn clear_marks(&mut self, end: Address) {
-        self.blocks_below(end).for_each(|number| self.block(number).bits = 0);
+    pub fn clear_marks(&mut self, span: Span) {
+        self.blocks_of(span).for_each(|number| self.block(number).bits = 0);
     }
 }
 

@@ -65,6 +65,6 @@ pub fn verify(heap: &Heap, roots: &mut impl Roots) -> Result<(), Flaw> {
             verdict = check(slot);
         }
     });
-    tables.clear_marks(old.end);
+    tables.clear_marks(old);
     verdict
 }
