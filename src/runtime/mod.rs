@@ -1,5 +1,5 @@
 //! The runtime that is linked into every program, and the one home of value layout and error codes.
-//! It is `no_std`, and imports nothing from the compiler.
+//! It is `no_std`, and imports nothing from the compiler. `docs/runtime.md` is its manual.
 
 pub mod abi;
 pub mod fault;
