@@ -54,6 +54,10 @@ impl Program {
         self.functions.iter().map(|(id, _)| id).collect()
     }
 
+    pub fn size(&self) -> usize {
+        self.functions.values().map(Function::size).sum()
+    }
+
     /// Lets `change` work on each function that there is now, and on the rest of the program beside it.
     pub fn change_each(&mut self, mut change: impl FnMut(&mut Program, FuncId, &mut Function)) {
         for id in self.function_ids() {

@@ -78,9 +78,10 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
     changed
 }
 
-/// Tail calls are never alike: each has a site of its own to fail at.
+/// A tail call may fail at its site, so there the sites must be the same too.
 fn is_alike(then: &BlockData, otherwise: &BlockData) -> bool {
-    otherwise.insts.is_empty() && then.exit == otherwise.exit && !matches!(then.exit, Exit::TailCall(..))
+    let same_site = then.exit_site == otherwise.exit_site || !matches!(then.exit, Exit::TailCall(..));
+    otherwise.insts.is_empty() && then.exit == otherwise.exit && same_site
 }
 
 fn join_blocks(function: &mut Function) {

@@ -5,7 +5,9 @@
 
 use la_arena::ArenaMap;
 
-use crate::anf::{Atom, BinaryOp, Cells, Comparison, Layout, Op, Place, Rep, Shape, Tables, Test, Var};
+use crate::anf::{
+    Atom, BinaryOp, Cells, Comparison, Layout, Op, Place, Rep, Shape, Tables, Test, Var, evaluate,
+};
 use crate::ir::analysis::{Cfg, Dominators, Loops, ProgramEffects, Scoped};
 use crate::ir::edit::Substitution;
 use crate::ir::{Args, Block, Function, Inst, Program};
@@ -28,13 +30,21 @@ struct Table<'a> {
     available: Scoped<(Op, Args, u32), Atom>,
     /// Variables that the branches taken so far show to equal a constant.
     equal_to: Scoped<Var, Atom>,
+    /// The variables that are another plus a constant integer.
+    sums: ArenaMap<Var, [Atom; 2]>,
     memory: Memory,
     latest_version: u32,
 }
 
 impl Table<'_> {
-    /// What is known about layout makes no difference to a result.
+    /// What is known about layout makes no difference to a result, and `x + 1 = 3` asks whether `x = 2`.
     fn key(&self, op: Op, args: &[Atom]) -> (Op, Args, u32) {
+        if let (Op::Compare(Comparison::Eq | Comparison::Ne), &[Atom::Var(sum), total]) = (op, args)
+            && let Some(&[x, offset]) = self.sums.get(sum)
+            && let Some(rest) = evaluate(Op::Binary(BinaryOp::Sub), &[total, offset])
+        {
+            return (op, [x, rest].into(), 0);
+        }
         let op = match op {
             Op::Is(Test::HasElement(_)) | Op::Check(Test::HasElement(_)) => {
                 Op::Is(Test::HasElement(Layout::Any))
@@ -83,6 +93,9 @@ impl Table<'_> {
     }
 
     fn remember(&mut self, inst: &Inst) {
+        if inst.op == Op::Binary(BinaryOp::Add) && inst.args[1].as_integer().is_some() {
+            self.sums.insert(inst.results[0], [inst.args[0], inst.args[1]]);
+        }
         match (inst.op, inst.results.first()) {
             (Op::Check(_), _) => self.insert(inst.op, &inst.args, Atom::Bool(true)),
             (Op::Store(place, _), _) => {
@@ -141,9 +154,9 @@ fn stores_in_loops(function: &Function, cfg: &Cfg, effects: &ProgramEffects) -> 
 pub fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects) {
     let cfg = Cfg::new(function);
     let stores_in_loops = stores_in_loops(function, &cfg, effects);
-    let (available, equal_to) = Default::default();
+    let (available, equal_to, sums) = Default::default();
     let mut table =
-        Table { tables, available, equal_to, memory: Memory([0; Cells::CLASSES]), latest_version: 0 };
+        Table { tables, available, equal_to, sums, memory: Memory([0; Cells::CLASSES]), latest_version: 0 };
     let mut memory_after: ArenaMap<Block, Memory> = ArenaMap::new();
     let mut questions: ArenaMap<Var, (Op, Args)> = ArenaMap::new();
     let mut substitution = Substitution::default();

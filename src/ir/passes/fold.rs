@@ -174,9 +174,6 @@ impl Folder<'_> {
             (convert @ Op::FromBool(_), &[truth]) => {
                 by_cases(truth, |truth| evaluate(op, &[evaluate(convert, &[truth])?, b]))
             }
-            (Op::Binary(BinaryOp::Add), &[x, constant]) if is_equality => {
-                into(op, [x, evaluate(Op::Binary(BinaryOp::Sub), &[b, constant])?])
-            }
             (Op::Binary(BinaryOp::Rem), &[x, divisor]) if is_equality && b.as_integer() == Some(0) => {
                 let divisor =
                     divisor.as_integer().filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)?;

@@ -71,8 +71,16 @@ fn choose_calls(
     })
 }
 
+/// Puts a copy of `body` in the place of each call that the function makes of itself.
+pub fn inline_self_calls(id: FuncId, function: &mut Function, body: &Function, origins: &mut Arena<Origin>) {
+    for (call, ()) in function.take_calls(|_, _, callee, _| (callee == Callee::Function(id)).then_some(())) {
+        splice(function, &call, body, origins);
+    }
+    function.renumber();
+}
+
 /// Puts a copy of `callee` in the place of `call`. Its instructions remember the call in their sites.
-pub fn splice(caller: &mut Function, call: &CallSite, callee: &Function, origins: &mut Arena<Origin>) {
+fn splice(caller: &mut Function, call: &CallSite, callee: &Function, origins: &mut Arena<Origin>) {
     let mut sites = SiteMap { call: call.site, origins, moved: FxHashMap::default() };
     let mut renamed = FxHashMap::default();
     let copies: Vec<Block> = callee

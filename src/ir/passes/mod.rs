@@ -1,6 +1,7 @@
 //! The optimiser: a table of passes, and the one loop that runs them. `docs/passes.md` shows each at work.
 
 mod accumulate;
+mod base_cases;
 mod cfg;
 mod checks;
 mod cse;

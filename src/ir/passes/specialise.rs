@@ -24,7 +24,7 @@ pub fn run(program: &mut Program) {
         .filter(|(_, function)| function.size() <= LARGEST_CLONED)
         .map(|(id, function)| (id, function.clone()))
         .collect();
-    let mut budget = GROWTH + program.functions.values().map(Function::size).sum::<usize>();
+    let mut budget = GROWTH + program.size();
     let mut clones: FxHashMap<(FuncId, Given), FuncId> = FxHashMap::default();
     let mut unvisited: std::collections::VecDeque<(FuncId, Given)> =
         program.function_ids().into_iter().map(|id| (id, Vec::new())).collect();

@@ -9,7 +9,6 @@ const FEWEST_CASES: usize = 5;
 const SPARSEST: i64 = 4;
 
 pub fn run(program: &mut Program) {
-    let fewest = std::env::var("CASES").map_or(FEWEST_CASES, |v| v.parse().unwrap());
     for function in program.functions.values_mut() {
         let use_counts = function.use_counts();
         let mut changed = false;
@@ -22,7 +21,7 @@ pub fn run(program: &mut Program) {
                 Case::of(data).filter(|next| next.subject == first.subject && is_bare(data))
             };
             let chain = dense_prefix(std::iter::successors(Some(first), next));
-            if chain.len() >= fewest {
+            if chain.len() >= FEWEST_CASES {
                 make_switch(function, block, &chain);
                 changed = true;
             }

@@ -1,26 +1,38 @@
 //! Inlines a small recursive function into itself, a whole level at a time, so that one frame does the work
-//! of several and most base cases are met without a call.
+//! of several. At the calls that are left it inlines the base cases, so that those need no frame at all.
 
-use super::inline::splice;
+use super::base_cases::base_cases;
+use super::inline::inline_self_calls;
 use crate::anf::Callee;
-use crate::ir::Program;
+use crate::ir::{Function, Program};
 
-const MOST_LEVELS: usize = 3;
-const LARGEST_RESULT: usize = 200;
+const MOST_LEVELS: usize = 7;
+const LARGEST_UNROLLED: usize = 240;
+const LARGEST_BASE_CASES: usize = 32;
+/// The program may grow by half, and this much more.
+const GROWTH: usize = 2000;
 
 pub fn run(program: &mut Program) {
-    let tune = |name: &str, default: usize| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+    let mut budget = GROWTH + program.size() / 2;
     for (id, function) in program.functions.iter_mut().filter(|(id, function)| function.calls_itself(*id)) {
-        let (original, itself) = (function.clone(), Callee::Function(id));
-        for _ in 0..tune("LEVELS", MOST_LEVELS) {
-            let calls = function.calls().filter(|&(callee, _)| callee == itself).count();
-            if function.size() + calls * original.size() > tune("LARGEST", LARGEST_RESULT) {
+        let original = function.clone();
+        let mut inline = |body: &Function, largest: usize| {
+            let growth =
+                body.size() * function.calls().filter(|&(callee, _)| callee == Callee::Function(id)).count();
+            let fits = function.size() + growth <= largest && growth <= budget;
+            if fits {
+                budget -= growth;
+                inline_self_calls(id, function, body, &mut program.origins);
+            }
+            fits
+        };
+        for _ in 0..MOST_LEVELS {
+            if !inline(&original, LARGEST_UNROLLED) {
                 break;
             }
-            for (call, ()) in function.take_calls(|_, _, callee, _| (callee == itself).then_some(())) {
-                splice(function, &call, &original, &mut program.origins);
-            }
-            function.renumber();
+        }
+        if let Some(base_cases) = base_cases(id, &original).filter(|copy| copy.size() <= LARGEST_BASE_CASES) {
+            inline(&base_cases, usize::MAX);
         }
     }
 }

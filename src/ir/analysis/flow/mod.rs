@@ -20,7 +20,7 @@ pub use values::{Filter, Object, Values};
 
 use self::solver::{Detail, Node, Solver};
 use crate::anf::FuncId;
-use crate::ir::{Block, Function, Program, index};
+use crate::ir::{Block, Program, index};
 
 const STEPS_PER_INSTRUCTION: usize = 60;
 const FREE_STEPS: usize = 300_000;
@@ -36,8 +36,7 @@ pub struct Flow {
 }
 
 pub fn analyse(program: &Program) -> Option<Flow> {
-    let budget =
-        FREE_STEPS + STEPS_PER_INSTRUCTION * program.functions.values().map(Function::size).sum::<usize>();
+    let budget = FREE_STEPS + STEPS_PER_INSTRUCTION * program.size();
     [Detail::BySite, Detail::ByShape].into_iter().find_map(|detail| {
         let mut solver = Solver::new(program, detail, budget);
         let mut operands = ArenaMap::new();

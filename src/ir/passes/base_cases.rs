@@ -1,0 +1,47 @@
+//! Cuts a function down to its base cases: a copy in which each path that is no base case soon gives up, and
+//! calls the function after all. Up to there the copy has no effects, so starting again is harmless.
+
+use super::{cfg, dce};
+use crate::anf::{Atom, Callee, Cells, FuncId};
+use crate::ir::analysis::Cfg;
+use crate::ir::{Block, BlockData, Exit, Function, index};
+
+/// A check may run twice: if it fails the first time, that is where the call would have failed.
+fn may_run_twice(block: &BlockData) -> bool {
+    let is_quiet =
+        block.insts.iter().map(|inst| inst.effects()).all(|e| e.writes == Cells::NONE && !e.interacts);
+    is_quiet && !matches!(block.exit, Exit::TailCall(..) | Exit::Halt)
+}
+
+pub fn base_cases(id: FuncId, function: &Function) -> Option<Function> {
+    // A loop stays only if it cannot end in giving up, which would waste its trips.
+    let mut may_give_up: Vec<bool> = function.blocks.values().map(|block| !may_run_twice(block)).collect();
+    let graph = Cfg::new(function);
+    let mut unvisited: Vec<Block> = function.block_ids().filter(|&block| may_give_up[index(block)]).collect();
+    while let Some(block) = unvisited.pop() {
+        unvisited.extend(
+            graph.predecessors(block).filter(|&from| !std::mem::replace(&mut may_give_up[index(from)], true)),
+        );
+    }
+    let mut is_kept = vec![false; function.blocks.len()];
+    for (block, data) in function.blocks.iter().rev() {
+        let leads_to_return = |&next: &Block| next > block && is_kept[index(next)];
+        is_kept[index(block)] = !may_give_up[index(block)]
+            || may_run_twice(data) && data.exit.successors().iter().any(leads_to_return);
+    }
+    if !is_kept[0] {
+        return None;
+    }
+    let mut copy = function.clone();
+    let give_up = Exit::TailCall(
+        Callee::Function(id),
+        function.params().iter().map(|&param| Atom::Var(param)).collect(),
+    );
+    for (_, data) in copy.blocks.iter_mut().filter(|(block, _)| !is_kept[index(*block)]) {
+        (data.insts, data.exit, data.exit_site) = (Vec::new(), give_up.clone(), None);
+    }
+    copy.renumber();
+    cfg::clean(&mut copy);
+    dce::sweep(&mut copy);
+    Some(copy)
+}
