@@ -1,5 +1,5 @@
-//! Compiles `src/runtime` to `$OUT_DIR/runtime.o`, the one object that every program is linked with.
-//! Where compiled programs cannot run, the file is empty.
+//! Generates the parser of MiniJava+, and compiles `src/runtime` to `$OUT_DIR/runtime.o`, the one object
+//! that every program is linked with. Where compiled programs cannot run, the file is empty.
 
 use std::env;
 use std::fs;
@@ -29,6 +29,17 @@ const TRIM: &[&str] =
     &["--relocatable", "--strip-debug", "--discard-locals", "--script=src/runtime/merge.ld"];
 
 fn main() {
+    generate_parser();
+    compile_runtime();
+}
+
+/// LALRPOP refuses a grammar that has a conflict.
+fn generate_parser() {
+    let mut lalrpop = lalrpop::Configuration::new();
+    lalrpop.use_cargo_dir_conventions().emit_rerun_directives(true).process().expect("the grammar is LR(1)");
+}
+
+fn compile_runtime() {
     println!("cargo::rerun-if-changed=src/runtime");
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let out_dir = PathBuf::from(variable("OUT_DIR"));

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::options::SourceFlags;
 use super::{Failure, Outcome};
+use crate::front::ErrorFormat;
 
 /// Report the mistakes in programs, and build nothing
 #[derive(Args)]
@@ -25,7 +26,11 @@ impl Check {
 
     fn check(&self, file: &Path) -> Outcome {
         let (source, language) = self.source.read(file)?;
-        language.check(&source).map_err(Failure::of(&source, self.source.error_format))?;
+        let checked = match self.source.error_format {
+            ErrorFormat::Course => language.check_as_course(&source),
+            _ => language.check(&source).map(drop),
+        };
+        checked.map_err(Failure::of(&source, self.source.error_format))?;
         Ok(0)
     }
 }

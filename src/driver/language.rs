@@ -5,16 +5,18 @@ use std::path::Path;
 
 use super::Error;
 use crate::anf::{self, Source};
-use crate::front::bird;
+use crate::front::{bird, minijava};
 use crate::interp::{self, Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
     Bird,
+    #[value(name = "minijava", alias = "java")]
+    MiniJava,
 }
 
 impl Language {
-    pub const EXTENSIONS: &[(&str, Language)] = &[("bird", Language::Bird)];
+    pub const EXTENSIONS: &[(&str, Language)] = &[("bird", Language::Bird), ("java", Language::MiniJava)];
 
     /// By the extension, in either case.
     pub fn of(path: &Path) -> Option<Language> {
@@ -28,20 +30,31 @@ impl Language {
     pub fn check(self, source: &Source) -> Result<Checked, Error> {
         match self {
             Language::Bird => bird::check(source).map(Checked::Bird),
+            Language::MiniJava => minijava::check(source).map(Box::new).map(Checked::MiniJava),
         }
         .map_err(Error::Rejected)
+    }
+
+    /// Checks only what the language's course does: of MiniJava+, the syntax and the types.
+    pub fn check_as_course(self, source: &Source) -> Result<(), Error> {
+        match self {
+            Language::MiniJava => minijava::check_types(source).map_err(Error::Rejected),
+            _ => self.check(source).map(drop),
+        }
     }
 }
 
 /// A program that its front end has accepted. It displays as its syntax tree.
 pub enum Checked {
     Bird(bird::Program),
+    MiniJava(Box<minijava::Program>),
 }
 
 impl Checked {
     pub fn lower(&self) -> anf::Program {
         match self {
             Checked::Bird(program) => bird::lower(program),
+            Checked::MiniJava(program) => minijava::lower(program),
         }
     }
 
@@ -49,6 +62,10 @@ impl Checked {
     pub fn interpret(&self, source: &Source, host: &mut Host) -> u8 {
         match self {
             Checked::Bird(program) => interp::bird::run(program, source, host),
+            Checked::MiniJava(_) => {
+                _ = writeln!(host.errors, "error: MiniJava+ cannot be interpreted yet; use `hatch run`");
+                2
+            }
         }
     }
 }
@@ -57,6 +74,7 @@ impl Display for Checked {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Checked::Bird(program) => program.fmt(out),
+            Checked::MiniJava(program) => program.fmt(out),
         }
     }
 }

@@ -22,6 +22,15 @@ pub struct Diagnostic {
     pub related: Vec<Label>,
     /// How to mend it.
     pub hint: Option<String>,
+    pub category: Category,
+}
+
+/// The mistakes of MiniJava+ that its course's format has a line for, and all others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    Syntax,
+    Type,
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +42,13 @@ pub struct Label {
 impl Diagnostic {
     pub fn new(headline: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
         let primary = Label { span, text: label.into() };
-        Diagnostic { headline: headline.into(), primary, related: Vec::new(), hint: None }
+        Diagnostic {
+            headline: headline.into(),
+            primary,
+            related: Vec::new(),
+            hint: None,
+            category: Category::Other,
+        }
     }
 
     pub fn also(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
@@ -55,6 +70,8 @@ pub enum ErrorFormat {
     Short,
     /// One JSON object to a line.
     Json,
+    /// For MiniJava+: `Syntax errors in LINE`, or `Type Violation in Line LINE` for each.
+    Course,
 }
 
 /// The text to show for `diagnostics`. Only the human format has colour.
@@ -63,6 +80,7 @@ pub fn render(diagnostics: &[Diagnostic], source: &Source, format: ErrorFormat, 
         ErrorFormat::Human => human(diagnostic, source, colour).unwrap_or_else(|| short(diagnostic, source)),
         ErrorFormat::Short => short(diagnostic, source),
         ErrorFormat::Json => json(diagnostic, source),
+        ErrorFormat::Course => course(diagnostic, source),
     };
     diagnostics.iter().map(render_one).collect()
 }
@@ -89,6 +107,15 @@ fn human(diagnostic: &Diagnostic, source: &Source, colour: bool) -> Option<Strin
 fn short(diagnostic: &Diagnostic, source: &Source) -> String {
     let Position { line, column } = source.position(diagnostic.primary.span.start);
     format!("{}:{line}:{column}: error: {}\n", source.name(), diagnostic.headline)
+}
+
+fn course(diagnostic: &Diagnostic, source: &Source) -> String {
+    let line = source.position(diagnostic.primary.span.start).line;
+    match diagnostic.category {
+        Category::Syntax => format!("Syntax errors in {line}\n"),
+        Category::Type => format!("Type Violation in Line {line}\n"),
+        Category::Other => short(diagnostic, source),
+    }
 }
 
 fn json(diagnostic: &Diagnostic, source: &Source) -> String {

@@ -2,5 +2,19 @@
 
 pub mod bird;
 mod diagnostic;
+pub mod minijava;
+mod outline;
+mod wording;
 
-pub use diagnostic::{Diagnostic, ErrorFormat, Label, render};
+use smol_str::SmolStr;
+
+pub use diagnostic::{Category, Diagnostic, ErrorFormat, Label, render};
+
+use crate::anf::Span;
+
+/// A word of the source, and where it stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub text: SmolStr,
+    pub span: Span,
+}

@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 use crate::anf::Span;
+pub use crate::front::Name;
 
 pub type ExprId = Idx<Expr>;
 pub type FunctionId = Idx<Function>;
@@ -34,12 +35,6 @@ pub enum Syntax {
     Curried,
     /// `def f(x, y) ... end` and `f(1, 2)`, where functions are not values.
     Parenthesised,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name {
-    pub text: SmolStr,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

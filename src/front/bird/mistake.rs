@@ -7,6 +7,7 @@ use super::ast::Name;
 use super::lexer::Token;
 use crate::anf::Span;
 use crate::front::Diagnostic;
+use crate::front::wording::{did_you_mean, duplicate, stray_character};
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 
 #[derive(Debug)]
@@ -81,7 +82,6 @@ pub enum Mistake {
 
 impl From<Mistake> for Diagnostic {
     fn from(mistake: Mistake) -> Diagnostic {
-        let suggest = |similar: Option<SmolStr>| similar.map(|name| format!("did you mean `{name}`?"));
         let unbound = |name: &Name| {
             Diagnostic::new(
                 format!("Unbound variable {}.", name.text),
@@ -90,7 +90,7 @@ impl From<Mistake> for Diagnostic {
             )
         };
         match mistake {
-            Mistake::StrayCharacter { character, at } => stray_character(character, at),
+            Mistake::StrayCharacter { character, at } => stray(character, at),
             Mistake::OpenComment { at } => {
                 let opener = Span { start: at.start, end: at.start + 2 };
                 Diagnostic::new(
@@ -145,13 +145,13 @@ impl From<Mistake> for Diagnostic {
                 Diagnostic::new("Integer literal out of range.", at, "this does not fit in 63 bits")
                     .hint(Some(format!("integers run from {MIN_INTEGER} to {MAX_INTEGER}")))
             }
-            Mistake::UnboundVariable { name, similar } => unbound(&name).hint(suggest(similar)),
+            Mistake::UnboundVariable { name, similar } => unbound(&name).hint(did_you_mean(similar)),
             Mistake::FunctionAsValue { name, def } => unbound(&name)
                 .also(def, "this is a function, not a variable")
                 .hint(Some("where `def`s have parentheses, a function can only be called")),
             Mistake::UndefinedFunction { name, similar } => {
                 let headline = format!("Function {} is not defined.", name.text);
-                Diagnostic::new(headline, name.span, "no `def` has this name").hint(suggest(similar))
+                Diagnostic::new(headline, name.span, "no `def` has this name").hint(did_you_mean(similar))
             }
             Mistake::WrongArgumentCount { name, given, def, taken } => {
                 let headline =
@@ -171,10 +171,6 @@ impl From<Mistake> for Diagnostic {
             }
         }
     }
-}
-
-fn duplicate(headline: String, again: Span, first: Span) -> Diagnostic {
-    Diagnostic::new(headline, again, "and again here").also(first, "first here")
 }
 
 fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -> Diagnostic {
@@ -202,28 +198,13 @@ fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -
     }
 }
 
-fn stray_character(character: char, at: Span) -> Diagnostic {
-    const RETYPE_MINUS: &str = "it was probably pasted from a web page; type `-` in its place";
-    const NO_STRINGS: &str = "Bird has no strings or characters";
-    let (name, hint) = match character {
-        '‘' | '’' | '“' | '”' => ("curly quote", Some(NO_STRINGS)),
-        '"' | '\'' => ("quote", Some(NO_STRINGS)),
-        '–' => ("en dash", Some(RETYPE_MINUS)),
-        '—' => ("em dash", Some(RETYPE_MINUS)),
-        '−' => ("Unicode minus sign", Some(RETYPE_MINUS)),
-        '‐' | '‑' | '‒' => ("Unicode hyphen", Some(RETYPE_MINUS)),
-        '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}' => {
-            ("invisible character", Some("delete it"))
-        }
-        ';' => ("character", Some("to do one thing and then another, write `let _ = first in second`")),
-        '&' | '|' => ("character", Some("the boolean operators are `&&` and `||`")),
-        '#' => ("character", Some("comments are written `(* like this *)`")),
-        _ => ("character", None),
+fn stray(character: char, at: Span) -> Diagnostic {
+    let hint = match character {
+        '‘' | '’' | '“' | '”' | '"' | '\'' => Some("Bird has no strings or characters"),
+        ';' => Some("to do one thing and then another, write `let _ = first in second`"),
+        '&' | '|' => Some("the boolean operators are `&&` and `||`"),
+        '#' => Some("comments are written `(* like this *)`"),
+        _ => None,
     };
-    let shown = if character.is_ascii_graphic() {
-        format!("`{character}`")
-    } else {
-        format!("`{}` (U+{:04X})", character.escape_debug(), character as u32)
-    };
-    Diagnostic::new(format!("Unexpected {name} {shown}."), at, "this is not part of Bird").hint(hint)
+    stray_character(character, at, "Bird", hint)
 }

@@ -3,9 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::ast::{Expr, ExprId, Function, Program};
-
-/// Deeper lines give their depth as a number, which keeps the output linear in the program's size.
-const DEEPEST_INDENT: usize = 40;
+use crate::front::outline::write_outline_line;
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -24,11 +22,7 @@ impl Program {
     fn outline(&self, root: ExprId, out: &mut Formatter) -> fmt::Result {
         let mut pending = vec![(root, 1)];
         while let Some((expr, depth)) = pending.pop() {
-            write!(out, "{:1$}", "", 2 * depth.min(DEEPEST_INDENT))?;
-            if depth > DEEPEST_INDENT {
-                write!(out, "[{depth}] ")?;
-            }
-            writeln!(out, "{}", self.heading(expr))?;
+            write_outline_line(out, depth, &self.heading(expr))?;
             match self.exprs[expr] {
                 // A body stays level with its `let`, so that a run of them reads as a sequence.
                 Expr::Let { value, body, .. } => {

@@ -10,11 +10,9 @@ use super::NESTING_LIMIT;
 use super::ast::{BindingId, Capture, Expr, ExprId, FunctionId, Meaning, Name, Program, Slot, Syntax};
 use super::mistake::Mistake;
 use crate::anf::Span;
+use crate::front::wording::similar_name;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 use crate::with_room_to_recurse;
-
-/// A suggestion looks at every name in scope, so only this many mistakes get one.
-const MOST_SUGGESTIONS: usize = 50;
 
 /// Fills in the program's `meanings` and `captures`, and gives its mistakes.
 pub fn resolve(program: &mut Program) -> Vec<Mistake> {
@@ -201,19 +199,9 @@ impl<'a> Resolver<'a> {
         slot
     }
 
-    /// The candidate that `name` is most likely a slip for: one in three characters may be wrong.
     fn most_similar(&self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<SmolStr> {
-        if self.mistakes.len() >= MOST_SUGGESTIONS || name.len() > 100 {
-            return None;
-        }
-        let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
-        candidates
-            .chain(["true", "false", "print", "after", "before", "isint", "isbool", "istuple", "receive"])
-            .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
-            .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-            .filter(|&(distance, _)| distance <= tolerance)
-            .min()
-            .map(|(_, candidate)| candidate.into())
+        let keywords = ["true", "false", "print", "after", "before", "isint", "isbool", "istuple", "receive"];
+        similar_name(name, candidates.chain(keywords), self.mistakes.len())
     }
 }
 

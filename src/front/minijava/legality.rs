@@ -1,0 +1,281 @@
+//! The third stage: what Java asks of a program beyond its types. Locals are assigned before they are read
+//! (chapter 16 of the Java Language Specification), methods return, and some names are reserved.
+//!
+//! Dead code, which Java rejects, is accepted and skipped.
+
+use rustc_hash::FxHashSet;
+
+use super::Program;
+use super::ast::{
+    Binary, Declaration, ExprId, ExprKind, MethodId, Name, StmtId, StmtKind, Unary, VariableId,
+};
+use super::symbols::Type;
+use crate::anf::Span;
+use crate::front::Diagnostic;
+use crate::with_room_to_recurse;
+
+pub enum Fault {
+    Unassigned { name: Name, declared: Span },
+    MissingReturn { method: Name, at: Span },
+    BareDeclaration { at: Span },
+    ReservedName(Name),
+    HiddenInteger { at: Span, declared: Span },
+}
+
+pub fn faults(program: &Program) -> Vec<Fault> {
+    let tree = &program.tree;
+    let class_names = || tree.classes.values().map(|class| &class.name);
+    let integer = class_names().chain(tree.variables.values()).find(|name| name.text == "Integer");
+    let is_reserved = |name: &&Name| matches!(&*name.text, "var" | "yield" | "record" | "sealed" | "permits");
+    let mut flow = Flow {
+        program,
+        faults: class_names().filter(is_reserved).cloned().map(Fault::ReservedName).collect(),
+        integer: integer.map(|name| name.span),
+        unassigned: FxHashSet::default(),
+        gained: Vec::new(),
+        impossible_since: None,
+    };
+    let statics = tree.classes[tree.main_class()].statics.iter().flat_map(|statics| &statics.variables);
+    statics.filter_map(|&(_, initialiser)| initialiser).for_each(|assigned| flow.expr(assigned.value));
+    tree.methods.iter().for_each(|(method, _)| flow.method(method));
+    flow.faults
+}
+
+/// Follows the code in source order.
+struct Flow<'a> {
+    program: &'a Program,
+    faults: Vec<Fault>,
+    /// A declaration that hides Java's class `Integer`.
+    integer: Option<Span>,
+    /// The locals that some path to here has not assigned.
+    unassigned: FxHashSet<VariableId>,
+    /// Those that have left that set, in order, so that a branch can be undone in the time that it took.
+    gained: Vec<VariableId>,
+    /// If no path leads here, the place in the source where the last one was ruled out, as by `if (false)`.
+    /// Java counts every local that was declared before that as assigned.
+    impossible_since: Option<u32>,
+}
+
+/// Which values a condition can have, for all that its constants show.
+#[derive(Clone, Copy)]
+struct Outcomes {
+    may_hold: bool,
+    may_fail: bool,
+}
+
+/// What the end of a branch is like.
+struct BranchEnd {
+    can_finish: bool,
+    /// The locals that it has assigned; `None` if no path leads there, which counts as all of them.
+    gained: Option<Vec<VariableId>>,
+}
+
+impl Flow<'_> {
+    fn method(&mut self, id: MethodId) {
+        let method = &self.program.tree.methods[id];
+        let returns = |ty| !method.is_static && self.program.symbols.signatures[id].result == Some(ty);
+        let is_reserved = match &*method.name.text {
+            "yield" => true,
+            _ if !method.params.is_empty() => false,
+            "clone" | "finalize" | "getClass" | "notify" | "notifyAll" | "wait" => true,
+            "toString" => !returns(Type::STRING),
+            "hashCode" => !returns(Type::INT),
+            _ => false,
+        };
+        if is_reserved {
+            self.faults.push(Fault::ReservedName(method.name.clone()));
+        }
+        self.impossible_since = None;
+        if self.stmts(&method.body) && method.result.is_some() {
+            self.faults.push(Fault::MissingReturn { method: method.name.clone(), at: method.closing_brace });
+        }
+    }
+
+    /// Whether they can finish.
+    fn stmts(&mut self, stmts: &[StmtId]) -> bool {
+        with_room_to_recurse(|| stmts.iter().all(|&stmt| self.stmt(stmt)))
+    }
+
+    fn stmt(&mut self, id: StmtId) -> bool {
+        let stmt = &self.program.tree.stmts[id];
+        match stmt.kind {
+            StmtKind::Block(ref stmts) => return self.stmts(stmts),
+            StmtKind::Declare(ref declaration) => self.declare(declaration),
+            StmtKind::Evaluate(value) | StmtKind::Print { value, .. } => self.expr(value),
+            StmtKind::Assign(target, assigned) => {
+                self.expr(assigned.value);
+                match self.program.meanings.variables.get(target) {
+                    Some(&variable) => self.assign(variable),
+                    None => self.expr(target),
+                }
+            }
+            StmtKind::Return(value) => {
+                self.expr(value);
+                return false;
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                let Outcomes { may_hold, may_fail } = self.condition(condition);
+                let (first, second) = (self.branch(then, may_hold), self.branch(otherwise, may_fail));
+                self.join(first.gained, second.gained, stmt.at);
+                return first.can_finish || second.can_finish;
+            }
+            StmtKind::While { condition, body } => {
+                let Outcomes { may_hold, may_fail } = self.condition(condition);
+                let constant = self.program.constants.truth(condition);
+                if constant != Some(false) {
+                    self.branch(body, may_hold);
+                }
+                self.rule_out_unless(may_fail, stmt.at);
+                return constant != Some(true);
+            }
+        }
+        true
+    }
+
+    fn declare(&mut self, declaration: &Declaration) {
+        for &(variable, initialiser) in &declaration.variables {
+            self.unassigned.insert(variable);
+            if let Some(assigned) = initialiser {
+                self.expr(assigned.value);
+                self.unassigned.remove(&variable);
+            }
+        }
+    }
+
+    fn assign(&mut self, variable: VariableId) {
+        if self.unassigned.remove(&variable) {
+            self.gained.push(variable);
+        }
+    }
+
+    fn rule_out_unless(&mut self, is_possible: bool, at: Span) {
+        if !is_possible {
+            self.impossible_since = Some(at.start);
+        }
+    }
+
+    /// Follows a statement that may or may not run, and then undoes what it has assigned.
+    fn branch(&mut self, id: StmtId, is_possible: bool) -> BranchEnd {
+        let stmt = &self.program.tree.stmts[id];
+        if let StmtKind::Declare(_) = stmt.kind {
+            self.faults.push(Fault::BareDeclaration { at: stmt.at });
+        }
+        let (mark, before) = (self.gained.len(), self.impossible_since);
+        self.rule_out_unless(is_possible, stmt.at);
+        let can_finish = self.stmts(&[id]);
+        let is_reached = std::mem::replace(&mut self.impossible_since, before) == before && can_finish;
+        let gained = self.gained.split_off(mark);
+        self.unassigned.extend(&gained);
+        BranchEnd { can_finish, gained: is_reached.then_some(gained) }
+    }
+
+    /// After an `if`, a local is assigned if both branches have assigned it.
+    fn join(&mut self, first: Option<Vec<VariableId>>, second: Option<Vec<VariableId>>, at: Span) {
+        match (first, second) {
+            (None, None) => self.rule_out_unless(false, at),
+            (Some(only), None) | (None, Some(only)) => only.into_iter().for_each(|local| self.assign(local)),
+            (Some(first), Some(second)) => {
+                let first: FxHashSet<VariableId> = first.into_iter().collect();
+                second.into_iter().filter(|local| first.contains(local)).for_each(|local| self.assign(local));
+            }
+        }
+    }
+
+    fn expr(&mut self, id: ExprId) {
+        self.condition(id);
+    }
+
+    /// Checks the reads in any expression. Only for a `boolean` one does the result say anything.
+    fn condition(&mut self, id: ExprId) -> Outcomes {
+        if let Some(truth) = self.program.constants.truth(id) {
+            return Outcomes { may_hold: truth, may_fail: !truth };
+        }
+        let expr = &self.program.tree.exprs[id];
+        with_room_to_recurse(|| {
+            match expr.kind {
+                ExprKind::Parenthesised(inner) => return self.condition(inner),
+                ExprKind::Unary(Unary::Not, operand) => return self.condition(operand).negated(),
+                ExprKind::Binary(Binary::And, left, right) => {
+                    let left = self.condition(left);
+                    return left.and(self.right_operand(right, left.may_hold));
+                }
+                ExprKind::Binary(Binary::Or, left, right) => {
+                    let left = self.condition(left);
+                    return left.negated().and(self.right_operand(right, left.may_fail).negated()).negated();
+                }
+                ExprKind::Variable(ref name) => self.read(name, self.program.meanings.variables[id]),
+                ExprKind::ParseInt(_) => {
+                    self.faults
+                        .extend(self.integer.map(|declared| Fault::HiddenInteger { at: expr.at, declared }));
+                }
+                _ => {}
+            }
+            expr.kind.operands().into_iter().for_each(|operand| self.expr(operand));
+            Outcomes { may_hold: true, may_fail: true }
+        })
+    }
+
+    fn right_operand(&mut self, id: ExprId, is_possible: bool) -> Outcomes {
+        let before = self.impossible_since;
+        self.rule_out_unless(is_possible, self.program.tree.exprs[id].span);
+        let outcomes = self.condition(id);
+        self.impossible_since = before;
+        outcomes
+    }
+
+    fn read(&mut self, name: &Name, variable: VariableId) {
+        let declared = self.program.tree.variables[variable].span;
+        if self.unassigned.contains(&variable)
+            && self.impossible_since.is_none_or(|since| since <= declared.start)
+        {
+            self.faults.push(Fault::Unassigned { name: name.clone(), declared });
+        }
+    }
+}
+
+impl Outcomes {
+    fn negated(self) -> Outcomes {
+        Outcomes { may_hold: self.may_fail, may_fail: self.may_hold }
+    }
+
+    fn and(self, right: Outcomes) -> Outcomes {
+        Outcomes {
+            may_hold: self.may_hold && right.may_hold,
+            may_fail: self.may_fail || self.may_hold && right.may_fail,
+        }
+    }
+}
+
+impl From<Fault> for Diagnostic {
+    fn from(fault: Fault) -> Diagnostic {
+        match fault {
+            Fault::Unassigned { name, declared } => Diagnostic::new(
+                format!("Variable {} may be unassigned.", name.text),
+                name.span,
+                "it is read here",
+            )
+            .also(declared, "and some path from here does not assign it")
+            .hint(Some("give it a value where it is declared")),
+            Fault::MissingReturn { method, at } => {
+                let headline = format!("Method {} has a missing return.", method.text);
+                Diagnostic::new(headline, at, "control can get here")
+                    .also(method.span, "this must return a value")
+            }
+            Fault::BareDeclaration { at } => Diagnostic::new(
+                "A declaration here needs a block.",
+                at,
+                "this is a whole branch or loop body",
+            )
+            .hint(Some("put it between `{` and `}`")),
+            Fault::ReservedName(name) => Diagnostic::new(
+                format!("The name {} is reserved in Java.", name.text),
+                name.span,
+                "choose another",
+            ),
+            Fault::HiddenInteger { at, declared } => {
+                Diagnostic::new("`Integer.parseInt` needs Java's own `Integer`.", at, "it is called here")
+                    .also(declared, "this takes the name; choose another")
+            }
+        }
+    }
+}

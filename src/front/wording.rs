@@ -1,0 +1,59 @@
+//! The diagnostics and hints that are the same in every language.
+
+use smol_str::SmolStr;
+
+use super::Diagnostic;
+use crate::anf::Span;
+
+/// A suggestion looks at every name in scope, so only this many mistakes get one.
+const MOST_SUGGESTIONS: usize = 50;
+
+/// The candidate that `name` is most likely a slip for: one in three characters may be wrong.
+pub fn similar_name<'a>(
+    name: &str,
+    candidates: impl Iterator<Item = &'a str>,
+    earlier_mistakes: usize,
+) -> Option<SmolStr> {
+    if earlier_mistakes >= MOST_SUGGESTIONS || name.len() > 100 {
+        return None;
+    }
+    let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
+    candidates
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate.into())
+}
+
+pub fn did_you_mean(similar: Option<SmolStr>) -> Option<String> {
+    similar.map(|name| format!("did you mean `{name}`?"))
+}
+
+pub fn duplicate(headline: String, again: Span, first: Span) -> Diagnostic {
+    Diagnostic::new(headline, again, "and again here").also(first, "first here")
+}
+
+/// Names the characters that pass for others. `hint` is what `language` has to say about this one.
+pub fn stray_character(character: char, at: Span, language: &str, hint: Option<&str>) -> Diagnostic {
+    const RETYPE_MINUS: &str = "it was probably pasted from a web page; type `-` in its place";
+    let (name, hint) = match character {
+        '‘' | '’' | '“' | '”' => ("curly quote", hint),
+        '"' | '\'' => ("quote", hint),
+        '–' => ("en dash", Some(RETYPE_MINUS)),
+        '—' => ("em dash", Some(RETYPE_MINUS)),
+        '−' => ("Unicode minus sign", Some(RETYPE_MINUS)),
+        '‐' | '‑' | '‒' => ("Unicode hyphen", Some(RETYPE_MINUS)),
+        '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}' => {
+            ("invisible character", Some("delete it"))
+        }
+        _ => ("character", hint),
+    };
+    let shown = if character.is_ascii_graphic() {
+        format!("`{character}`")
+    } else {
+        format!("`{}` (U+{:04X})", character.escape_debug(), character as u32)
+    };
+    Diagnostic::new(format!("Unexpected {name} {shown}."), at, format!("this is not part of {language}"))
+        .hint(hint)
+}
