@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::x86::{Assembly, Datum, Item, Label, Scope};
 use crate::anf::{FieldId, FuncId, SelectorId, Shape, ShapeId, TextId};
 use crate::ir::Program;
-use crate::ir::analysis::shapes_made;
+use crate::ir::analysis::shapes_used;
 use crate::runtime::layout::{Header, Kind, OBJECT_TAG, WORD};
 
 /// From the label of a static object to the value that stands for it.
@@ -61,7 +61,7 @@ enum DataKey {
 impl<'a> Statics<'a> {
     pub fn new(program: &'a Program) -> Statics<'a> {
         let all = &program.tables.shapes;
-        let made: BTreeSet<ShapeId> = program.functions.values().flat_map(shapes_made).collect();
+        let made: BTreeSet<ShapeId> = program.functions.values().flat_map(shapes_used).collect();
         let shapes: Vec<ShapeId> =
             made.into_iter().filter(|&shape| !matches!(all[shape], Shape::Tuple(_))).collect();
         let arities = shapes.iter().filter_map(|&shape| all[shape].closure()).map(|closure| closure.arity);

@@ -4,13 +4,13 @@ use la_arena::ArenaMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::anf::{Atom, Callee, Effects, FuncId, Op, Shape, ShapeId, Tables};
+use crate::anf::{Atom, Callee, Effects, FuncId, Op, Shape, ShapeId, Tables, Test};
 use crate::ir::{Exit, Function, Inst, Program, id, index};
 
-/// The shapes of the objects that `function` makes or names.
-pub fn shapes_made(function: &Function) -> impl Iterator<Item = ShapeId> {
+/// The shapes of the objects that `function` makes, names or tests for.
+pub fn shapes_used(function: &Function) -> impl Iterator<Item = ShapeId> {
     let made = function.insts().filter_map(|inst| match inst.op {
-        Op::New(shape) => Some(shape),
+        Op::New(shape) | Op::Is(Test::Shape(shape)) => Some(shape),
         _ => None,
     });
     let named = function.blocks.values().flat_map(|block| block.atoms()).filter_map(|atom| match atom {
@@ -58,7 +58,7 @@ impl CallGraph {
                 Callee::Function(callee) => Some((callee, true)),
                 _ => None,
             });
-            let exposed = shapes_made(function).flat_map(|shape| code_of(&program.tables, shape));
+            let exposed = shapes_used(function).flat_map(|shape| code_of(&program.tables, shape));
             for (callee, is_call) in called.chain(exposed.map(|code| (code, false))) {
                 let facts = facts.entry(callee).or_insert_with(|| {
                     unvisited.push(callee);

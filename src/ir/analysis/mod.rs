@@ -8,7 +8,7 @@ mod kinds;
 mod loops;
 mod params;
 
-pub use calls::{CallGraph, ProgramEffects, shapes_made};
+pub use calls::{CallGraph, ProgramEffects, shapes_used};
 pub use cfg::{Cfg, Dominators, Scoped};
 pub use kinds::Kinds;
 pub use loops::Loops;

@@ -4,17 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use crate::anf::spelling::{self, Speller};
-use crate::anf::{Op, ShapeId, Test};
-use crate::ir::analysis::shapes_made;
+use crate::anf::{Op, ShapeId};
+use crate::ir::analysis::shapes_used;
 use crate::ir::{Block, Exit, Function, Program};
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let tested = self.functions.values().flat_map(Function::insts).filter_map(|inst| match inst.op {
-            Op::Is(Test::Shape(shape)) => Some(shape),
-            _ => None,
-        });
-        let shapes: BTreeSet<ShapeId> = self.functions.values().flat_map(shapes_made).chain(tested).collect();
+        let shapes: BTreeSet<ShapeId> = self.functions.values().flat_map(shapes_used).collect();
         let mut declarations = String::new();
         spelling::write_declarations(&mut declarations, &self.tables, shapes)?;
         out.write_str(&declarations)?;

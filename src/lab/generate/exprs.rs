@@ -13,6 +13,7 @@ const FORMS: &[Row<Form>] = &[
     (20, None, call),
     (16, None, binding),
     (14, None, conditional),
+    (3, None, lookup),
     (8, None, take_apart),
     (6, None, inspect),
     (5, None, |generator, ty, depth| Some(Fragment::new("print(#0)", [generator.expr(ty, depth)]))),
@@ -193,6 +194,20 @@ fn binding(generator: &mut Generator, ty: &Type, depth: usize) -> Option<Fragmen
     let value = generator.expr(&bound, depth);
     let body = generator.with(&[(name, bound)], |this| this.expr(ty, depth));
     Some(Fragment::new(format!("let {name} = #0 in #1"), [value, body]))
+}
+
+/// A chain of tests of one value against nearby numbers, with gaps and repeats. The value may be no integer.
+fn lookup(generator: &mut Generator, ty: &Type, depth: usize) -> Option<Fragment> {
+    let (key, key_type) = generator.pick(&[("$0 % 9", Int), ("$0 % 9", Int), ("#0", Any)]);
+    let (count, lowest) = (4 + generator.below(5), generator.below(6) as i64 - 4);
+    let mut chain = String::new();
+    for case in 1..=count {
+        let number = lowest + if generator.chance(85) { case } else { generator.below(16) } as i64;
+        chain += &format!("if key = {number} then #{case} else ");
+    }
+    let mut parts = vec![generator.expr(&key_type, depth)];
+    parts.extend((0..=count).map(|_| generator.expr(ty, depth.min(1))));
+    Some(Fragment::new(format!("let key = {key} in {chain}#{}", count + 1), parts))
 }
 
 fn conditional(generator: &mut Generator, ty: &Type, depth: usize) -> Option<Fragment> {

@@ -1,0 +1,181 @@
+//! The `hatch` command, as a user calls it.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+const PROGRAM: &str = "\
+def length xs =
+  if istuple(xs) then 1 + length (xs[1]) else 0
+end
+
+length (input(), (2, false))
+";
+
+struct Folder(TempDir);
+
+/// The exit status, standard output and standard error.
+type Ran = (i32, String, String);
+
+impl Folder {
+    /// A new folder with `length.bird` in it.
+    fn new() -> Folder {
+        Folder(tempfile::tempdir().unwrap()).with("length.bird", PROGRAM)
+    }
+
+    fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Folder {
+        fs::write(self.0.path().join(name), contents).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs a shell script here, with `hatch` on the path.
+    fn sh(&self, script: &str) -> Ran {
+        let programs = std::path::Path::new(env!("CARGO_BIN_EXE_hatch")).parent().unwrap();
+        let output = Command::new("sh")
+            .args(["-ec", script])
+            .current_dir(self.0.path())
+            .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+
+    /// What a script prints, when it succeeds without a word on standard error.
+    fn output_of(&self, script: &str) -> String {
+        let (status, stdout, stderr) = self.sh(script);
+        assert_eq!((status, stderr.as_str()), (0, ""), "{script}");
+        stdout
+    }
+
+    fn fails(&self, script: &str, expected_status: i32, words: &str) {
+        let (status, stdout, stderr) = self.sh(script);
+        assert_eq!((status, stdout.as_str()), (expected_status, ""), "{script}: {stderr}");
+        assert!(stderr.contains(words), "{script}: {stderr}");
+    }
+}
+
+#[test]
+fn a_file_alone_builds_into_the_output_folder() {
+    let folder = Folder::new();
+    assert_eq!(
+        folder.output_of("hatch length.bird; ls output; output/length.run"),
+        "length.run\nlength.s\n2\n"
+    );
+    assert_eq!(folder.read("output/length.s"), folder.output_of("hatch --emit=asm length.bird"));
+}
+
+#[test]
+fn with_a_path_only_the_executable_is_written() {
+    assert_eq!(
+        Folder::new().output_of("hatch length.bird -O1 -o 'a b'; ls; './a b'"),
+        "a b\nlength.bird\n2\n"
+    );
+}
+
+#[test]
+fn running_and_interpreting_pass_on_the_streams_and_the_status() {
+    let folder = Folder::new().with("fail.bird", "print(input()) + true");
+    for command in ["run", "interpret"] {
+        let (status, stdout, stderr) = folder.sh(&format!("echo 7 | TMPDIR=. hatch {command} fail.bird"));
+        assert_eq!((status, stdout.as_str()), (1, "7\n"));
+        assert_eq!(stderr, "error: expected an integer, but found true\n  at main (fail.bird:1:18)\n");
+    }
+    assert_eq!(folder.output_of("ls"), "fail.bird\nlength.bird\n");
+}
+
+#[test]
+fn the_listings_are_for_reading() {
+    let folder = Folder::new();
+    insta::assert_snapshot!("anf", folder.output_of("hatch --emit=anf length.bird"));
+    insta::assert_snapshot!("ir", folder.output_of("hatch --emit=ir -O1 length.bird"));
+    let assembly = folder.output_of("hatch --emit=asm -O1 length.bird -o listing; cat listing");
+    insta::assert_snapshot!("asm", assembly.split("section .rodata").next().unwrap());
+    assert!(folder.output_of("hatch --emit=ast length.bird").contains("length"));
+}
+
+#[test]
+fn processes_are_visibly_system_calls() {
+    let folder = Folder::new().with("p.bird", "receive(parallel(fun c -> send(c, sleep(0))))");
+    let ir = folder.output_of("hatch --emit=ir p.bird");
+    let counts = ["= pipe", "= fork", "= read", "  write", "  sleep"].map(|op| ir.matches(op).count());
+    assert_eq!(counts, [2, 1, 1, 1, 1], "{ir}");
+    assert_eq!(folder.output_of("hatch --emit=asm p.bird").matches("    syscall").count(), 6);
+}
+
+#[test]
+#[ignore = "needs nasm"]
+fn the_manuals_recipe_links_assembly_by_hand() {
+    let manual = include_str!("../docs/cli.md").split("## Linking by hand").nth(1).unwrap();
+    let recipe = manual.split("```").nth(1).unwrap().trim_start_matches("sh");
+    assert_eq!(Folder::new().output_of(recipe), "2\n");
+}
+
+#[test]
+#[ignore = "needs nasm"]
+fn source_text_stays_text_in_the_assembly() {
+    let folder =
+        Folder::new().with("a`\\\n%.bird", "let x = input() in (* \r %error \u{1b} *) (x, (* \\\n *) x)");
+    assert_eq!(folder.output_of("hatch --assembler=nasm a*.bird; output/*.run"), "(false, false)\n");
+}
+
+#[test]
+fn passes_can_be_watched_and_left_out() {
+    let folder = Folder::new().with("sum.bird", "40 + 2");
+    let (_, _, dumps) = folder.sh("hatch --dump-after=build,fold sum.bird -o sum");
+    assert!(
+        dumps.starts_with("; after build\n") && dumps.contains("; after fold\nfunction main() {\n  print 42")
+    );
+    assert!(folder.output_of("hatch --emit=ir --skip-pass=fold sum.bird").contains("add 40, 2"));
+    assert!(folder.sh("hatch --timings sum.bird -o sum").2.contains("link"));
+    folder.fails("hatch --skip-pass=expand-apply sum.bird", 2, "possible values");
+}
+
+#[test]
+fn check_reports_on_every_file() {
+    let folder = Folder::new().with("a.bird", "x").with("b.bird", "y");
+    assert_eq!(folder.output_of("hatch check length.bird"), "");
+    let (status, _, stderr) = folder.sh("hatch check --error-format=short a.bird length.bird b.bird");
+    assert_eq!(status, 1);
+    assert_eq!(stderr, "a.bird:1:1: error: Unbound variable x.\nb.bird:1:1: error: Unbound variable y.\n");
+}
+
+#[test]
+fn files_are_read_as_editors_save_them() {
+    let utf16: Vec<u8> = "\u{feff}1 +\r\n2".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder =
+        Folder::new().with("a.BIRD", utf16).with("b.bird", b"\xef\xbb\xbf3 (* \xe9 *)").with("c", "3");
+    let script = "hatch run a.BIRD; hatch run b.bird; hatch run --language=bird c";
+    assert_eq!(folder.output_of(script), "3\n3\n3\n");
+}
+
+#[test]
+fn a_wrong_call_says_why_and_loses_nothing() {
+    let folder = Folder::new().with("notes.txt", "1").with("bad.bird", "1 +");
+    folder.fails("hatch length.bird -o ./length.bird", 2, "would overwrite the source");
+    folder.fails("hatch --emit=asm length.bird -o length.bird", 2, "would overwrite the source");
+    folder.fails("hatch notes.txt", 2, "--language");
+    folder.fails("hatch --emit=runtime", 2, "needs -o");
+    folder.fails("hatch -O3 length.bird", 2, "possible values");
+    folder.fails("hatch absent.bird", 1, "cannot read absent.bird");
+    folder.fails("hatch --language=bird /dev/zero", 1, "larger than the limit");
+    folder.fails("hatch length.bird -o absent/program", 1, "absent/program");
+    folder.fails("hatch bad.bird", 1, "bad.bird:1:");
+    folder.fails("h=$(command -v hatch); PATH= $h length.bird -o program", 1, "cannot run `ld`");
+    assert_eq!(folder.output_of("ls"), "bad.bird\nlength.bird\nnotes.txt\n");
+    assert_eq!(folder.read("length.bird"), PROGRAM);
+}
+
+#[test]
+fn a_reader_that_leaves_is_no_error() {
+    let folder = Folder::new().with("long.bird", format!("({}0)", "input(), ".repeat(9000)));
+    assert_eq!(folder.output_of("hatch --emit=anf long.bird | head -n 1"), "function main() {\n");
+}

@@ -1,0 +1,107 @@
+//! The passes, text to text, and the IR's text form and verifier.
+
+use std::collections::BTreeSet;
+
+use hatch::front::bird;
+use hatch::ir::passes::{self, OptLevel};
+use hatch::ir::{self, Program};
+use hatch::lab::generate::Programs;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+
+fn all_passes() -> BTreeSet<&'static str> {
+    passes::schedule(OptLevel::O2).map(|pass| pass.name).collect()
+}
+
+/// Each listing under a pass's heading, with what the pass should make of it.
+fn cases(page: &str) -> Vec<(&str, &str, &str)> {
+    let mut cases = Vec::new();
+    for section in page.split("\n## ").skip(1) {
+        let pass = section.lines().next().unwrap();
+        let mut listings =
+            section.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+        while let Some((role, before)) = listings.next() {
+            let after = if role == "ir unchanged" { before } else { listings.next().unwrap().1 };
+            assert_eq!(before == after, role == "ir unchanged", "{pass}:\n{before}");
+            cases.push((pass, before, after));
+        }
+    }
+    cases
+}
+
+#[test]
+fn each_pass_does_what_its_listings_show() {
+    let cases = [include_str!("../docs/passes.md"), include_str!("passes.md")].map(cases).concat();
+    for &(pass, before, after) in &cases {
+        let mut program = ir::parse(before).unwrap_or_else(|error| panic!("{pass}: {error}\n{before}"));
+        (passes::named(pass).unwrap().run)(&mut program);
+        ir::verify(&program).unwrap();
+        assert_eq!(program.to_string(), after, "{pass}:\n{before}");
+    }
+    let shown = cases.iter().filter(|(_, before, after)| before != after).map(|case| case.0);
+    assert_eq!(shown.collect::<BTreeSet<_>>(), all_passes());
+}
+
+fn generated(count: usize) -> impl Iterator<Item = Program> {
+    let mut runner = TestRunner::deterministic();
+    (0..count).map(move |_| {
+        let sample = Programs::default().new_tree(&mut runner).unwrap().current();
+        ir::build(&bird::lower(&bird::check(&sample.source()).unwrap()))
+    })
+}
+
+#[test]
+fn the_generator_provokes_every_pass() {
+    let mut idle = all_passes();
+    for mut program in generated(200) {
+        for pass in passes::schedule(OptLevel::O2) {
+            let before = idle.contains(pass.name).then(|| program.to_string());
+            (pass.run)(&mut program);
+            if before.is_some_and(|before| before != program.to_string()) {
+                idle.remove(pass.name);
+            }
+        }
+    }
+    assert!(idle.is_empty(), "no generated program was changed by {idle:?}");
+}
+
+#[test]
+fn what_is_printed_parses_back() {
+    for mut program in generated(40) {
+        for level in [OptLevel::O0, OptLevel::O2] {
+            let text = program.to_string();
+            // Records are numbered afresh as they are read.
+            let reread = ir::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).to_string();
+            let without_numbers = |text: &str| -> Vec<String> {
+                text.split("record").map(|part| part.trim_start_matches(char::is_numeric).into()).collect()
+            };
+            assert_eq!(without_numbers(&reread), without_numbers(&text));
+            if level == OptLevel::O0 {
+                passes::schedule(OptLevel::O2).for_each(|pass| (pass.run)(&mut program));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_verifier_names_the_broken_rule() {
+    let branch = "branch c, b1, b2\nb1:\n";
+    for (body, problem) in [
+        ("print x\nx = input\nreturn", "`x` is used where it may be undefined"),
+        (&format!("{branch}x = input\njump b3\nb2:\njump b3\nb3:\nprint x\nreturn"), "may be undefined"),
+        ("x = input\nx = input\nreturn", "`x` is defined twice"),
+        ("print c\nreturn", "`print` is given [Bool], not [Value]"),
+        ("x: i32 = input\nreturn", "`input` binds [I32], not [Value]"),
+        ("jump b1(1, 2)\nb1(x):\nreturn", "its exit is given [Value, Value], not [Value]"),
+        ("return 1", "its exit is given [Value], not []"),
+        (&format!("{branch}jump b2\nb2:\nreturn"), "another predecessor"),
+        (
+            &format!("{branch}jump b3\nb2:\njump b4\nb3:\njump b4\nb4:\njump b3"),
+            "enters a loop from the side",
+        ),
+        ("x = conjure\nreturn", "line 2: unknown operation `conjure`"),
+    ] {
+        let error = ir::parse(&format!("function f(c: bool) {{\n{body}\n}}")).unwrap_err().to_string();
+        assert!(error.contains(problem), "{body}\n{error}");
+    }
+}
