@@ -2,7 +2,7 @@
 //! whether they were tail calls.
 
 use super::{Args, Block, Exit, Function, Inst, Site};
-use crate::anf::{Atom, Callee, Op};
+use crate::anf::{Atom, Callee, Op, Test};
 
 /// A call that has been taken out. Its block has no exit until one of the `finish` methods gives it one.
 #[derive(Clone)]
@@ -78,6 +78,16 @@ impl CallSite {
         };
         self.finish_with(function, inst.results.iter().map(|&result| result.into()).collect());
         function.blocks[self.block].insts.push(inst);
+    }
+
+    pub fn check_closure(&self, function: &mut Function, value: Atom) {
+        function.blocks[self.block].insts.push(Inst::new(None, Op::Check(Test::Closure), [value], self.site));
+    }
+
+    /// Ends the block by applying `result`, which an earlier application gave, to the arguments left over.
+    pub fn finish_by_applying(&self, function: &mut Function, result: Atom, surplus: &[Atom]) {
+        self.check_closure(function, result);
+        self.finish_by_calling(function, Callee::Apply, [&[result], surplus].concat().into());
     }
 
     /// Ends the block with a branch, and gives the call's place in each arm.

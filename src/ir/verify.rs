@@ -70,7 +70,7 @@ impl Verifier<'_> {
                 return Err((block, "a target of its branch has parameters or another predecessor".into()));
             }
         }
-        Ok(Dominators::new(&cfg))
+        Ok(Dominators::of_any_graph(&cfg))
     }
 
     fn blocks(&self, dominators: &Dominators) -> Result<(), (Block, String)> {

@@ -15,8 +15,8 @@ use crate::backend::machine::{Function, Opcode, Operand, Virtual, WideOp};
 use crate::backend::x86::{Mnemonic, RAX, RDX, Register};
 use crate::ir::{id, index};
 
-/// Two groups larger than this are not tested for merging, which keeps coalescing linear.
-const LARGEST_TESTED_GROUP: usize = 128;
+/// Two groups that both have more edges than this are not tested for merging, which keeps coalescing linear.
+const MOST_TESTED_EDGES: usize = 2048;
 
 pub fn colour(function: &Function, liveness: &Liveness) -> ArenaMap<Virtual, Register> {
     let interference = Interference::new(function, liveness);
@@ -189,14 +189,15 @@ fn coalesce(interference: &Interference, mut wishes: Wishes) -> Groups {
     let mut members = vec![Vec::new(); count];
     interference.defined.iter().for_each(|&value| members[index(value)].push(value));
     let mut stakes = vec![0.0; count];
+    let mut edges: Vec<usize> = (0..count).map(|value| interference.neighbours(id(value)).count()).collect();
     wishes.together.sort_by(|a, b| b.2.total_cmp(&a.2));
     for (a, b, weight) in wishes.together {
         let mut pair = [sets.find_mut(index(a)), sets.find_mut(index(b))];
-        pair.sort_by_key(|&group| members[group].len());
+        pair.sort_by_key(|&group| edges[group] + members[group].len());
         let [small, large] = pair;
         let mut neighbours = members[small].iter().flat_map(|&member| interference.neighbours(member));
         if small == large
-            || members[small].len() > LARGEST_TESTED_GROUP
+            || edges[small] > MOST_TESTED_EDGES
             || neighbours.any(|n| sets.find(index(n)) == large)
         {
             continue;
@@ -204,8 +205,10 @@ fn coalesce(interference: &Interference, mut wishes: Wishes) -> Groups {
         sets.union(small, large);
         let mut merged = std::mem::take(&mut members[large]);
         merged.append(&mut members[small]);
-        members[sets.find(small)] = merged;
-        stakes[sets.find(small)] = stakes[small] + stakes[large] + weight;
+        let group = sets.find(small);
+        members[group] = merged;
+        edges[group] = edges[small] + edges[large];
+        stakes[group] = stakes[small] + stakes[large] + weight;
     }
     let of = sets.into_labeling();
     let mut fixed: Vec<Vec<(Register, f32)>> = vec![Vec::new(); count];

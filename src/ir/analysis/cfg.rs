@@ -9,18 +9,19 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Block, Function, id, index};
 
-/// A node for each block, under the same number.
-pub struct Cfg(pub DiGraph<(), ()>);
+/// A node for each block, under the same number. Its weight tells whether the block heads a loop.
+pub struct Cfg(pub DiGraph<bool, ()>);
 
 impl Cfg {
     pub fn new(function: &Function) -> Cfg {
         let mut graph = DiGraph::with_capacity(function.blocks.len(), 2 * function.blocks.len());
         for _ in function.block_ids() {
-            graph.add_node(());
+            graph.add_node(false);
         }
         for (block, data) in function.blocks.iter() {
             for &successor in data.exit.successors() {
                 graph.add_edge(node(block), node(successor), ());
+                graph[node(successor)] |= successor <= block;
             }
         }
         Cfg(graph)
@@ -38,7 +39,7 @@ impl Cfg {
 
     /// In normal form, an edge goes back to an earlier block only to close a loop.
     pub fn is_loop_header(&self, block: Block) -> bool {
-        self.predecessors(block).any(|predecessor| predecessor >= block)
+        self.0[node(block)]
     }
 }
 
@@ -56,19 +57,37 @@ pub struct Dominators {
 }
 
 impl Dominators {
+    /// In normal form one sweep is enough: a block's dominator is where the paths up from its earlier
+    /// predecessors meet. No path is climbed twice for one block, so a join of thousands stays linear.
     pub fn new(cfg: &Cfg) -> Dominators {
         let count = cfg.0.node_count();
         let mut parents = vec![0; count];
-        // With no join, each block's one predecessor dominates it, and the general method can be spared.
-        let solution =
-            (cfg.0.edge_count() >= count).then(|| dominators::simple_fast(&cfg.0, NodeIndex::new(0)));
-        for (block, parent) in parents.iter_mut().enumerate().skip(1) {
-            let dominator = match &solution {
-                Some(solution) => solution.immediate_dominator(NodeIndex::new(block)).map(NodeIndex::index),
-                None => cfg.only_predecessor(id(block)).map(index),
-            };
-            *parent = dominator.unwrap_or(0);
+        let mut climbed_for = vec![0; count];
+        for block in 1..count {
+            let mut earlier =
+                cfg.predecessors(id(block)).map(index).filter(|&predecessor| predecessor < block);
+            let mut meeting = earlier.next().unwrap_or(0);
+            for mut climber in earlier {
+                while climber != meeting && climbed_for[climber] != block {
+                    let lower = if climber > meeting { &mut climber } else { &mut meeting };
+                    climbed_for[*lower] = block;
+                    *lower = parents[*lower];
+                }
+            }
+            parents[block] = meeting;
         }
+        Dominators::from_parents(&parents)
+    }
+
+    /// By petgraph's general method, which does not assume that every loop has one way in.
+    pub fn of_any_graph(cfg: &Cfg) -> Dominators {
+        let solution = dominators::simple_fast(&cfg.0, NodeIndex::new(0));
+        let parent = |block| solution.immediate_dominator(block).map_or(0, NodeIndex::index);
+        Dominators::from_parents(&cfg.0.node_indices().map(parent).collect::<Vec<_>>())
+    }
+
+    fn from_parents(parents: &[usize]) -> Dominators {
+        let count = parents.len();
         let mut sizes = vec![1; count];
         for block in (1..count).rev() {
             sizes[parents[block]] += sizes[block];

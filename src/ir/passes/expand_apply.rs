@@ -4,9 +4,12 @@
 
 use std::collections::BTreeMap;
 
-use super::uncurry::apply_result;
 use crate::anf::{Atom, Callee, Comparison, FuncId, Op, Rep, Tables};
+use crate::ir::call_site::CallSite;
 use crate::ir::{Exit, Function, Program};
+
+/// A helper needs one for each smaller number, so without a limit their size would be quadratic.
+const MOST_HELPER_ARGUMENTS: usize = 8;
 
 pub fn run(program: &mut Program) {
     let mut helpers = Helpers::default();
@@ -38,6 +41,25 @@ impl Helpers {
         })
     }
 
+    /// Applies the first of `args` to the rest, a few at a time.
+    fn apply_all(
+        &mut self,
+        function: &mut Function,
+        call: &CallSite,
+        args: &[Atom],
+        tables: &mut Tables,
+    ) -> Atom {
+        let mut closure = args[0];
+        for (position, some) in args[1..].chunks(MOST_HELPER_ARGUMENTS).enumerate() {
+            if position > 0 {
+                call.check_closure(function, closure);
+            }
+            let helper = Op::Call(Callee::Function(self.helper(some.len(), tables)));
+            closure = function.push(call.block, Rep::Value, helper, &[&[closure], some].concat(), call.site);
+        }
+        closure
+    }
+
     fn expand(&mut self, function: &mut Function, tables: &mut Tables) {
         loop {
             let calls = function.take_calls(|_, _, callee, _| (callee == Callee::Apply).then_some(()));
@@ -56,9 +78,8 @@ impl Helpers {
                     let partial = function.push(inexact.block, Rep::Value, Op::Partial, args, call.site);
                     inexact.finish_with(function, [partial][..].into());
                 } else {
-                    let helper = Op::Call(Callee::Function(self.helper(count - 1, tables)));
-                    let result = function.push(inexact.block, Rep::Value, helper, &args[..count], call.site);
-                    apply_result(function, &inexact, result, &args[count..]);
+                    let result = self.apply_all(function, &inexact, &args[..count], tables);
+                    inexact.finish_by_applying(function, result, &args[count..]);
                 }
             }
             function.renumber();

@@ -78,14 +78,14 @@ const TIDY: &[Pass] = &[CFG, FOLD, CHECKS, CSE, FOLD, DCE, CFG];
 #[rustfmt::skip]
 const SCHEDULE: &[(OptLevel, &[Pass])] = &[
     // Cloning comes before loops, in which a closure parameter is no longer plainly the argument.
-    (O1, &[FOLD, UNCURRY, SPECIALISE, DCE, SHORT_CIRCUIT]),
+    (O1, &[FOLD, UNCURRY, SPECIALISE, DCE, SHORT_CIRCUIT, CFG]),
     // Without their checks, many more functions are small enough to inline.
     (O1, &[FLOW, CFG, FOLD, CHECKS, DCE, TAIL_LOOPS, CFG, INLINE]), (O1, TIDY),
     // Inlining shows more closures to their calls, and gives each copy of a constructor a site of its own.
     (O1, &[UNCURRY, SPECIALISE, THREAD, FLOW, CFG, FOLD, DCE, TAIL_LOOPS, INLINE]), (O1, TIDY),
     (O2, &[FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS, INLINE]), (O2, TIDY),
     // The last analysis: what follows makes holes and early arithmetic, which would mislead it.
-    (O2, &[THREAD, SHORT_CIRCUIT, FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS]), (O2, TIDY),
+    (O2, &[THREAD, SHORT_CIRCUIT, CFG, FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS]), (O2, TIDY),
     (O2, &[ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
     (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
     (O0, &[EXPAND_APPLY]),

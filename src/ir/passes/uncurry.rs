@@ -5,9 +5,9 @@
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
-use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId, Test};
+use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId};
 use crate::ir::call_site::CallSite;
-use crate::ir::{Args, Exit, Function, Inst, Program};
+use crate::ir::{Args, Exit, Function, Program};
 
 pub fn run(program: &mut Program) {
     let mut uncurrier = Uncurrier::default();
@@ -56,7 +56,7 @@ impl Uncurrier {
             Some((_, [])) => call.finish_by_calling(function, code, args),
             Some((enough, surplus)) => {
                 let next = push(Op::Call(code), enough);
-                apply_result(function, call, next, surplus);
+                call.finish_by_applying(function, next, surplus);
             }
             None => {
                 // The arguments that it holds already are copied, for printing to find them all at the end.
@@ -74,12 +74,6 @@ impl Uncurrier {
             }
         }
     }
-}
-
-/// Finishes `call` by applying `result`, which an earlier application gave, to the arguments left over.
-pub fn apply_result(function: &mut Function, call: &CallSite, result: Atom, surplus: &[Atom]) {
-    function.blocks[call.block].insts.push(Inst::new(None, Op::Check(Test::Closure), [result], call.site));
-    call.finish_by_calling(function, Callee::Apply, [&[result], surplus].concat().into());
 }
 
 fn partial_shape(
