@@ -10,7 +10,7 @@ use super::options::SourceFlags;
 use super::{Failure, Outcome};
 use crate::interp::{Host, Limits, SystemClock};
 
-/// Run a program in the reference interpreter, with no assembler or linker
+/// Run a program in an interpreter, with no assembler or linker
 #[derive(Args)]
 pub struct Interpret {
     /// The program
@@ -27,6 +27,7 @@ impl Interpret {
         let (source, language) = self.source.read(&self.file)?;
         let program = language.check(&source).map_err(Failure::of(&source, self.source.error_format))?;
         let mut host = Host {
+            args: &self.args,
             input: &mut io::stdin().lock(),
             output: &mut io::stdout().lock(),
             errors: &mut io::stderr(),

@@ -62,10 +62,7 @@ impl Checked {
     pub fn interpret(&self, source: &Source, host: &mut Host) -> u8 {
         match self {
             Checked::Bird(program) => interp::bird::run(program, source, host),
-            Checked::MiniJava(_) => {
-                _ = writeln!(host.errors, "error: MiniJava+ cannot be interpreted yet; use `hatch run`");
-                2
-            }
+            Checked::MiniJava(_) => interp::anf::run(&self.lower(), source, host),
         }
     }
 }

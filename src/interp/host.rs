@@ -1,9 +1,11 @@
-//! What an interpreted program is given of the world: three streams, a clock, and limits.
+//! What an interpreted program is given of the world: arguments, three streams, a clock, and limits.
 
+use std::ffi::OsString;
 use std::io::{BufRead, Write};
 use std::time::{Duration, Instant};
 
 pub struct Host<'a> {
+    pub args: &'a [OsString],
     pub input: &'a mut dyn BufRead,
     /// The interpreter buffers what it writes here.
     pub output: &'a mut dyn Write,
@@ -18,6 +20,7 @@ pub struct Limits {
     pub stack: usize,
     pub heap: usize,
     /// About how many calls all processes together may make, before the run ends with [`OUT_OF_CALLS`].
+    /// A round of a loop counts as one.
     pub calls: u64,
 }
 

@@ -1,7 +1,8 @@
-//! The interpreters. [`bird`] is the reference for what a Bird program means; the other modules are the
-//! values, memory and processes that any interpreter runs on. They are handed their streams and their
-//! clock in a [`Host`], and work on any system.
+//! The interpreters. [`bird`] is the reference for what a Bird program means, and [`anf`] runs any
+//! language once it is lowered. The other modules are the values, memory and processes that both run on.
+//! They are handed their streams and their clock in a [`Host`], and work on any system.
 
+pub mod anf;
 pub mod bird;
 mod failure;
 mod heap;

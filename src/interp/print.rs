@@ -10,6 +10,11 @@ use super::heap::{Closure, Heap, Kind, ObjectId, Value};
 pub trait Memory {
     fn heap(&self) -> &Heap;
     fn field_name(&self, shape: u32, position: usize) -> &str;
+
+    /// The number that it prints with.
+    fn closure_number(&self, closure: Closure) -> u32 {
+        closure.function
+    }
 }
 
 /// What is left to write.
@@ -30,12 +35,17 @@ pub fn print(value: Value, memory: &impl Memory, out: &mut dyn Write) -> io::Res
             Piece::Value(Value::Integer(number)) => write!(out, "{number}")?,
             Piece::Value(Value::False) => write!(out, "false")?,
             Piece::Value(Value::True) => write!(out, "true")?,
+            Piece::Value(Value::Null) => write!(out, "null")?,
             Piece::Value(Value::Channel(_)) => write!(out, "<channel>")?,
             Piece::Value(Value::Object(object)) if !entered.insert(object) => write!(out, "...")?,
             Piece::Value(value @ Value::Object(object)) => {
                 let Some((kind, fields)) = memory.heap().object(value) else { continue };
-                if let Kind::Closure(Closure { function, arity, supplied }) = kind {
-                    write!(out, "<closure@{function:016x}>[{supplied}/{arity}]")?;
+                match kind {
+                    Kind::Closure(closure @ Closure { arity, supplied, .. }) => {
+                        write!(out, "<closure@{:016x}>[{supplied}/{arity}]", memory.closure_number(closure))?;
+                    }
+                    Kind::Bytes(_) => out.write_all(memory.heap().text(value))?,
+                    _ => {}
                 }
                 pending.push(Piece::Leave(object));
                 pending.extend(contents(kind, fields, memory).into_iter().rev());
@@ -48,6 +58,8 @@ pub fn print(value: Value, memory: &impl Memory, out: &mut dyn Write) -> io::Res
 /// An object's brackets and all that is between them.
 fn contents<'a>(kind: Kind, fields: &[Value], memory: &'a impl Memory) -> Vec<Piece<'a>> {
     let (open, close, shown, count) = match kind {
+        Kind::Bytes(_) => return Vec::new(),
+        Kind::Array | Kind::Ints(_) => return vec![Piece::Text("<array>")],
         Kind::Tuple => ("(", ")", fields, fields.len()),
         Kind::Record { .. } => ("{", "}", fields, fields.len()),
         Kind::Closure(Closure { arity, supplied, .. }) => {

@@ -1,10 +1,12 @@
 //! One run of a program: what it is given, what it may use, and what it did.
 
+use std::ffi::OsString;
 use std::time::Duration;
 use std::{fmt, io};
 
-use crate::anf::Source;
-use crate::front::bird::Program;
+use crate::anf::{self, Source};
+use crate::driver::Checked;
+use crate::front::bird;
 use crate::interp::{self, Host, VirtualClock};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,20 +49,50 @@ impl Default for Limits {
     }
 }
 
-/// Runs `program` in the reference interpreter, where sleeping takes no time and time is counted in `calls`.
+/// A program in a form that an interpreter runs.
+pub trait Interpretable {
+    /// Gives the exit status.
+    fn run(&self, source: &Source, host: &mut Host) -> u8;
+}
+
+impl Interpretable for Checked {
+    fn run(&self, source: &Source, host: &mut Host) -> u8 {
+        self.interpret(source, host)
+    }
+}
+
+impl Interpretable for bird::Program {
+    fn run(&self, source: &Source, host: &mut Host) -> u8 {
+        interp::bird::run(self, source, host)
+    }
+}
+
+impl Interpretable for anf::Program {
+    fn run(&self, source: &Source, host: &mut Host) -> u8 {
+        interp::anf::run(self, source, host)
+    }
+}
+
+/// Runs `program` in its interpreter, where sleeping takes no time and time is counted in `calls`.
 /// The error says which variable is malformed.
-pub fn interpret(program: &Program, source: &Source, given: &Given, calls: u64) -> Result<Outcome, String> {
+pub fn interpret(
+    program: &impl Interpretable,
+    source: &Source,
+    given: &Given,
+    calls: u64,
+) -> Result<Outcome, String> {
     let variable =
         |name: &str| given.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
     let (mut stdout, mut stderr) = (Capped { bytes: Vec::new(), room: Limits::default().output }, Vec::new());
     let mut host = Host {
+        args: &Vec::from_iter(given.args.iter().map(OsString::from)),
         input: &mut given.stdin.as_bytes(),
         output: &mut stdout,
         errors: &mut stderr,
         clock: &mut VirtualClock::default(),
         limits: interp::Limits { calls, ..interp::Limits::from_variables(variable)? },
     };
-    let ending = match interp::bird::run(program, source, &mut host) {
+    let ending = match program.run(source, &mut host) {
         _ if stdout.room == 0 => Ending::TooMuchOutput,
         interp::OUT_OF_CALLS => Ending::TimedOut,
         status => Ending::Exited(status),

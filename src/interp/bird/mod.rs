@@ -8,10 +8,8 @@ mod call;
 mod evaluate;
 mod operate;
 
-use la_arena::{Idx, RawIdx};
-
 use super::failure::Failure;
-use super::heap::{Closure, Heap, Kind, Value};
+use super::heap::{Closure, Heap, Kind, Value, id, number};
 use super::host::{Host, Limits};
 use super::print::Memory;
 use super::process::{self, Reply, Request};
@@ -171,12 +169,4 @@ impl Memory for Machine<'_> {
 fn closure_kind(program: &Program, function: FunctionId) -> Kind {
     let arity = program.functions[function].params.len() as u32;
     Kind::Closure(Closure { function: number(function), arity, supplied: 0 })
-}
-
-fn number<T>(id: Idx<T>) -> u32 {
-    id.into_raw().into_u32()
-}
-
-fn id<T>(number: u32) -> Idx<T> {
-    Idx::from_raw(RawIdx::from_u32(number))
 }

@@ -27,6 +27,10 @@ pub trait Machine: Memory + Clone {
 
     /// The functions that are running, innermost first, each with the place that it has reached.
     fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)>;
+
+    fn exit_status(&self, fault: Fault) -> u8 {
+        fault.exit_status()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +38,10 @@ pub enum Request {
     /// Another turn: the fuel is spent.
     Turn,
     Print(Value),
+    /// With no line ending, as are the next two.
+    Display(Value),
+    DisplayDouble(f64),
+    PutByte(u8),
     Input,
     Sleep(i64),
     Fork,
@@ -161,9 +169,18 @@ impl<M: Machine> World<'_, M> {
             Request::Print(value) => {
                 let printed =
                     print(value, &process.machine, &mut self.output).and_then(|()| writeln!(self.output));
-                printed.map_err(|error| process.output_failed(error))?;
-                Reply::Value(value)
+                process.wrote(printed, value)?
             }
+            Request::Display(value) => {
+                process.wrote(print(value, &process.machine, &mut self.output), value)?
+            }
+            Request::DisplayDouble(double) if double.is_nan() => {
+                process.wrote(write!(self.output, "nan"), Value::Null)?
+            }
+            Request::DisplayDouble(double) => {
+                process.wrote(write!(self.output, "{double:.6}"), Value::Null)?
+            }
+            Request::PutByte(byte) => process.wrote(self.output.write_all(&[byte]), Value::Null)?,
             Request::Input if process.is_child => Reply::Value(Value::False),
             Request::Input => {
                 self.output.flush().map_err(|error| process.output_failed(error))?;
@@ -227,7 +244,7 @@ impl<M: Machine> World<'_, M> {
         self.channels.release(process.newest_end);
         let Stop::Failed(failure) = stop else { return };
         if !process.is_child {
-            self.status = failure.fault.exit_status();
+            self.status = process.machine.exit_status(failure.fault);
         }
         // If the report cannot be written, the exit status still tells.
         let _ = failure
@@ -249,6 +266,10 @@ impl<M> Process<M> {
 
     fn give_up(&self, evidence: Evidence) -> Stop {
         if self.is_child { Stop::Quietly } else { self.fail(Fault::PeerGone, evidence) }
+    }
+
+    fn wrote(&self, written: io::Result<()>, result: Value) -> Result<Reply, Stop> {
+        written.map(|()| Reply::Value(result)).map_err(|error| self.output_failed(error))
     }
 
     fn output_failed(&self, error: io::Error) -> Stop {

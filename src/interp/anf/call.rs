@@ -1,0 +1,138 @@
+//! Calls and returns. A call's operands are pushed on the stack, where they become the start of the
+//! callee's frame. Each function here gives the address at which the machine goes on.
+
+use super::code::{Address, Slot};
+use super::{Machine, Outcome, ask, fail};
+use crate::anf::{Callee, ClosureShape, FuncId};
+use crate::interp::failure::Evidence;
+use crate::interp::heap::{Closure, Kind, Value, id};
+use crate::interp::process::Request;
+use crate::runtime::fault::Fault;
+
+/// What is to be done with the result of the running function.
+#[derive(Clone, Copy)]
+pub enum Continuation {
+    /// It completes the instruction `call`, which runs in this frame.
+    Return { call: Address, frame: usize },
+    /// It is to be applied to the arguments that `call` had too many of, which lie under its frame.
+    Apply { call: Address, surplus: usize },
+}
+
+impl Continuation {
+    pub fn caller(&self) -> Option<Address> {
+        match *self {
+            Continuation::Return { call, .. } => Some(call),
+            Continuation::Apply { .. } => None,
+        }
+    }
+}
+
+/// How an application turns out.
+enum Applied {
+    Running(Address),
+    Partial(Value),
+}
+
+impl Machine<'_> {
+    /// Gives where on the stack the first is.
+    #[inline(always)]
+    pub(super) fn push_all(&mut self, slots: &[Slot]) -> usize {
+        let start = self.stack.len();
+        slots.iter().for_each(|&slot| self.stack.push(self.get(slot)));
+        start
+    }
+
+    #[inline(always)]
+    pub(super) fn call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
+        // A frame keeps every temporary, so it counts at its true size and not as compiled code's would.
+        if size_of_val(&self.stack[..]) + size_of_val(&self.continuations[..]) > self.limits.stack {
+            return fail(Fault::StackOverflow, Evidence::None);
+        }
+        self.continuations.push(Continuation::Return { call: self.address, frame: self.frame });
+        self.frame = self.push_all(args);
+        self.dispatch(callee)
+    }
+
+    pub(super) fn tail_call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
+        let start = self.push_all(args);
+        self.stack.drain(self.frame..start);
+        self.dispatch(callee)
+    }
+
+    /// The frame holds the call's operands, and nothing else.
+    #[inline(always)]
+    fn dispatch(&mut self, callee: Callee) -> Outcome<Address> {
+        match callee {
+            Callee::Function(function) => Ok(self.enter(function)),
+            Callee::Method(selector) => {
+                let Some((Kind::Record { shape }, _)) = self.heap.object(self.stack[self.frame]) else {
+                    unreachable!("the receiver has been checked")
+                };
+                Ok(self.enter(self.code.methods[&(id(shape), selector)]))
+            }
+            Callee::Apply | Callee::Closure => match self.apply()? {
+                Applied::Running(entry) => Ok(entry),
+                Applied::Partial(closure) => self.leave(closure),
+            },
+            Callee::Extern(_) => unreachable!("no front end declares an extern"),
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, function: FuncId) -> Address {
+        let routine = &self.code.routines[function];
+        self.stack.extend_from_slice(&routine.blank_frame);
+        routine.entry
+    }
+
+    /// The frame holds a closure and any number of arguments for it.
+    fn apply(&mut self) -> Outcome<Applied> {
+        self.make_room(0)?;
+        let callee = self.stack[self.frame];
+        let Some((Kind::Closure(closure), fields)) = self.heap.object(callee) else {
+            return fail(Fault::ExpectedClosure, Evidence::Value(callee));
+        };
+        let given = self.stack.len() - self.frame - 1;
+        let Some(surplus) = given.checked_sub((closure.arity - closure.supplied) as usize) else {
+            let fields = [fields, &self.stack[self.frame + 1..]].concat();
+            let kind = Kind::Closure(Closure { supplied: closure.supplied + given as u32, ..closure });
+            return Ok(Applied::Partial(self.heap.allocate(kind, fields)));
+        };
+        if surplus > 0 {
+            self.continuations.push(Continuation::Apply { call: self.address, surplus });
+            self.stack[self.frame..].rotate_right(surplus);
+            self.frame += surplus;
+        }
+        let supplied = &fields[fields.len() - closure.supplied as usize..];
+        self.stack.splice(self.frame + 1..self.frame + 1, supplied.iter().copied());
+        Ok(Applied::Running(self.enter(self.closure_shape(closure).code)))
+    }
+
+    /// Drops the frame, and hands `result` to the innermost continuation.
+    #[inline(always)]
+    pub(super) fn leave(&mut self, mut result: Value) -> Outcome<Address> {
+        loop {
+            self.stack.truncate(self.frame);
+            match self.continuations.pop() {
+                None => return ask(Request::Exit),
+                Some(Continuation::Return { call, frame }) => {
+                    (self.address, self.frame) = (call, frame);
+                    self.complete(result);
+                    return Ok(self.address);
+                }
+                Some(Continuation::Apply { call, surplus }) => {
+                    (self.address, self.frame) = (call, self.frame - surplus);
+                    self.stack.insert(self.frame, result);
+                    match self.apply()? {
+                        Applied::Running(entry) => return Ok(entry),
+                        Applied::Partial(closure) => result = closure,
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn closure_shape(&self, closure: Closure) -> ClosureShape {
+        self.program.tables.shapes[id(closure.function)].closure().expect("a closure has a closure's shape")
+    }
+}

@@ -1,0 +1,247 @@
+//! The ANF interpreter, which runs what any front end has lowered, with no optimiser in between.
+//!
+//! It is a step machine. `code` resolves names to slots and blocks to addresses, `call` keeps the stack of
+//! continuations, and `operate` does the operations. Nothing recurses, so only [`Limits`] bound a
+//! program's depth.
+
+mod call;
+mod code;
+mod operate;
+
+use std::ffi::OsString;
+
+use super::failure::{Evidence, Failure};
+use super::heap::{Closure, Heap, Kind, Value, id, number};
+use super::host::{Host, Limits};
+use super::print::Memory;
+use super::process::{self, Reply, Request};
+use crate::anf::{Atom, Program, Shape, ShapeId, Source, Span};
+use crate::runtime::fault::Fault;
+use call::Continuation;
+use code::{Address, Code, Instruction, Slot, immediate};
+
+/// Runs `program` until every process has ended, and gives the exit status of the main one.
+pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
+    let code = Code::new(program);
+    process::run(Machine::new(program, &code, host.args, host.limits), source, host)
+}
+
+#[derive(Clone)]
+struct Machine<'a> {
+    program: &'a Program,
+    code: &'a Code,
+    args: &'a [OsString],
+    limits: Limits,
+    heap: Heap,
+    /// The globals and constants, then a frame for each running function. Every live value is here.
+    stack: Vec<Value>,
+    /// Where the innermost frame starts.
+    frame: usize,
+    continuations: Vec<Continuation>,
+    /// The instruction that is running, or is next.
+    address: Address,
+    /// This process's end of the channel that came with its last fork.
+    forked_channel: Value,
+}
+
+/// Why the machine stops running instructions.
+enum Pause {
+    Ask(Request),
+    Fail(Fault, Evidence),
+}
+
+/// Boxed, so that the usual outcome fits in registers.
+type Outcome<T> = Result<T, Box<Pause>>;
+
+#[cold]
+fn fail<T>(fault: Fault, evidence: Evidence) -> Outcome<T> {
+    Err(Box::new(Pause::Fail(fault, evidence)))
+}
+
+fn ask<T>(request: Request) -> Outcome<T> {
+    Err(Box::new(Pause::Ask(request)))
+}
+
+impl<'a> Machine<'a> {
+    fn new(program: &'a Program, code: &'a Code, args: &'a [OsString], limits: Limits) -> Machine<'a> {
+        let mut heap = Heap::default();
+        let constants = code.bottom.iter().map(|&atom| match atom {
+            Atom::Text(text) => heap.allocate_text(program.tables.texts[text].0.clone().into()),
+            Atom::Static(shape) => heap.allocate(kind_of(program, shape), []),
+            _ => immediate(atom),
+        });
+        let main = &code.routines[program.main];
+        Machine {
+            program,
+            code,
+            args,
+            limits,
+            stack: constants.chain(main.blank_frame.iter().copied()).collect(),
+            heap,
+            frame: code.bottom.len(),
+            continuations: Vec::new(),
+            address: main.entry,
+            forked_channel: Value::Null,
+        }
+    }
+
+    #[inline(always)]
+    fn position(&self, slot: Slot) -> usize {
+        match slot {
+            Slot::Frame(offset) => self.frame + offset as usize,
+            Slot::Bottom(position) => position as usize,
+        }
+    }
+
+    #[inline(always)]
+    fn get(&self, slot: Slot) -> Value {
+        self.stack[self.position(slot)]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: Slot, value: Value) {
+        let position = self.position(slot);
+        self.stack[position] = value;
+    }
+
+    /// Ends the instruction that was waiting for `value`: a call, or a request.
+    #[inline(always)]
+    fn complete(&mut self, value: Value) {
+        if let Instruction::Operate { to, .. } | Instruction::Call { to, .. } =
+            self.code.instructions[self.address]
+        {
+            self.set(to, value);
+        }
+        self.address += 1;
+    }
+
+    /// Runs instructions until one pauses. Each call and each round of a loop burns fuel.
+    fn execute(&mut self, fuel: &mut u32) -> Outcome<Request> {
+        let instructions = &self.code.instructions[..];
+        loop {
+            let next = self.address + 1;
+            self.address = match instructions[self.address] {
+                Instruction::Copy { to, from } => {
+                    self.set(to, self.get(from));
+                    next
+                }
+                Instruction::Operate { to, ref op, rep, ref args } => {
+                    let value = self.operate(op, rep, args)?;
+                    self.set(to, value);
+                    next
+                }
+                Instruction::New { to, shape, ref fields } => {
+                    self.make_room(0)?;
+                    let start = self.push_all(fields);
+                    let object = self.heap.allocate(kind_of(self.program, shape), self.stack.drain(start..));
+                    self.set(to, object);
+                    next
+                }
+                Instruction::If { condition, then, otherwise } => {
+                    if self.get(condition) == Value::True {
+                        then
+                    } else {
+                        otherwise
+                    }
+                }
+                Instruction::Yield { to, from, next } => {
+                    self.set(to, self.get(from));
+                    next
+                }
+                Instruction::Jump(target) => target,
+
+                Instruction::Repeat(_) | Instruction::Call { .. } | Instruction::TailCall { .. }
+                    if *fuel == 0 =>
+                {
+                    return Ok(Request::Turn);
+                }
+                Instruction::Repeat(start) => {
+                    *fuel -= 1;
+                    start
+                }
+                Instruction::Call { callee, ref args, .. } => {
+                    *fuel -= 1;
+                    self.call(callee, args)?
+                }
+                Instruction::TailCall { callee, ref args } => {
+                    *fuel -= 1;
+                    self.tail_call(callee, args)?
+                }
+                Instruction::Return(result) => self.leave(self.get(result))?,
+                Instruction::Exit => return Ok(Request::Exit),
+                Instruction::Unreachable => unreachable!("the front end said that control never gets here"),
+            };
+        }
+    }
+
+    /// Collects if it is time to, or if `bytes` more would not fit. Values that are not on the stack go stale.
+    fn make_room(&mut self, bytes: usize) -> Outcome<()> {
+        if self.heap.is_full() || bytes > 0 && self.heap.bytes() + bytes > self.limits.heap {
+            self.heap.collect(self.stack.iter_mut());
+            if self.heap.bytes() + bytes > self.limits.heap {
+                return fail(Fault::OutOfMemory, Evidence::None);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl process::Machine for Machine<'_> {
+    fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
+        match reply {
+            Reply::Proceed => {}
+            Reply::Value(value) => self.complete(value),
+            Reply::Forked { is_child, channel } => {
+                self.forked_channel = channel;
+                self.complete(Value::boolean(is_child));
+            }
+        }
+        let pause = self.execute(fuel).map_or_else(|pause| *pause, Pause::Ask);
+        let (_, at) = self.code.sites[self.address];
+        match pause {
+            Pause::Ask(request) => Ok((request, at)),
+            Pause::Fail(fault, evidence) => Err(Failure::new(fault, evidence, at)),
+        }
+    }
+
+    fn frames(&self, _: Span) -> impl Iterator<Item = (&str, Span)> {
+        let callers = self.continuations.iter().rev().filter_map(Continuation::caller);
+        let sites = [self.address].into_iter().chain(callers).map(|address| self.code.sites[address]);
+        sites
+            .filter(|&(function, _)| self.program.functions[function].span.is_some())
+            .map(|(function, at)| (self.program.tables.functions[function].source.as_str(), at))
+    }
+
+    fn exit_status(&self, fault: Fault) -> u8 {
+        self.program.rules.failure_status.unwrap_or(fault.exit_status())
+    }
+}
+
+impl Memory for Machine<'_> {
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    fn field_name(&self, shape: u32, position: usize) -> &str {
+        let tables = &self.program.tables;
+        let Shape::Record { fields, .. } = &tables.shapes[id(shape)] else {
+            unreachable!("not a record's shape")
+        };
+        &tables.fields[fields[position]].name
+    }
+
+    fn closure_number(&self, closure: Closure) -> u32 {
+        self.closure_shape(closure).number
+    }
+}
+
+/// Records and closures both carry the number of their shape.
+fn kind_of(program: &Program, shape: ShapeId) -> Kind {
+    match &program.tables.shapes[shape] {
+        Shape::Tuple(_) => Kind::Tuple,
+        Shape::Record { .. } => Kind::Record { shape: number(shape) },
+        Shape::Closure(closure) => {
+            Kind::Closure(Closure { function: number(shape), arity: closure.arity, supplied: 0 })
+        }
+    }
+}
