@@ -1,4 +1,4 @@
-//! Every annotated Bird program, in `tests/cases/bird` and `examples`, does what its comments say.
+//! Every annotated program, in `tests/cases` and `examples`, does what its comments say.
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod native;
@@ -7,37 +7,76 @@ use std::fs;
 use std::path::Path;
 
 use hatch::anf::Source;
-use hatch::front::{self, ErrorFormat, bird};
-use hatch::lab::case::{Case, CommentSyntax};
-use hatch::lab::run::{Given, Outcome, interpret};
+use hatch::driver::{Checked, Error, Language, read_source};
+use hatch::front::{self, ErrorFormat};
+use hatch::lab::case::{Case, Mismatch};
+use hatch::lab::run::{Ending, Given, Outcome, interpret};
 
-/// Runs each program that the front end accepts with `run`, and fails with a list of all that misbehaved.
-fn conforms(run: impl Fn(&bird::Program, &Source, &Given) -> Outcome) {
+/// Judges each program in `language`, and fails with a list of all that misbehaved.
+fn judge_all(language: Language, judge: impl Fn(&Source, &Case) -> Result<(), Mismatch>) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let entries =
-        ["tests/cases/bird", "examples"].into_iter().flat_map(|dir| fs::read_dir(root.join(dir)).unwrap());
+    let folders = ["tests/cases/bird", "tests/cases/minijava", "examples"];
+    let entries = folders.into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "bird"));
+    paths.retain(|path| Language::of(path) == Some(language));
     paths.sort();
     assert!(!paths.is_empty());
 
     let mut failures = Vec::new();
     for path in paths {
-        let source =
-            Source::new(path.file_name().unwrap().to_string_lossy(), fs::read_to_string(&path).unwrap());
-        let case = Case::read(source.text(), CommentSyntax::Bird).unwrap();
-        let verdict = match bird::check(&source) {
-            Ok(program) => case.judge_run(&run(&program, &source, &case.given)),
-            Err(errors) => case.judge_rejection(&front::render(&errors, &source, ErrorFormat::Short, false)),
-        };
+        let source = read_source(&path).unwrap();
+        let verdict = judge(&source, &Case::read(source.text(), language.into()).unwrap());
         failures.extend(verdict.err().map(|mismatch| format!("{}: {mismatch}", source.name())));
     }
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
+fn rendered(error: Error, source: &Source, format: ErrorFormat) -> String {
+    let Error::Rejected(diagnostics) = error else { panic!("{error}") };
+    front::render(&diagnostics, source, format, false)
+}
+
+/// Runs each program in `language` that the front end accepts with `run`.
+fn conforms_in(language: Language, run: impl Fn(&Checked, &Source, &Given) -> Outcome) {
+    judge_all(language, |source, case| match language.check(source) {
+        Ok(program) => case.judge_run(&run(&program, source, &case.given)),
+        Err(error) => case.judge_rejection(&rendered(error, source, ErrorFormat::Short)),
+    });
+}
+
+fn conforms(run: impl Fn(&Checked, &Source, &Given) -> Outcome) {
+    Language::EXTENSIONS.iter().for_each(|&(_, language)| conforms_in(language, &run));
+}
+
 #[test]
 fn interpreted() {
     conforms(|program, source, given| interpret(program, source, given, u64::MAX).unwrap());
+}
+
+/// The cases that test endurance take minutes on unoptimised ANF, and gigabytes for its wide frames. Of
+/// those, only the first million calls are run.
+#[test]
+fn bird_interpreted_as_anf() {
+    judge_all(Language::Bird, |source, case| {
+        let Ok(program) = Language::Bird.check(source) else { return Ok(()) };
+        let outcome = interpret(&program.lower(), source, &case.given, 1_000_000).unwrap();
+        if outcome.ending != Ending::TimedOut {
+            return case.judge_run(&outcome);
+        }
+        let reference = interpret(&program, source, &case.given, 200_000).unwrap();
+        assert_eq!(reference.ending, Ending::TimedOut, "{} is short, but does not end", source.name());
+        Ok(())
+    });
+}
+
+#[test]
+fn minijava_in_the_course_format() {
+    judge_all(Language::MiniJava, |source, case| {
+        let rejection = Language::MiniJava.check_as_course(source).err();
+        case.judge_course_report(
+            &rejection.map_or(String::new(), |it| rendered(it, source, ErrorFormat::Course)),
+        )
+    });
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

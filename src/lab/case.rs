@@ -6,6 +6,7 @@
 use std::fmt;
 
 use super::run::{Ending, Given, Outcome};
+use crate::driver::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommentSyntax {
@@ -47,6 +48,7 @@ pub enum Mismatch {
     Accepted,
     Rejected { diagnostics: String },
     MissingError { expected: String, diagnostics: String },
+    CourseReport { expected: String, found: String },
 }
 
 impl Case {
@@ -105,6 +107,14 @@ impl Case {
         Ok(())
     }
 
+    /// Judges what a checker of MiniJava+ has printed in the course's format.
+    pub fn judge_course_report(&self, found: &str) -> Result<(), Mismatch> {
+        let syntax = self.syntax_error.iter().map(|line| format!("Syntax errors in {line}\n"));
+        let types = self.violations.iter().map(|line| format!("Type Violation in Line {line}\n"));
+        let expected: String = syntax.chain(types).collect();
+        if expected == found { Ok(()) } else { Err(Mismatch::CourseReport { expected, found: found.into() }) }
+    }
+
     /// Judges a run of the program.
     pub fn judge_run(&self, outcome: &Outcome) -> Result<(), Mismatch> {
         if self.expects_rejection() {
@@ -120,6 +130,15 @@ impl Case {
             found.sort();
         }
         if expected == found { Ok(()) } else { Err(Mismatch::Output { expected, found }) }
+    }
+}
+
+impl From<Language> for CommentSyntax {
+    fn from(language: Language) -> CommentSyntax {
+        match language {
+            Language::Bird => CommentSyntax::Bird,
+            Language::MiniJava => CommentSyntax::MiniJava,
+        }
     }
 }
 
@@ -161,6 +180,9 @@ impl fmt::Display for Mismatch {
             }
             Mismatch::Accepted => write!(out, "it should be rejected, but was accepted"),
             Mismatch::Rejected { diagnostics } => write!(out, "it was rejected:\n{diagnostics}"),
+            Mismatch::CourseReport { expected, found } => {
+                write!(out, "the course's report should be\n{expected}but is\n{found}")
+            }
             Mismatch::MissingError { expected, diagnostics } => {
                 write!(out, "the diagnostics lack `{expected}`, or have it out of order:\n{diagnostics}")
             }

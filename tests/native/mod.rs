@@ -1,4 +1,4 @@
-//! Builds a Bird program, with the IR verified after every pass, and runs it under the lab's limits.
+//! Builds a program, with the IR verified after every pass, and runs it under the lab's limits.
 
 use hatch::anf::Source;
 use hatch::driver::{self, Assembler, Language, OptLevel, Options};
@@ -12,7 +12,8 @@ impl Executable {
     pub fn build(source: &Source, level: OptLevel, assembler: Assembler) -> Executable {
         let folder = tempfile::tempdir().unwrap();
         let options = Options { level, assembler, verify: true, ..Options::default() };
-        if let Err(error) = driver::build(source, Language::Bird, &options, &folder.path().join("program")) {
+        let language = Language::of(source.name().as_ref()).unwrap();
+        if let Err(error) = driver::build(source, language, &options, &folder.path().join("program")) {
             panic!("{} does not build at {level:?}: {error:?}", source.name());
         }
         Executable(folder)
