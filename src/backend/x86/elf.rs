@@ -36,7 +36,7 @@ pub fn object_file(assembly: &Assembly) -> Vec<u8> {
     for (label, data) in assembly.labels.all.iter().filter(|(_, data)| data.scope == Scope::Imported) {
         symbols.insert(
             label,
-            (object.add_symbol(symbol(&data.name, SymbolKind::Unknown, SymbolScope::Linkage)), 0),
+            (object.add_symbol(symbol(&data.name, SymbolKind::Unknown, SymbolScope::Dynamic)), 0),
         );
     }
     for (id, section) in &sections {
