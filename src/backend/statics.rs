@@ -85,8 +85,9 @@ impl<'a> Statics<'a> {
         self.assembly.labels.imported(name)
     }
 
+    /// Like every private label it has a `_`, which no extern's name has.
     pub fn globals(&mut self) -> Label {
-        self.private("globals")
+        self.private("global_variables")
     }
 
     /// The global area for arguments, made at least `words` long.
