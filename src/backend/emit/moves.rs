@@ -1,15 +1,20 @@
 //! Copies between registers, memory and constants: one at a time, or many as if at once.
 
+use std::iter::successors;
+
 use rustc_hash::FxHashMap;
 
 use super::Code;
 use crate::backend::convention::{SCRATCH, SSE_SCRATCH};
 use crate::backend::x86::{Mnemonic, Operand};
 
+fn is_sse(operand: Operand) -> bool {
+    operand.reg().is_some_and(|register| register.is_sse())
+}
+
 impl Code {
     /// Leaves the flags alone. Uses `SCRATCH` only for a wide constant.
     pub fn copy(&mut self, target: Operand, source: Operand) {
-        let is_sse = |operand: Operand| operand.reg().is_some_and(|register| register.is_sse());
         let mnemonic = match (target, source) {
             _ if target == source => return,
             (Operand::Memory(_), Operand::Memory(_)) => {
@@ -55,10 +60,14 @@ impl Code {
         // What is left are cycles.
         for &(first, _) in &copies {
             if pending.contains_key(&first) {
-                self.copy(SCRATCH.into(), first);
+                // A double is slow to reach a general register, and a copy within memory needs `SSE_SCRATCH`.
+                let mut rest = successors(Some(pending[&first]), |source| Some(pending[source]));
+                let stays_in_sse = rest.find(|&place| place == first || !is_sse(place)).is_some_and(is_sse);
+                let scratch = if stays_in_sse { SSE_SCRATCH } else { SCRATCH }.into();
+                self.copy(scratch, first);
                 let mut target = first;
                 while let Some(source) = pending.remove(&target) {
-                    self.copy(target, if source == first { SCRATCH.into() } else { source });
+                    self.copy(target, if source == first { scratch } else { source });
                     target = source;
                 }
             }
