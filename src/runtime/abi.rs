@@ -23,6 +23,13 @@ pub const MAKE_ROOM: &str = "hatch_make_room";
 /// Records the slot at `r11`. Keeps every register but `r11`, never collects, and uses no more of the
 /// program's stack than its return address.
 pub const REMEMBER: &str = "hatch_remember";
+/// Calls the C function at `rax` with the doubles in `xmm0` to `xmm7` and then the `rsi` words at `rdi`, and
+/// gives its result in `xmm0`. Flushes the runtime's output before, and C's after. It may fail, so its return
+/// address has a [`Frame`].
+pub const CALL_C: &str = "hatch_call_c";
+/// The same for a function that prints nothing and has no arguments beyond the registers. Where every extern
+/// is libm's, the linker binds [`CALL_C`] to this.
+pub const CALL_LIBM: &str = "hatch_call_libm";
 
 /// No frame moves the stack pointer by more than this without touching the stack on the way.
 pub const GUARD_BYTES: usize = 64 * 1024;

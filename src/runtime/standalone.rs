@@ -19,6 +19,7 @@ core::arch::global_asm!(
     "    lea rsi, [rsp + 8]",
     "    mov rdx, [rsp]",
     "    lea rdx, [rsi + 8 * rdx + 8]",
+    "    xor ecx, ecx", // There is no libc.
     "    call {start}",
     start = sym runtime::native::start,
 );

@@ -7,12 +7,8 @@ use crate::backend::machine::{Inst, Opcode, Operand, Target};
 use crate::backend::statics::ColumnKey;
 use crate::backend::x86::{Mnemonic, RDI, RSI, Width};
 use crate::ir;
-use crate::runtime::abi::{Service, Syscall};
+use crate::runtime::abi::{CALL_C, Service, Syscall};
 use crate::runtime::layout::{Kind, WORD};
-
-/// Calls the C function at `rax` on the original stack, with the doubles in `xmm0` to `xmm7` and then the
-/// `rsi` words at `rdi`.
-const CALL_C: &str = "hatch_call_c";
 
 pub struct Call {
     pub target: Target,

@@ -2,7 +2,7 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | `entry` | the symbols that compiled code uses, and the switch between stacks |
+//! | `entry` | the symbols that compiled code uses, the switch between stacks, and calls of C |
 //! | `services`, `process`, `collect` | what those routines do |
 //! | `heap`, `stack`, `channels`, `dump` | the collector, its roots, and what else it frees and shows |
 //! | `output`, `input`, `print`, `text` | the standard streams |
@@ -45,6 +45,7 @@ use self::process::Process;
 pub use self::report::internal_error;
 use self::settings::{GcOptions, Settings};
 use self::stack::Stack;
+pub use self::sys::Errno;
 use self::sys::Signal;
 use self::value::Value;
 use super::abi::Program;
@@ -64,6 +65,16 @@ struct Runtime {
     /// Under `HATCH_GC=dump`, the value printed last. It is a root, so that the dump at exit shows it.
     result: Value,
     stack: Stack,
+    libc: Option<&'static Libc>,
+    /// Whether a C function is running, and so is to blame for a crash.
+    is_in_c: bool,
+}
+
+/// What the runtime needs of the C library, in a program that is linked with it.
+pub struct Libc {
+    pub flush_stdout: fn() -> Result<(), Errno>,
+    /// Runs C's exit handlers and closes its files, and then ends the process.
+    pub exit: fn(u8) -> !,
 }
 
 /// Runs `program`, and ends the process.
@@ -74,13 +85,14 @@ pub unsafe extern "C" fn start(
     program: &'static Program,
     arguments: *const *const c_char,
     environment: *const *const c_char,
+    libc: Option<&'static Libc>,
 ) -> ! {
     // With these ignored, the write that would have raised one fails instead.
     sys::ignore(Signal::BrokenPipe);
     sys::ignore(Signal::FileTooLarge);
     let settings = Settings::read(Strings(environment), usable::memory())
         .unwrap_or_else(|malformed| report::refuse_to_start(malformed, report::BAD_SETTING));
-    let runtime = Runtime::new(program, Strings(arguments), settings).unwrap_or_else(|OutOfMemory| {
+    let runtime = Runtime::new(program, Strings(arguments), settings, libc).unwrap_or_else(|OutOfMemory| {
         report::refuse_to_start(Fault::OutOfMemory.headline(), report::status(program, Fault::OutOfMemory))
     });
     entry::run(runtime)
@@ -91,6 +103,7 @@ impl Runtime {
         program: &'static Program,
         arguments: Strings,
         settings: Settings,
+        libc: Option<&'static Libc>,
     ) -> Result<Runtime, OutOfMemory> {
         const BUFFER: usize = 64 * KB;
         let (signal_stack, buffers) = Mapping::new(3 * BUFFER)?.leak().split_at_mut(BUFFER);
@@ -110,6 +123,8 @@ impl Runtime {
             result: Value::NULL,
             heap,
             stack,
+            libc,
+            is_in_c: false,
         })
     }
 }

@@ -4,7 +4,7 @@
 use core::fmt;
 
 use super::stop::{Excerpt, Stop};
-use super::sys::{self, Descriptor, EPIPE, PIPE_BUF};
+use super::sys::{self, Descriptor, EPIPE, Errno, PIPE_BUF};
 use super::text;
 use crate::runtime::fault::Fault;
 
@@ -70,11 +70,7 @@ impl<'a> Output<'a> {
     /// Writes the first `count` bytes. After a failure the buffer is empty, so it is reported only once.
     fn write_out(&mut self, count: usize) -> Result<(), Stop> {
         let length = core::mem::take(&mut self.length);
-        match sys::write_all(self.descriptor, &self.buffer[..count]) {
-            Ok(()) => {}
-            Err(EPIPE) => return Err(Stop::Quietly),
-            Err(_) => return Err(Fault::OutputFailed.into()),
-        }
+        sys::write_all(self.descriptor, &self.buffer[..count]).map_err(failure_to_write)?;
         self.buffer.copy_within(count..length, 0);
         self.length = length - count;
         Ok(())
@@ -109,6 +105,11 @@ impl Sink for Output<'_> {
         }
         if self.by_line && bytes.contains(&b'\n') { self.flush() } else { Ok(()) }
     }
+}
+
+/// A reader that has had enough is no failure.
+pub fn failure_to_write(error: Errno) -> Stop {
+    if error == EPIPE { Stop::Quietly } else { Fault::OutputFailed.into() }
 }
 
 /// Has `write` write to standard error. If that fails, there is nobody left to tell.

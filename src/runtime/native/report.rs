@@ -17,17 +17,32 @@ use crate::runtime::fault::Fault;
 pub const BAD_SETTING: u8 = 64;
 /// The status for a bug in Hatch: `EX_SOFTWARE`.
 const INTERNAL_ERROR: u8 = 70;
+/// As a shell reports one.
+const SEGMENTATION_FAULT: u8 = 128 + sys::Signal::BadAccess as u8;
 
 impl Runtime {
     pub(super) fn end(&mut self, stop: Stop, position: Position) -> ! {
         // The printing came first, and so does its failure.
         let stop = self.output.flush().err().unwrap_or(stop);
-        let Stop::Failed(fault, evidence) = stop else { sys::exit(0) };
+        let Stop::Failed(fault, evidence) = stop else { self.exit(0) };
         to_stderr(|out| {
             self.write_headline(fault, evidence, out)?;
             self.write_trace(position, out)
         });
-        sys::exit(status(self.program, fault))
+        self.exit(status(self.program, fault))
+    }
+
+    fn exit(&self, status: u8) -> ! {
+        self.libc.map_or(sys::exit as fn(u8) -> !, |libc| libc.exit)(status)
+    }
+
+    /// Ends a process whose call of C, at `position`, has touched `address`. C is given no chance to clean up.
+    pub(super) fn crash_in_c(&mut self, address: usize, position: Position) -> ! {
+        to_stderr(|out| {
+            writeln!(out, "error: segmentation fault in a C function, which touched {address:#x}")?;
+            self.write_trace(position, out)
+        });
+        sys::exit(SEGMENTATION_FAULT)
     }
 
     /// Ends a process in which Hatch, and not the program, has gone wrong.

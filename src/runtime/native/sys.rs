@@ -15,7 +15,7 @@ pub const PAGE_BYTES: usize = 4096;
 pub const PIPE_BUF: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Errno(isize);
+pub struct Errno(pub isize);
 
 pub const EINTR: Errno = Errno(4);
 const EAGAIN: Errno = Errno(11);

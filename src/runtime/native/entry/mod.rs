@@ -6,6 +6,8 @@
 //! thread, and the runtime never calls compiled code once it has started it, so only one Rust function at a
 //! time uses that state.
 
+mod foreign;
+
 use core::arch::{asm, naked_asm};
 use core::mem::{MaybeUninit, offset_of};
 
@@ -109,6 +111,9 @@ pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &Signa
     serve(|runtime| {
         if runtime.stack.is_guard(info.address) {
             runtime.end(Fault::StackOverflow.into(), position)
+        }
+        if runtime.is_in_c {
+            runtime.crash_in_c(info.address, caller())
         }
         runtime.crash(format_args!("the code at {:#x} touched {:#x}", context.rip, info.address), position)
     })

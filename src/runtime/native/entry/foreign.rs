@@ -1,0 +1,77 @@
+//! The way out from compiled code to a C function, by the System V convention and on the original stack.
+//! [`CALL_C`](crate::runtime::abi::CALL_C) and [`CALL_LIBM`](crate::runtime::abi::CALL_LIBM) are the contract.
+
+use core::arch::naked_asm;
+use core::mem::offset_of;
+
+use super::{BORDER, Border, serve};
+use crate::runtime::native::output::failure_to_write;
+
+extern "C" fn enter_c() {
+    serve(|runtime| {
+        runtime.output.flush()?;
+        runtime.is_in_c = true;
+        Ok(())
+    })
+}
+
+extern "C" fn leave_c(result: f64) -> f64 {
+    serve(|runtime| {
+        runtime.is_in_c = false;
+        runtime.libc.map_or(Ok(()), |libc| (libc.flush_stdout)()).map_err(failure_to_write)?;
+        Ok(result)
+    })
+}
+
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hatch_call_c() {
+    naked_asm!(
+        "mov [rip + {border} + {program_stack}], rsp",
+        "mov [rip + {border} + {next_free}], r15",
+        "mov rsp, [rip + {border} + {original_stack}]",
+        "mov rbx, rax",
+        // The further arguments go on the stack, last first, and leave it aligned to 16 bytes.
+        "test sil, 1",
+        "jz 3f",
+        "push rax",
+        "2: push qword ptr [rdi + 8 * rsi - 8]",
+        "dec rsi",
+        "3: test rsi, rsi",
+        "jnz 2b",
+        "sub rsp, 64",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        r"movsd [rsp + 8 * \n], xmm\n",
+        ".endr",
+        "call {enter}",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        r"movsd xmm\n, [rsp + 8 * \n]",
+        ".endr",
+        "add rsp, 64",
+        "mov eax, 8", // A variadic function is told how many SSE registers may hold arguments.
+        "call rbx",
+        "call {leave}",
+        "mov rsp, [rip + {border} + {program_stack}]",
+        "ret",
+        border = sym BORDER,
+        program_stack = const offset_of!(Border, program_stack),
+        original_stack = const offset_of!(Border, original_stack),
+        next_free = const offset_of!(Border, next_free),
+        enter = sym enter_c,
+        leave = sym leave_c,
+    )
+}
+
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hatch_call_libm() {
+    naked_asm!(
+        "mov rbx, rsp",
+        "mov rsp, [rip + {border} + {original_stack}]",
+        "call rax",
+        "mov rsp, rbx",
+        "ret",
+        border = sym BORDER,
+        original_stack = const offset_of!(Border, original_stack),
+    )
+}
