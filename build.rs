@@ -1,12 +1,11 @@
-//! Generates the parser of MiniJava+, and compiles `src/runtime` to `$OUT_DIR/runtime.o`, the one object
-//! that every program is linked with. Where compiled programs cannot run, the file is empty.
+//! Generates the parser of MiniJava+, and compiles `src/runtime` to the objects that programs are linked
+//! with: `$OUT_DIR/standalone.o`, and `hosted.o` for those that call C. Where compiled programs cannot run,
+//! the files are empty.
 
 use std::env;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-
-const ROOT: &str = "src/runtime/standalone.rs";
 
 const FLAGS: &[&str] = &[
     "--edition=2024",
@@ -30,7 +29,11 @@ const TRIM: &[&str] =
 
 fn main() {
     generate_parser();
-    compile_runtime();
+    println!("cargo::rerun-if-changed=src/runtime");
+    std::thread::scope(|scope| {
+        scope.spawn(|| compile_runtime("standalone"));
+        compile_runtime("hosted");
+    });
 }
 
 /// LALRPOP refuses a grammar that has a conflict.
@@ -39,11 +42,10 @@ fn generate_parser() {
     lalrpop.use_cargo_dir_conventions().emit_rerun_directives(true).process().expect("the grammar is LR(1)");
 }
 
-fn compile_runtime() {
-    println!("cargo::rerun-if-changed=src/runtime");
+fn compile_runtime(root: &str) {
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let out_dir = PathBuf::from(variable("OUT_DIR"));
-    let object = out_dir.join("runtime.o");
+    let object = out_dir.join(root).with_extension("o");
     if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("CARGO_CFG_TARGET_ARCH") != "x86_64" {
         fs::write(object, []).expect("OUT_DIR is writable");
         return;
@@ -51,8 +53,14 @@ fn compile_runtime() {
 
     // `RUSTC` is the bare compiler: neither Clippy's wrapper nor the user's flags reach the runtime.
     let target = ["--target", &variable("TARGET")];
-    run(Command::new(variable("RUSTC")).args(FLAGS).args(target).arg(ROOT).arg("--out-dir").arg(&out_dir));
-    run(Command::new("ld").args(TRIM).arg(out_dir.join("hatch_runtime.o")).arg("-o").arg(object));
+    let (source, untrimmed) = (format!("src/runtime/{root}.rs"), out_dir.join(format!("untrimmed_{root}")));
+    run(Command::new(variable("RUSTC"))
+        .args(FLAGS)
+        .args(target)
+        .arg(source)
+        .arg("--out-dir")
+        .arg(&untrimmed));
+    run(Command::new("ld").args(TRIM).arg(untrimmed.join("hatch_runtime.o")).arg("-o").arg(object));
 }
 
 fn run(command: &mut Command) {

@@ -15,7 +15,7 @@ use hatch::lab::run::{Ending, Given, Outcome, interpret};
 /// Judges each program in `language`, and fails with a list of all that misbehaved.
 fn judge_all(language: Language, judge: impl Fn(&Source, &Case) -> Result<(), Mismatch>) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["tests/cases/bird", "tests/cases/minijava", "examples"];
+    let folders = ["tests/cases/bird", "tests/cases/minijava", "tests/cases/kaleidoscope", "examples"];
     let entries = folders.into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| Language::of(path) == Some(language));

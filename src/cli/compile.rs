@@ -7,7 +7,9 @@ use clap::{Args, ValueEnum};
 
 use super::options::{BuildFlags, SourceFlags};
 use super::{Failure, Outcome, print};
-use crate::driver::{self, Comments, Error, Pipeline, RUNTIME_OBJECT, Stage, write_file};
+use crate::driver::{
+    self, Comments, Error, HOSTED_RUNTIME_OBJECT, Pipeline, RUNTIME_OBJECT, Stage, write_file,
+};
 
 #[derive(Args)]
 pub struct Compile {
@@ -37,6 +39,8 @@ enum Emit {
     Asm,
     /// The object to link assembly with; needs -o and no program
     Runtime,
+    /// The same for assembly that calls C, which `cc -no-pie` links
+    HostedRuntime,
 }
 
 impl Compile {
@@ -52,7 +56,8 @@ impl Compile {
             Some(Emit::Anf) => Some(Stage::Anf),
             Some(Emit::Ir) => Some(Stage::Ir),
             Some(Emit::Asm) => Some(Stage::Asm),
-            Some(Emit::Runtime) => return write_runtime(self.output),
+            Some(Emit::Runtime) => return write_runtime(RUNTIME_OBJECT, self.output),
+            Some(Emit::HostedRuntime) => return write_runtime(HOSTED_RUNTIME_OBJECT, self.output),
         };
         let file =
             self.file.ok_or_else(|| Failure::WrongCall("no program was given; see `hatch --help`".into()))?;
@@ -71,12 +76,12 @@ impl Compile {
     }
 }
 
-fn write_runtime(output: Option<PathBuf>) -> Outcome {
+fn write_runtime(object: &[u8], output: Option<PathBuf>) -> Outcome {
     let output = output.ok_or_else(|| Failure::WrongCall("--emit=runtime needs -o PATH".into()))?;
-    if RUNTIME_OBJECT.is_empty() {
+    if object.is_empty() {
         return Err(Error::NoBackEnd.into());
     }
-    write_file(&output, RUNTIME_OBJECT)?;
+    write_file(&output, object)?;
     Ok(0)
 }
 

@@ -25,7 +25,9 @@ pub struct Interpret {
 impl Interpret {
     pub fn execute(self) -> Outcome {
         let (source, language) = self.source.read(&self.file)?;
-        let program = language.check(&source).map_err(Failure::of(&source, self.source.error_format))?;
+        let program =
+            language.check(&source).and_then(|program| program.check_externs(&[]).map(|()| program));
+        let program = program.map_err(Failure::of(&source, self.source.error_format))?;
         let mut host = Host {
             args: &self.args,
             input: &mut io::stdin().lock(),

@@ -1,7 +1,7 @@
 //! The flags that several commands share.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -42,6 +42,9 @@ pub struct BuildFlags {
     /// What turns the assembly into machine code
     #[arg(long, default_value = "builtin")]
     assembler: Assembler,
+    /// An object or library with C functions for the program's externs
+    #[arg(long, value_name = "OBJECT")]
+    link: Vec<PathBuf>,
     /// Print the IR on standard error after each run of this pass
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = passes(OptLevel::O0, &["build", "all"]))]
     dump_after: Vec<String>,
@@ -71,7 +74,7 @@ fn passes(lowest: OptLevel, others: &[&'static str]) -> PossibleValuesParser {
 
 impl BuildFlags {
     pub fn options(self) -> Options {
-        let BuildFlags { level, assembler, dump_after, skip_pass, verify, timings } = self;
-        Options { level, assembler, verify, dump_after, skipped_passes: skip_pass, timings }
+        let BuildFlags { level, assembler, link, dump_after, skip_pass, verify, timings } = self;
+        Options { level, assembler, objects: link, verify, dump_after, skipped_passes: skip_pass, timings }
     }
 }

@@ -1,11 +1,11 @@
 //! The source languages, and what each one's front end makes of a program.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Error;
+use super::{Error, externs};
 use crate::anf::{self, Source};
-use crate::front::{bird, minijava};
+use crate::front::{bird, kaleidoscope, minijava};
 use crate::interp::{self, Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -13,10 +13,13 @@ pub enum Language {
     Bird,
     #[value(name = "minijava", alias = "java")]
     MiniJava,
+    #[value(alias = "ks")]
+    Kaleidoscope,
 }
 
 impl Language {
-    pub const EXTENSIONS: &[(&str, Language)] = &[("bird", Language::Bird), ("java", Language::MiniJava)];
+    pub const EXTENSIONS: &[(&str, Language)] =
+        &[("bird", Language::Bird), ("java", Language::MiniJava), ("ks", Language::Kaleidoscope)];
 
     /// By the extension, in either case.
     pub fn of(path: &Path) -> Option<Language> {
@@ -31,8 +34,13 @@ impl Language {
         match self {
             Language::Bird => bird::check(source).map(Checked::Bird),
             Language::MiniJava => minijava::check(source).map(Box::new).map(Checked::MiniJava),
+            Language::Kaleidoscope => kaleidoscope::check(source).map(Box::new).map(Checked::Kaleidoscope),
         }
         .map_err(Error::Rejected)
+    }
+
+    pub fn has_externs(self) -> bool {
+        self == Language::Kaleidoscope
     }
 
     /// Checks only what the language's course does: of MiniJava+, the syntax and the types.
@@ -48,6 +56,7 @@ impl Language {
 pub enum Checked {
     Bird(bird::Program),
     MiniJava(Box<minijava::Program>),
+    Kaleidoscope(Box<kaleidoscope::Program>),
 }
 
 impl Checked {
@@ -55,14 +64,22 @@ impl Checked {
         match self {
             Checked::Bird(program) => bird::lower(program),
             Checked::MiniJava(program) => minijava::lower(program),
+            Checked::Kaleidoscope(program) => kaleidoscope::lower(program),
         }
     }
 
-    /// Gives the exit status.
+    /// Rejects a program that calls a C function which neither libm nor `objects` define.
+    pub fn check_externs(&self, objects: &[PathBuf]) -> Result<(), Error> {
+        let Checked::Kaleidoscope(program) = self else { return Ok(()) };
+        kaleidoscope::check_externs(program, &self.lower(), &externs::library(objects)?)
+            .map_err(Error::Rejected)
+    }
+
+    /// Gives the exit status. The program has passed [`Checked::check_externs`] with no objects.
     pub fn interpret(&self, source: &Source, host: &mut Host) -> u8 {
         match self {
             Checked::Bird(program) => interp::bird::run(program, source, host),
-            Checked::MiniJava(_) => interp::anf::run(&self.lower(), source, host),
+            Checked::MiniJava(_) | Checked::Kaleidoscope(_) => interp::anf::run(&self.lower(), source, host),
         }
     }
 }
@@ -72,6 +89,7 @@ impl Display for Checked {
         match self {
             Checked::Bird(program) => program.fmt(out),
             Checked::MiniJava(program) => program.fmt(out),
+            Checked::Kaleidoscope(program) => program.fmt(out),
         }
     }
 }

@@ -1,13 +1,17 @@
-//! Assembly to an executable: an object by either assembler, then `ld` with the runtime.
+//! Assembly to an executable: an object by either assembler, then the linker with the runtime. A program that
+//! calls no C is static and needs only `ld`; one that does goes through `cc`, which knows where libc is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, Stdio};
 
 use super::{Error, temporary_folder, write_file};
 use crate::backend::{Assembly, object_file};
+use crate::runtime::abi::{CALL_C, CALL_LIBM};
 
 /// Empty where compiled programs cannot run.
-pub const RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+pub const RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/standalone.o"));
+/// The runtime of a program that is linked with libc.
+pub const HOSTED_RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/hosted.o"));
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Assembler {
@@ -16,14 +20,20 @@ pub enum Assembler {
     Nasm,
 }
 
-pub fn link(assembly: &Assembly, assembler: Assembler, executable: &Path) -> Result<(), Error> {
+pub fn link(
+    assembly: &Assembly,
+    assembler: Assembler,
+    objects: &[PathBuf],
+    executable: &Path,
+) -> Result<(), Error> {
     if RUNTIME_OBJECT.is_empty() {
         return Err(Error::NoBackEnd);
     }
-    let executable = std::path::absolute(executable).map_err(Error::file("write", executable))?;
+    let executable = absolute(executable).map_err(Error::file("write", executable))?;
     let folder = temporary_folder()?;
     let folder = folder.path();
-    write_file(&folder.join("runtime.o"), RUNTIME_OBJECT)?;
+    let needs_c = !objects.is_empty() || assembly.labels.has(CALL_C);
+    write_file(&folder.join("runtime.o"), if needs_c { HOSTED_RUNTIME_OBJECT } else { RUNTIME_OBJECT })?;
     match assembler {
         Assembler::Builtin => write_file(&folder.join("program.o"), object_file(assembly))?,
         Assembler::Nasm => {
@@ -32,9 +42,26 @@ pub fn link(assembly: &Assembly, assembler: Assembler, executable: &Path) -> Res
             run("nasm", remedy, |nasm| nasm.current_dir(folder).args(["-f", "elf64", "program.s"]))?;
         }
     }
-    run("ld", "install binutils, or use `hatch interpret`", |ld| {
-        ld.current_dir(folder).args(["program.o", "runtime.o", "-o"]).arg(executable)
+    let inputs = ["program.o", "runtime.o"];
+    if !needs_c {
+        let remedy = "install binutils, or use `hatch interpret`";
+        return run("ld", remedy, |ld| ld.current_dir(folder).args(inputs).arg("-o").arg(executable));
+    }
+    let c_arguments = c_arguments(objects)?;
+    run("cc", "a program that calls C needs a C compiler to link it", |cc| {
+        cc.current_dir(folder).arg("-no-pie").args(inputs).args(c_arguments).arg("-o").arg(executable)
     })
+}
+
+fn c_arguments(objects: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let located = objects.iter().map(|object| absolute(object).map_err(Error::file("link", object)));
+    let mut arguments = located.collect::<Result<Vec<_>, _>>()?;
+    if objects.is_empty() {
+        // libm prints nothing, so calls of it need no flushing.
+        arguments.push(format!("-Wl,--defsym,{CALL_C}={CALL_LIBM}").into());
+    }
+    arguments.push("-lm".into());
+    Ok(arguments)
 }
 
 fn run(

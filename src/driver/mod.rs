@@ -1,17 +1,18 @@
 //! The pipeline, from a source file to a listing or an executable.
 
 mod error;
+mod externs;
 mod files;
 mod language;
 mod link;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use error::Error;
 pub use files::{read_source, temporary_folder, write_file};
 pub use language::{Checked, Language};
-pub use link::{Assembler, RUNTIME_OBJECT, link};
+pub use link::{Assembler, HOSTED_RUNTIME_OBJECT, RUNTIME_OBJECT, link};
 
 pub use crate::backend::Comments;
 pub use crate::ir::passes::OptLevel;
@@ -25,6 +26,8 @@ use crate::runtime::layout::Header;
 pub struct Options {
     pub level: OptLevel,
     pub assembler: Assembler,
+    /// Objects and libraries that define C functions.
+    pub objects: Vec<PathBuf>,
     /// Whether to check the IR after every pass.
     pub verify: bool,
     /// The passes after each run of which the IR goes to standard error; `all` stands for every one.
@@ -83,7 +86,11 @@ impl Pipeline<'_> {
     }
 
     pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
-        self.timed("link", || link(assembly, self.options.assembler, executable))
+        let Options { assembler, objects, .. } = self.options;
+        if self.language.has_externs() {
+            self.language.check(self.source)?.check_externs(objects)?;
+        }
+        self.timed("link", || link(assembly, *assembler, objects, executable))
     }
 
     pub fn listing(&self, stage: Stage) -> Result<String, Error> {

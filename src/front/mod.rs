@@ -2,6 +2,7 @@
 
 pub mod bird;
 mod diagnostic;
+pub mod kaleidoscope;
 pub mod minijava;
 mod outline;
 mod wording;

@@ -7,6 +7,7 @@ pub mod bird;
 mod failure;
 mod heap;
 mod host;
+pub mod libm;
 mod print;
 mod process;
 

@@ -138,6 +138,7 @@ impl From<Language> for CommentSyntax {
         match language {
             Language::Bird => CommentSyntax::Bird,
             Language::MiniJava => CommentSyntax::MiniJava,
+            Language::Kaleidoscope => CommentSyntax::Kaleidoscope,
         }
     }
 }

@@ -260,6 +260,10 @@ impl Labels {
         *self.by_name.entry(name.into()).or_insert_with(|| all.alloc(LabelData { name: name.into(), scope }))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
     pub fn imported(&mut self, name: &str) -> Label {
         self.named(name, Scope::Imported)
     }

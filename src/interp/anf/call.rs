@@ -1,9 +1,10 @@
 //! Calls and returns. A call's operands are pushed on the stack, where they become the start of the
 //! callee's frame. Each function here gives the address at which the machine goes on.
 
-use super::code::{Address, Slot};
+use super::code::{Address, Slot, immediate};
+use super::operate::double;
 use super::{Machine, Outcome, ask, fail};
-use crate::anf::{Callee, ClosureShape, FuncId};
+use crate::anf::{Atom, Callee, ClosureShape, FuncId};
 use crate::interp::failure::Evidence;
 use crate::interp::heap::{Closure, Kind, Value, id};
 use crate::interp::process::Request;
@@ -74,7 +75,10 @@ impl Machine<'_> {
                 Applied::Running(entry) => Ok(entry),
                 Applied::Partial(closure) => self.leave(closure),
             },
-            Callee::Extern(_) => unreachable!("no front end declares an extern"),
+            Callee::Extern(function) => {
+                let result = self.code.externs[function].call(|index| double(self.stack[self.frame + index]));
+                self.leave(immediate(Atom::double(result)))
+            }
         }
     }
 

@@ -5,10 +5,11 @@ use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
 use crate::anf::{
-    Action, Atom, BlockId, Callee, End, FuncId, Function, LocalId, Op, Place, Program, Rep, SelectorId,
-    Shape, ShapeId, Span, Step, Var,
+    Action, Atom, BlockId, Callee, End, ExternId, FuncId, Function, LocalId, Op, Place, Program, Rep,
+    SelectorId, Shape, ShapeId, Span, Step, Var,
 };
 use crate::interp::heap::Value;
+use crate::interp::libm;
 
 /// An index into [`Code::instructions`].
 pub type Address = usize;
@@ -88,6 +89,7 @@ pub struct Code {
     /// What the bottom of the stack starts with: the unused slot, the globals, then the constants.
     pub bottom: Vec<Atom>,
     pub methods: FxHashMap<(ShapeId, SelectorId), FuncId>,
+    pub externs: ArenaMap<ExternId, libm::Function>,
     constants: FxHashMap<Atom, Slot>,
 }
 
@@ -99,6 +101,9 @@ impl Code {
             if let Shape::Record { methods, .. } = shape {
                 code.methods.extend(methods.iter().map(|&(selector, method)| ((id, selector), method)));
             }
+        }
+        for (id, function) in program.tables.externs.iter() {
+            code.externs.insert(id, libm::FUNCTIONS[function.name.as_str()]);
         }
         for (id, function) in program.functions.iter() {
             Resolver::new(&mut code, function).function(id);

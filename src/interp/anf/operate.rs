@@ -183,7 +183,7 @@ fn integer(value: Value) -> i64 {
     if let Value::Integer(number) = value { number } else { (value == Value::True).into() }
 }
 
-fn double(value: Value) -> f64 {
+pub fn double(value: Value) -> f64 {
     f64::from_bits(integer(value) as u64)
 }
 

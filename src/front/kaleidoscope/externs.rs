@@ -1,0 +1,47 @@
+//! Checks the C functions that a program calls against those that there are.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ast::Program;
+use super::mistake::Mistake;
+use crate::anf;
+use crate::front::Diagnostic;
+use crate::front::wording::similar_name;
+
+/// These need no C, and take one argument.
+const BUILT_IN: [&str; 2] = ["printd", "putchard"];
+
+/// What C has to offer.
+#[derive(Default)]
+pub struct Library {
+    /// libm's functions, with their arities.
+    pub libm: FxHashMap<&'static str, usize>,
+    /// The functions of the objects to be linked, which come before libm's. An object does not tell arities.
+    pub linked: FxHashSet<String>,
+}
+
+/// `lowered` is `program` or a part of it. Each of its externs that `library` lacks is a mistake, which is
+/// reported at the declaration.
+pub fn check_externs(
+    program: &Program,
+    lowered: &anf::Program,
+    library: &Library,
+) -> Result<(), Vec<Diagnostic>> {
+    let called = lowered.tables.externs.values().filter_map(|function| program.prototype(&function.name));
+    let mut diagnostics = Vec::new();
+    for prototype in called.filter(|prototype| !library.linked.contains(prototype.name.text.as_str())) {
+        let name = prototype.name.text.as_str();
+        let arity = library.libm.get(name).copied().or(BUILT_IN.contains(&name).then_some(1));
+        diagnostics.push(Diagnostic::from(match arity {
+            Some(arity) if arity == prototype.params.len() => continue,
+            Some(arity) => Mistake::ExternArity { prototype: prototype.clone(), arity },
+            None => {
+                let known = library.libm.keys().copied().chain(library.linked.iter().map(String::as_str));
+                let similar = similar_name(name, known.chain(BUILT_IN), diagnostics.len());
+                Mistake::UndefinedExtern { name: prototype.name.clone(), similar }
+            }
+        }));
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+    if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
+}

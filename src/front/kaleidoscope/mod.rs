@@ -1,0 +1,84 @@
+//! Kaleidoscope's front end. `lexer` and `parser` read items, `resolve` adds each to a checked [`Program`],
+//! and `lower` turns that into ANF. `docs/kaleidoscope.md` describes the language.
+//!
+//! An item sees only those before it, so a program can grow an item at a time, as it does in the REPL.
+
+pub mod ast;
+mod externs;
+mod lexer;
+mod lower;
+mod mistake;
+mod operators;
+mod outline;
+mod parser;
+mod resolve;
+
+use rustc_hash::FxHashSet;
+
+pub use ast::Program;
+pub use externs::{Library, check_externs};
+pub use lower::{Callees, lower, lower_expression, lower_function};
+
+use self::ast::ItemId;
+use self::lexer::Token;
+use self::mistake::Mistake;
+use self::parser::Parser;
+use super::Diagnostic;
+use crate::anf::Source;
+
+/// How deeply expressions may nest. Each term of a sum and each `else if` is a level.
+pub const NESTING_LIMIT: u32 = 100_000;
+
+/// A text with more faulty items than this is not a Kaleidoscope program, and the rest of it is not read.
+const MOST_FAULTY_ITEMS: usize = 100;
+
+/// The program in `source`, or all of its mistakes in source order.
+pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
+    let mut program = Program::default();
+    let items = extend(&mut program, source, 0);
+    let diagnostics: Vec<_> = items.into_iter().filter_map(Result::err).flatten().collect();
+    if diagnostics.is_empty() { Ok(program) } else { Err(diagnostics) }
+}
+
+/// Adds the items from byte `start` of `source` on, and gives each one's id or its mistakes. A faulty item
+/// leaves `program` as it was; one that only uses a faulty function has no mistakes of its own to show.
+pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Result<ItemId, Vec<Diagnostic>>> {
+    let mut parser = Parser::new(source.text(), start, program.operators);
+    let (mut items, mut faulty_items, mut faulty_functions) = (Vec::new(), 0, FxHashSet::default());
+    while faulty_items < MOST_FAULTY_ITEMS
+        && let Some(parsed) = parser.item()
+    {
+        let item = parsed.item.map_err(|mistake| vec![*mistake]).and_then(|item| resolve::add(program, item));
+        items.push(item.map_err(|mut mistakes| {
+            faulty_functions.extend(parsed.function);
+            mistakes.retain(|mistake| {
+                !matches!(mistake, Mistake::UnknownFunction { name, .. } if faulty_functions.contains(&name.text))
+            });
+            faulty_items += usize::from(!mistakes.is_empty());
+            mistakes.into_iter().map(Diagnostic::from).collect()
+        }));
+    }
+    items
+}
+
+/// Whether `text`, were it to follow `program`, stops in the middle of an item.
+pub fn is_unfinished(program: &Program, text: &str) -> bool {
+    let mut parser = Parser::new(text, 0, program.operators);
+    let last = std::iter::from_fn(|| parser.item()).last();
+    last.and_then(|parsed| parsed.item.err())
+        .is_some_and(|mistake| matches!(*mistake, Mistake::Expected { found: Token::EndOfFile, .. }))
+}
+
+/// Whether the last item of `text` has no `;` after it, so that more text could still be part of it.
+pub fn is_open_ended(text: &str) -> bool {
+    !matches!(lexer::tokens(text, 0)[..], [_] | [.., (Token::Semicolon, _), _])
+}
+
+/// Whether `line` is part of an open-ended item before it. `None` if it is blank, or only a comment.
+pub fn continues(program: &Program, line: &str) -> Option<bool> {
+    match lexer::tokens(line, 0)[0].0 {
+        Token::EndOfFile => None,
+        Token::Operator(symbol) => Some(program.operators.precedence(symbol).is_some()),
+        token => Some(token == Token::Semicolon),
+    }
+}
