@@ -1,4 +1,4 @@
-//! Generated programs behave the same in the reference interpreter and compiled at each level.
+//! Generated programs behave the same in an interpreter and compiled at each level.
 //!
 //! By default this is a quick run from a fixed seed. `HATCH_CASES=20000 HATCH_SEED=7` makes it a long one.
 
@@ -6,14 +6,17 @@
 
 mod native;
 
+use std::process::Command;
 use std::time::Duration;
 
-use hatch::driver::{Assembler, OptLevel};
-use hatch::lab::generate::Programs;
-use hatch::lab::run::{Ending, Limits, Outcome};
+use hatch::driver::{Assembler, Language, OptLevel};
+use hatch::lab::generate::{JavaPrograms, Programs};
+use hatch::lab::run::{Ending, Limits, Outcome, interpret};
 use hatch::lab::sample::Sample;
+use hatch::runtime::fault::Fault;
 use native::Executable;
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 /// The output, how it ended, and the headline and innermost frame of the main process's error.
@@ -38,30 +41,99 @@ fn agrees(sample: &Sample, levels: &[OptLevel], assembler: Assembler) -> Result<
     Ok(())
 }
 
-fn check(default_cases: u64, levels: &[OptLevel], assembler: Assembler) {
+fn runner(default_cases: u64) -> TestRunner {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
-    let config = Config {
+    TestRunner::new(Config {
         cases: setting("HATCH_CASES", default_cases) as u32,
         rng_seed: RngSeed::Fixed(setting("HATCH_SEED", 0)),
         max_shrink_iters: 5_000,
         max_local_rejects: u32::MAX,
         failure_persistence: None,
         ..Config::default()
-    };
-    if let Err(failure) =
-        TestRunner::new(config).run(&Programs::default(), |sample| agrees(&sample, levels, assembler))
-    {
+    })
+}
+
+fn check(
+    programs: impl Strategy<Value = Sample>,
+    cases: u64,
+    property: impl Fn(&Sample) -> Result<(), TestCaseError>,
+) {
+    if let Err(failure) = runner(cases).run(&programs, |sample| property(&sample)) {
         panic!("{failure}");
     }
 }
 
+const LEVELS: [OptLevel; 3] = [OptLevel::O0, OptLevel::O1, OptLevel::O2];
+
 #[test]
 fn every_level_agrees_with_the_interpreter() {
-    check(150, &[OptLevel::O0, OptLevel::O1, OptLevel::O2], Assembler::Builtin);
+    check(Programs::default(), 150, |sample| agrees(sample, &LEVELS, Assembler::Builtin));
+}
+
+#[test]
+fn every_level_agrees_with_the_interpreter_on_minijava() {
+    check(JavaPrograms, 80, |sample| agrees(sample, &LEVELS, Assembler::Builtin));
 }
 
 #[test]
 #[ignore = "needs nasm"]
 fn nasm_agrees_with_the_interpreter() {
-    check(30, &[OptLevel::O2], Assembler::Nasm);
+    check(Programs::default(), 30, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
+    check(JavaPrograms, 15, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
+}
+
+#[test]
+fn the_two_interpreters_agree_on_bird() {
+    check(Programs::default(), 500, |sample| {
+        let (source, expected) = (sample.source(), sample.expected().unwrap());
+        let lowered = Language::Bird.check(&source).unwrap().lower();
+        let found = interpret(&lowered, &source, &sample.given(), u64::MAX).unwrap();
+        prop_assert_eq!(behaviour(&found), behaviour(&expected));
+        Ok(())
+    });
+}
+
+/// Starting Java is slow, so each program goes in a package of its own, and one run calls them all.
+#[test]
+#[ignore = "needs a JDK"]
+fn java_agrees_with_the_interpreter() {
+    let mut runner = runner(100);
+    let count = runner.config().cases;
+    let samples: Vec<Sample> =
+        (0..count).map(|_| JavaPrograms.new_tree(&mut runner).unwrap().current()).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let mut javac = Command::new("javac");
+    javac.args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(folder.path());
+    javac.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/jdk/Batch.java"));
+    for (number, sample) in samples.iter().enumerate() {
+        let path = folder.path().join(format!("Sample{number}.java"));
+        std::fs::write(&path, format!("package sample{number}; {}", sample.source().text())).unwrap();
+        javac.arg(path);
+    }
+    let compiled = javac.output().unwrap();
+    assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
+
+    let mut java = Command::new("java");
+    java.args(["-Xmx256m", "-XX:-OmitStackTraceInFastThrow", "-Dfile.encoding=UTF-8", "-cp"])
+        .arg(folder.path());
+    java.arg("Batch").args(samples.iter().map(|sample| sample.given().args.join(" ")));
+    let transcript = String::from_utf8(java.output().unwrap().stdout).unwrap();
+    let runs: Vec<&str> = transcript.split_terminator('\0').collect();
+    assert_eq!(runs.len(), 2 * samples.len());
+    for (sample, run) in samples.iter().zip(runs.chunks(2)) {
+        let expected = sample.expected().unwrap();
+        let fault = match run[1] {
+            "" => None,
+            "ArithmeticException" => Some(Fault::DivisionByZero),
+            "ArrayIndexOutOfBoundsException" => Some(Fault::ArrayIndexOutOfBounds),
+            "NegativeArraySizeException" => Some(Fault::NegativeArraySize),
+            "NullPointerException" => Some(Fault::NullReference),
+            "NumberFormatException" => Some(Fault::NotANumber),
+            other => panic!("{other} from {sample:?}"),
+        };
+        assert_eq!(run[0], expected.stdout, "{sample:?}");
+        let fails_alike =
+            fault.map_or(expected.stderr.is_empty(), |it| expected.stderr.contains(it.headline()));
+        assert!(fails_alike, "{fault:?} against {} from {sample:?}", expected.stderr);
+    }
 }

@@ -1,16 +1,17 @@
-//! The program generator reaches what it should, and the reducer makes its programs small.
+//! The program generators reach what they should, and the reducer makes their programs small.
 
 use std::collections::BTreeMap;
 
 use hatch::front::bird;
-use hatch::lab::generate::{Feature, Programs};
+use hatch::lab::generate::{Feature, JavaPrograms, Programs};
 use hatch::lab::reduce::reduce;
 use hatch::lab::run::Ending;
 use hatch::lab::sample::Sample;
+use hatch::runtime::fault::Fault;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-fn samples(programs: Programs) -> impl Iterator<Item = Sample> {
+fn samples(programs: impl Strategy<Value = Sample>) -> impl Iterator<Item = Sample> {
     let mut runner = TestRunner::deterministic();
     std::iter::repeat_with(move || programs.new_tree(&mut runner).unwrap().current())
 }
@@ -47,5 +48,29 @@ fn a_failure_shrinks_to_a_few_words() {
     for sample in samples(Programs::default()).filter(divides_by_zero).take(5) {
         let reduced = reduce(sample, divides_by_zero);
         assert!(divides_by_zero(&reduced) && reduced.source().text().len() < 250, "{reduced:?}");
+    }
+}
+
+fn report(sample: &Sample) -> String {
+    sample.expected().unwrap().stderr
+}
+
+#[test]
+fn most_java_programs_finish_and_the_rest_reach_every_error() {
+    let reports: Vec<String> = samples(JavaPrograms).take(600).map(|sample| report(&sample)).collect();
+    let finished = reports.iter().filter(|report| report.is_empty()).count();
+    assert!(finished > 350, "{finished}");
+    use Fault::*;
+    for fault in [DivisionByZero, NullReference, ArrayIndexOutOfBounds, NegativeArraySize, NotANumber] {
+        assert!(reports.iter().any(|report| report.contains(fault.headline())), "{fault:?}");
+    }
+}
+
+#[test]
+fn a_java_failure_shrinks_to_a_few_lines() {
+    let is_out_of_bounds = |sample: &Sample| report(sample).contains(Fault::ArrayIndexOutOfBounds.headline());
+    for sample in samples(JavaPrograms).filter(is_out_of_bounds).take(2) {
+        let reduced = reduce(sample, is_out_of_bounds);
+        assert!(is_out_of_bounds(&reduced) && reduced.source().text().lines().count() < 30, "{reduced:?}");
     }
 }

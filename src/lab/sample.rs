@@ -7,7 +7,7 @@ use std::fmt;
 
 use super::run::{Ending, Given, Outcome, interpret};
 use crate::anf::Source;
-use crate::front::bird;
+use crate::driver::Language;
 use crate::runtime::fault::Fault;
 
 /// A sample that makes more calls than this is too slow to be worth running.
@@ -15,8 +15,10 @@ const MOST_CALLS: u64 = 30_000;
 
 #[derive(Clone)]
 pub struct Sample {
-    /// The `def`s, then the main expression.
+    pub(super) language: Language,
+    /// The `def`s and then the main expression, or the classes.
     pub(super) items: Vec<Fragment>,
+    /// The words of standard input, or the arguments.
     pub(super) input: Vec<String>,
 }
 
@@ -30,28 +32,39 @@ pub(super) struct Fragment {
 
 impl Sample {
     pub fn source(&self) -> Source {
-        Source::new("sample.bird", self.items.iter().map(|item| item.text() + "\n").collect::<String>())
+        let text: String = self.items.iter().map(|item| item.text() + "\n").collect();
+        match self.language {
+            Language::Bird => Source::new("sample.bird", text),
+            Language::MiniJava => Source::new("sample.java", indented(&text)),
+        }
     }
 
     pub fn given(&self) -> Given {
-        Given { stdin: self.input.join(" "), ..Given::default() }
+        match self.language {
+            Language::Bird => Given { stdin: self.input.join(" "), ..Given::default() },
+            Language::MiniJava => Given { args: self.input.clone(), ..Given::default() },
+        }
     }
 
-    /// What the reference interpreter does with it. `None` if it is rejected or does not end soon.
+    /// What its language's interpreter does with it. `None` if it is rejected or does not end soon.
     pub fn expected(&self) -> Option<Outcome> {
         let source = self.source();
-        let outcome = interpret(&bird::check(&source).ok()?, &source, &self.given(), MOST_CALLS).ok()?;
-        let Ending::Exited(status) = outcome.ending else { return None };
-        let exhaustion =
-            [Fault::OutOfMemory, Fault::StackOverflow, Fault::SystemRefused].map(Fault::exit_status);
-        (!exhaustion.contains(&status)).then_some(outcome)
+        let outcome =
+            interpret(&self.language.check(&source).ok()?, &source, &self.given(), MOST_CALLS).ok()?;
+        let exhaustion = [Fault::OutOfMemory, Fault::StackOverflow, Fault::SystemRefused];
+        let is_exhausted = exhaustion.iter().any(|fault| outcome.stderr.contains(fault.headline()));
+        (matches!(outcome.ending, Ending::Exited(_)) && !is_exhausted).then_some(outcome)
     }
 }
 
 /// The program, annotated with its input.
 impl fmt::Debug for Sample {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "\n{}(* stdin: {} *)", self.source().text(), self.given().stdin)
+        let (source, input) = (self.source(), self.input.join(" "));
+        match self.language {
+            Language::Bird => writeln!(out, "\n{}(* stdin: {input} *)", source.text()),
+            Language::MiniJava => writeln!(out, "\n{}// args: {input}", source.text()),
+        }
     }
 }
 
@@ -72,6 +85,17 @@ impl Fragment {
         }
         text + rest
     }
+}
+
+/// Indents each line by the braces that are open, and drops the blank ones.
+fn indented(text: &str) -> String {
+    let mut depth = 0;
+    let indent = |line: &str| {
+        let margin = "    ".repeat(depth - usize::from(line.starts_with('}')));
+        depth = depth + line.matches('{').count() - line.matches('}').count();
+        format!("{margin}{line}\n")
+    };
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).map(indent).collect()
 }
 
 /// Whether `text` is one word, or one bracketed group.

@@ -2,7 +2,7 @@
 
 use super::Feature::{Closures, Faults, Input, Mutation, Processes};
 use super::types::Type::{self, Any, Bool, Count, Int, List, Tree};
-use super::{FIELDS, Fragment, Generator, NAMES, Row, holes, typed};
+use super::{Dice, FIELDS, Fragment, Generator, NAMES, Row, holes, typed};
 
 /// Given the type and the depth left for its parts. `None` if it does not apply here.
 type Form = fn(&mut Generator, &Type, usize) -> Option<Fragment>;

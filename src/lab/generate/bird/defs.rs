@@ -3,7 +3,7 @@
 
 use super::Feature::{Closures, Mutation};
 use super::types::Type::{self, Bool, Count, Int, List, Tree};
-use super::{Fragment, Generator, NAMES, Row, Signature, holes};
+use super::{Dice, Fragment, Generator, NAMES, Row, Signature, holes};
 
 /// A `def` whose holes are still to be filled.
 struct Plan {
