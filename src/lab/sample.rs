@@ -36,13 +36,14 @@ impl Sample {
         match self.language {
             Language::Bird => Source::new("sample.bird", text),
             Language::MiniJava => Source::new("sample.java", indented(&text)),
+            Language::Kaleidoscope => Source::new("sample.ks", text),
         }
     }
 
     pub fn given(&self) -> Given {
         match self.language {
             Language::Bird => Given { stdin: self.input.join(" "), ..Given::default() },
-            Language::MiniJava => Given { args: self.input.clone(), ..Given::default() },
+            _ => Given { args: self.input.clone(), ..Given::default() },
         }
     }
 
@@ -64,6 +65,7 @@ impl fmt::Debug for Sample {
         match self.language {
             Language::Bird => writeln!(out, "\n{}(* stdin: {input} *)", source.text()),
             Language::MiniJava => writeln!(out, "\n{}// args: {input}", source.text()),
+            Language::Kaleidoscope => writeln!(out, "\n{}", source.text()),
         }
     }
 }
