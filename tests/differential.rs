@@ -10,7 +10,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use hatch::driver::{Assembler, Language, OptLevel};
-use hatch::lab::generate::{JavaPrograms, Programs};
+use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
 use hatch::lab::run::{Ending, Limits, Outcome, interpret};
 use hatch::lab::sample::Sample;
 use hatch::runtime::fault::Fault;
@@ -76,9 +76,15 @@ fn every_level_agrees_with_the_interpreter_on_minijava() {
 }
 
 #[test]
+fn every_level_agrees_with_the_interpreter_on_kaleidoscope() {
+    check(KaleidoscopePrograms, 80, |sample| agrees(sample, &LEVELS, Assembler::Builtin));
+}
+
+#[test]
 #[ignore = "needs nasm"]
 fn nasm_agrees_with_the_interpreter() {
     check(Programs::default(), 30, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
+    check(KaleidoscopePrograms, 15, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
     check(JavaPrograms, 15, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
 }
 

@@ -1,12 +1,14 @@
 //! Generators of programs for differential testing, as proptest strategies, and the chance that they share.
 
 mod bird;
+mod kaleidoscope;
 mod minijava;
 
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 pub use bird::{Feature, Programs};
+pub use kaleidoscope::KaleidoscopePrograms;
 pub use minijava::JavaPrograms;
 
 use super::reduce::Reducer;
