@@ -41,23 +41,42 @@ pub struct Source {
     line_starts: Vec<u32>,
     /// The bytes that start no character. Counting them gives a column without rereading a long line.
     continuation_bytes: Vec<u32>,
+    /// The other sources that have been appended, each with its stretch of the text.
+    included: Vec<(Span, String)>,
 }
 
 impl Source {
     /// `text` must be shorter than 4 GiB.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Source {
-        let text = text.into();
-        let bytes = text.as_bytes();
-        let mut line_starts = vec![0];
-        let mut continuation_bytes = Vec::new();
-        for (offset, &byte) in bytes.iter().enumerate() {
+        let (name, text) = (name.into(), text.into());
+        let mut source =
+            Source { name, text, line_starts: vec![0], continuation_bytes: Vec::new(), included: Vec::new() };
+        source.index_from(0);
+        source
+    }
+
+    /// The text so far must not end in the middle of a CR LF.
+    pub fn append(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.index_from(self.text.len() - text.len());
+    }
+
+    /// Appends `other` at the start of a line.
+    pub fn include(&mut self, other: &Source) {
+        let start = self.text.len();
+        self.append(&other.text);
+        self.included.push(((start..self.text.len()).into(), other.name.clone()));
+    }
+
+    fn index_from(&mut self, start: usize) {
+        let bytes = self.text.as_bytes();
+        for (offset, &byte) in bytes.iter().enumerate().skip(start) {
             if byte == b'\n' || byte == b'\r' && bytes.get(offset + 1) != Some(&b'\n') {
-                line_starts.push(offset as u32 + 1);
-            } else if !text.is_char_boundary(offset) {
-                continuation_bytes.push(offset as u32);
+                self.line_starts.push(offset as u32 + 1);
+            } else if !self.text.is_char_boundary(offset) {
+                self.continuation_bytes.push(offset as u32);
             }
         }
-        Source { name: name.into(), text, line_starts, continuation_bytes }
     }
 
     pub fn name(&self) -> &str {
@@ -74,6 +93,14 @@ impl Source {
             |offset: u32| offset - self.continuation_bytes.partition_point(|&byte| byte < offset) as u32;
         let column = characters_before(offset) - characters_before(self.line_starts[line - 1]) + 1;
         Position { line: line as u32, column }
+    }
+
+    /// The name of the source that `offset` came from, and its position there.
+    pub fn origin(&self, offset: u32) -> (&str, Position) {
+        let included = self.included.iter().find(|(span, _)| span.range().contains(&(offset as usize)));
+        let (start, name) = included.map_or((0, &self.name), |(span, name)| (span.start, name));
+        let Position { line, column } = self.position(offset);
+        (name, Position { line: line - self.position(start).line + 1, column })
     }
 
     /// The bytes of line `line`, with its ending, if the source has such a line.

@@ -5,6 +5,7 @@ mod check;
 mod compile;
 mod interpret;
 mod options;
+mod repl;
 mod run;
 
 use std::io::{self, IsTerminal, Write};
@@ -33,6 +34,7 @@ enum Command {
     Run(run::Run),
     Interpret(interpret::Interpret),
     Check(check::Check),
+    Repl(repl::Repl),
 }
 
 pub fn main() -> ExitCode {
@@ -42,6 +44,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(command)) => command.execute(),
         Some(Command::Interpret(command)) => command.execute(),
         Some(Command::Check(command)) => command.execute(),
+        Some(Command::Repl(command)) => command.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report))
 }
@@ -67,9 +70,7 @@ impl Failure {
     fn of(source: &Source, format: ErrorFormat) -> impl Fn(driver::Error) -> Failure {
         move |error| match error {
             driver::Error::Rejected(mistakes) => {
-                let colour =
-                    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty());
-                Failure::Rejected(front::render(&mistakes, source, format, colour))
+                Failure::Rejected(front::render(&mistakes, source, format, has_colour()))
             }
             other => other.into(),
         }
@@ -85,6 +86,11 @@ impl Failure {
         report(text);
         status
     }
+}
+
+/// Whether diagnostics do.
+fn has_colour() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// Writes a result to standard output. A reader that has had enough is no failure.

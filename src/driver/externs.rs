@@ -11,10 +11,14 @@ use super::Error;
 use crate::front::kaleidoscope::Library;
 use crate::interp::libm;
 
+pub fn libm_alone() -> Library {
+    let arities = libm::FUNCTIONS.iter().map(|(&name, function)| (name, function.arity()));
+    Library { libm: arities.collect(), ..Library::default() }
+}
+
 /// libm, and what `objects` define. Each is an ELF object, an archive of them, or a shared library.
 pub fn library(objects: &[PathBuf]) -> Result<Library, Error> {
-    let arities = libm::FUNCTIONS.iter().map(|(&name, function)| (name, function.arity()));
-    let mut library = Library { libm: arities.collect(), ..Library::default() };
+    let mut library = libm_alone();
     for path in objects {
         let unreadable = |_| io::Error::other("it is not an object or a library; `cc -c` makes one from C");
         let functions = fs::read(path).and_then(|bytes| functions_in(&bytes).map_err(unreadable));

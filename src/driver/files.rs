@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::Error;
 use crate::anf::Source;
 
-const LARGEST_SOURCE: u64 = 16 << 20;
+pub const LARGEST_SOURCE: u64 = 16 << 20;
 
 /// The file is UTF-8, unless it starts with the byte-order mark of UTF-16. Bytes that are neither become
 /// U+FFFD, which is harmless in a comment and an error elsewhere.

@@ -5,14 +5,16 @@ mod externs;
 mod files;
 mod language;
 mod link;
+mod session;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use error::Error;
-pub use files::{read_source, temporary_folder, write_file};
+pub use files::{LARGEST_SOURCE, read_source, temporary_folder, write_file};
 pub use language::{Checked, Language};
 pub use link::{Assembler, HOSTED_RUNTIME_OBJECT, RUNTIME_OBJECT, link};
+pub use session::Session;
 
 pub use crate::backend::Comments;
 pub use crate::ir::passes::OptLevel;
@@ -64,8 +66,11 @@ impl Pipeline<'_> {
     }
 
     pub fn ir(&self) -> Result<ir::Program, Error> {
-        let anf = self.anf()?;
-        let mut program = self.timed("build", || ir::build(&anf));
+        self.optimise(&self.anf()?)
+    }
+
+    fn optimise(&self, anf: &crate::anf::Program) -> Result<ir::Program, Error> {
+        let mut program = self.timed("build", || ir::build(anf));
         self.inspect("build", &program)?;
         for pass in passes::schedule(self.options.level) {
             if !self.options.skipped_passes.iter().any(|name| name == pass.name) {
@@ -77,12 +82,15 @@ impl Pipeline<'_> {
     }
 
     pub fn assembly(&self, comments: Comments) -> Result<Assembly, Error> {
-        let program = self.ir()?;
+        self.generate(&self.ir()?, comments)
+    }
+
+    fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
         // Partial applications take up to half of the numbers that a header has room for.
         if program.tables.shapes.len() > Header::MAX_SHAPES / 2 {
             return Err(Error::TooManyShapes(Header::MAX_SHAPES / 2));
         }
-        Ok(self.timed("generate", || backend::generate(&program, self.source, comments)))
+        Ok(self.timed("generate", || backend::generate(program, self.source, comments)))
     }
 
     pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {

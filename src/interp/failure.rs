@@ -72,8 +72,8 @@ pub fn write_trace<'a>(
     let mut frames = frames.peekable();
     for _ in 0..LONGEST_TRACE {
         let Some(frame @ (function, span)) = frames.next() else { break };
-        let Position { line, column } = source.position(span.start);
-        writeln!(out, "  at {function} ({}:{line}:{column})", source.name())?;
+        let (file, Position { line, column }) = source.origin(span.start);
+        writeln!(out, "  at {function} ({file}:{line}:{column})")?;
         match std::iter::from_fn(|| frames.next_if_eq(&frame)).count() {
             0 => {}
             1 => writeln!(out, "  ... that frame repeats once more")?,

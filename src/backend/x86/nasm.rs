@@ -24,6 +24,14 @@ impl Display for Assembly {
     }
 }
 
+impl Assembly {
+    /// The code alone, without the declarations and the data that an assembler would need.
+    pub fn code_listing(&self) -> String {
+        fmt::from_fn(|out| Printer { assembly: self, out, enclosing: None }.section(".text", &self.code))
+            .to_string()
+    }
+}
+
 struct Printer<'a, 'f> {
     assembly: &'a Assembly,
     out: &'a mut Formatter<'f>,

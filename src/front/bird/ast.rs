@@ -26,6 +26,8 @@ pub struct Program {
     pub meanings: ArenaMap<ExprId, Meaning>,
     /// For each `fun`, the variables of enclosing functions that it uses, in order of first use.
     pub captures: ArenaMap<FunctionId, Vec<Capture>>,
+    /// In the REPL, what each `let` with no `in` was given.
+    pub kept: ArenaMap<BindingId, ExprId>,
 }
 
 /// How functions are defined and called. The first `def` decides.
@@ -129,6 +131,8 @@ pub enum Binary {
 pub enum Meaning {
     Variable(BindingId, Slot),
     Def(FunctionId),
+    /// One of [`Program::kept`].
+    Kept(BindingId),
 }
 
 /// Where a function finds a variable.
@@ -148,17 +152,28 @@ pub struct Capture {
 }
 
 impl Program {
+    /// It has only the one [`Expr::Missing`], which stands as its main expression.
+    pub fn empty(syntax: Syntax) -> Program {
+        let mut exprs = Arena::new();
+        let main = exprs.alloc(Expr::Missing);
+        let spans = ArenaMap::from_iter([(main, Span::default())]);
+        let (functions, bindings, meanings, captures, kept) = Default::default();
+        Program { syntax, functions, main, exprs, bindings, spans, meanings, captures, kept }
+    }
+
     /// The `def`s with their names, in source order.
     pub fn defs(&self) -> impl Iterator<Item = (FunctionId, &Name)> {
-        self.functions.iter().filter_map(|(id, function)| Some((id, function.name.as_ref()?)))
+        self.defs_from(0)
+    }
+
+    /// Likewise, from the function with this number on.
+    pub fn defs_from(&self, first: usize) -> impl Iterator<Item = (FunctionId, &Name)> {
+        self.functions.iter().skip(first).filter_map(|(id, function)| Some((id, function.name.as_ref()?)))
     }
 
     /// The `def` that `expr` names, if it is the name of one.
     pub fn def_named_by(&self, expr: ExprId) -> Option<FunctionId> {
-        match self.meanings.get(expr)? {
-            Meaning::Def(def) => Some(*def),
-            Meaning::Variable(..) => None,
-        }
+        self.meanings.get(expr)?.def()
     }
 
     /// The expressions directly inside `expr`, in source order.
@@ -179,6 +194,12 @@ impl Program {
             Expr::Element { tuple, index, store } => [*tuple, *index].into_iter().chain(*store).collect(),
             Expr::Field { record, store, .. } => [*record].into_iter().chain(*store).collect(),
         }
+    }
+}
+
+impl Meaning {
+    pub fn def(self) -> Option<FunctionId> {
+        if let Meaning::Def(def) = self { Some(def) } else { None }
     }
 }
 

@@ -139,17 +139,19 @@ impl Token {
     }
 }
 
-/// The tokens of `text`. The last is [`Token::EndOfFile`], which stands just after the one before it.
-pub fn tokens(text: &str) -> Vec<(Token, Span)> {
+/// The tokens of `text` from byte `start` on. The last is [`Token::EndOfFile`], which stands just after the one before it.
+pub fn tokens(text: &str, start: usize) -> Vec<(Token, Span)> {
     let mut tokens: Vec<(Token, Span)> = Vec::new();
-    for (token, range) in Token::lexer(text).spanned() {
+    let mut lexer = Token::lexer(text);
+    lexer.bump(start);
+    for (token, range) in lexer.spanned() {
         let span = Span::from(range);
         match (token, tokens.last_mut()) {
             (Err(()), Some((Token::Stray, run))) if run.end == span.start => run.end = span.end,
             (token, _) => tokens.push((token.unwrap_or(Token::Stray), span)),
         }
     }
-    let end = tokens.last().map_or(0, |(_, span)| span.end);
+    let end = tokens.last().map_or(start as u32, |(_, span)| span.end);
     tokens.push((Token::EndOfFile, Span { start: end, end }));
     tokens
 }

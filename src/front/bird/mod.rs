@@ -2,6 +2,7 @@
 //! ANF. `docs/bird.md` describes the language.
 
 pub mod ast;
+mod entry;
 mod lexer;
 mod lower;
 mod mistake;
@@ -10,8 +11,10 @@ mod parser;
 mod resolve;
 
 pub use ast::Program;
-pub use lower::lower;
+pub use entry::{Action, Entries};
+pub use lower::{lower, lower_def, lower_expression};
 
+use self::mistake::Mistake;
 use super::Diagnostic;
 use crate::anf::Source;
 
@@ -20,14 +23,21 @@ pub const NESTING_LIMIT: u32 = 100_000;
 
 /// The program in `source`, or all of its mistakes in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
-    let parser::Parsed { mut program, mistakes, guesswork } = parser::parse(source.text());
+    let (mut program, flaws) = parser::parse(source.text());
+    let unresolved = resolve::resolve(&mut program, 0, &Default::default());
+    reliable_diagnostics(flaws, unresolved).map(|()| program)
+}
+
+/// The parser's mistakes, and those of the resolver that do not rest on a guess.
+fn reliable_diagnostics(flaws: parser::Flaws, unresolved: Vec<Mistake>) -> Result<(), Vec<Diagnostic>> {
+    let parser::Flaws { mistakes, guesswork, .. } = flaws;
     let is_reliable = |diagnostic: &Diagnostic| {
         let start = diagnostic.primary.span.start;
         let next = guesswork.partition_point(|span| span.end <= start);
         guesswork.get(next).is_none_or(|span| start < span.start)
     };
     let mut diagnostics: Vec<_> = mistakes.into_iter().map(Diagnostic::from).collect();
-    diagnostics.extend(resolve::resolve(&mut program).into_iter().map(Diagnostic::from).filter(is_reliable));
+    diagnostics.extend(unresolved.into_iter().map(Diagnostic::from).filter(is_reliable));
     diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
-    if diagnostics.is_empty() { Ok(program) } else { Err(diagnostics) }
+    if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
 }

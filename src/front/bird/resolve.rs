@@ -1,6 +1,7 @@
 //! Finds what each name means and what each `fun` captures, and makes the checks that need no running.
 
 use std::collections::hash_map::Entry;
+use std::mem::take;
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
@@ -14,20 +15,26 @@ use crate::front::wording::similar_name;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 use crate::with_room_to_recurse;
 
-/// Fills in the program's `meanings` and `captures`, and gives its mistakes.
-pub fn resolve(program: &mut Program) -> Vec<Mistake> {
+/// What the earlier entries of a REPL have defined.
+pub type Names = FxHashMap<SmolStr, Meaning>;
+
+/// Fills in `meanings` and `captures` for the main expression and the functions from number `first` on, and
+/// gives their mistakes.
+pub fn resolve(program: &mut Program, first: usize, earlier: &Names) -> Vec<Mistake> {
+    let (meanings, captures) = (take(&mut program.meanings), take(&mut program.captures));
     let mut resolver = Resolver {
         program,
+        earlier,
         defs: FxHashMap::default(),
         scope: FxHashMap::default(),
         frames: Vec::new(),
         depth: 0,
         is_too_deep: false,
-        meanings: ArenaMap::new(),
-        captures: ArenaMap::new(),
+        meanings,
+        captures,
         mistakes: Vec::new(),
     };
-    resolver.program();
+    resolver.program(first);
     let Resolver { meanings, captures, mistakes, .. } = resolver;
     (program.meanings, program.captures) = (meanings, captures);
     mistakes
@@ -35,6 +42,7 @@ pub fn resolve(program: &mut Program) -> Vec<Mistake> {
 
 struct Resolver<'a> {
     program: &'a Program,
+    earlier: &'a Names,
     defs: FxHashMap<&'a str, (FunctionId, Span)>,
     /// The variables that each name could mean, innermost last.
     scope: FxHashMap<&'a str, Vec<Variable>>,
@@ -63,9 +71,9 @@ struct Frame {
 }
 
 impl<'a> Resolver<'a> {
-    fn program(&mut self) {
+    fn program(&mut self, first: usize) {
         let program = self.program;
-        for (def, name) in program.defs() {
+        for (def, name) in program.defs_from(first) {
             match self.defs.entry(&name.text) {
                 Entry::Vacant(entry) => _ = entry.insert((def, name.span)),
                 Entry::Occupied(first) => {
@@ -74,7 +82,7 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        for (def, function) in program.defs() {
+        for (def, function) in program.defs_from(first) {
             let params = &program.functions[def].params;
             for (name, first) in repeats(params.iter().map(|&param| &program.bindings[param])) {
                 self.mistakes.push(Mistake::DuplicateParameter {
@@ -158,29 +166,49 @@ impl<'a> Resolver<'a> {
             self.meanings.insert(id, Meaning::Variable(variable.binding, slot));
             return;
         }
-        match self.defs.get(name.text.as_str()) {
-            Some(&(def, _)) if defs_are_values => _ = self.meanings.insert(id, Meaning::Def(def)),
-            Some(&(_, def)) => self.mistakes.push(Mistake::FunctionAsValue { name, def }),
+        match self.global(&name.text) {
+            Some(Meaning::Def(def)) if !defs_are_values || self.program.functions[def].params.is_empty() => {
+                self.mistakes.push(Mistake::FunctionAsValue { name, def: self.name_span(def) });
+            }
+            Some(meaning) => _ = self.meanings.insert(id, meaning),
             None => {
                 let variables =
                     self.scope.iter().filter(|(_, bound)| !bound.is_empty()).map(|(name, _)| name);
-                let defs = self.defs.keys().filter(|_| defs_are_values);
-                let similar = self.most_similar(&name.text, variables.chain(defs).copied());
+                let defs = self.globals().filter(|_| defs_are_values);
+                let similar = self.most_similar(&name.text, variables.copied().chain(defs));
                 self.mistakes.push(Mistake::UnboundVariable { name, similar });
             }
         }
     }
 
     fn callee_name(&mut self, id: ExprId, name: Name, given: usize) {
-        let Some(&(function, def)) = self.defs.get(name.text.as_str()) else {
-            let similar = self.most_similar(&name.text, self.defs.keys().copied());
+        let Some(Meaning::Def(function)) = self.global(&name.text) else {
+            let similar = self.most_similar(&name.text, self.globals());
             return self.mistakes.push(Mistake::UndefinedFunction { name, similar });
         };
         self.meanings.insert(id, Meaning::Def(function));
         let taken = self.program.functions[function].params.len();
         if given != taken {
-            self.mistakes.push(Mistake::WrongArgumentCount { name, given, def, taken });
+            self.mistakes.push(Mistake::WrongArgumentCount {
+                name,
+                given,
+                def: self.name_span(function),
+                taken,
+            });
         }
+    }
+
+    fn global(&self, name: &str) -> Option<Meaning> {
+        self.defs.get(name).map(|&(def, _)| Meaning::Def(def)).or_else(|| self.earlier.get(name).copied())
+    }
+
+    fn globals(&self) -> impl Iterator<Item = &'a str> {
+        self.defs.keys().copied().chain(self.earlier.keys().map(SmolStr::as_str))
+    }
+
+    fn name_span(&self, def: FunctionId) -> Span {
+        let function = &self.program.functions[def];
+        function.name.as_ref().map_or(function.span, |name| name.span)
     }
 
     /// Where the innermost function finds `variable`, once every `fun` on the way in has captured it.

@@ -50,10 +50,10 @@ pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Resul
     {
         let item = parsed.item.map_err(|mistake| vec![*mistake]).and_then(|item| resolve::add(program, item));
         items.push(item.map_err(|mut mistakes| {
-            faulty_functions.extend(parsed.function);
             mistakes.retain(|mistake| {
                 !matches!(mistake, Mistake::UnknownFunction { name, .. } if faulty_functions.contains(&name.text))
             });
+            faulty_functions.extend(parsed.function);
             faulty_items += usize::from(!mistakes.is_empty());
             mistakes.into_iter().map(Diagnostic::from).collect()
         }));

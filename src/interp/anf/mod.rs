@@ -20,7 +20,8 @@ use crate::runtime::fault::Fault;
 use call::Continuation;
 use code::{Address, Code, Instruction, Slot, immediate};
 
-/// Runs `program` until every process has ended, and gives the exit status of the main one.
+/// Runs `program` until every process has ended, and gives the exit status of the main one. Each of its
+/// externs must be in [`libm`](super::libm), with the arity that it is called with.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
     let code = Code::new(program);
     process::run(Machine::new(program, &code, host.args, host.limits), source, host)

@@ -89,7 +89,8 @@ impl Machine<'_> {
             return Err(Failure::new(Fault::StackOverflow, Evidence::None, function.span));
         }
         if self.heap.is_full() {
-            self.heap.collect(self.variables.iter_mut().chain(&mut self.operands));
+            self.heap
+                .collect(self.variables.iter_mut().chain(&mut self.operands).chain(self.kept.values_mut()));
             if self.heap.bytes() > self.limits.heap {
                 return Err(Failure::new(Fault::OutOfMemory, Evidence::None, function.span));
             }

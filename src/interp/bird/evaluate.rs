@@ -65,6 +65,10 @@ impl Machine<'_> {
                 Ok(Step::Deliver(value))
             }
             Continuation::Print => Ok(self.ask(Request::Print(value), self.program.main)),
+            Continuation::Keep(binding) => {
+                self.kept.insert(binding, value);
+                Ok(Step::Deliver(value))
+            }
             Continuation::Exit => Ok(self.ask(Request::Exit, self.program.main)),
         }
     }
@@ -212,6 +216,7 @@ impl Machine<'_> {
         match self.program.meanings[name] {
             Meaning::Variable(_, slot) => self.variable(slot),
             Meaning::Def(def) => self.operands[number(def) as usize],
+            Meaning::Kept(binding) => self.kept[binding],
         }
     }
 

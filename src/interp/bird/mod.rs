@@ -5,16 +5,20 @@
 //! innermost [`Continuation`] (`deliver`). Nothing recurses, so only [`Limits`] bound a program's depth.
 
 mod call;
+mod entry;
 mod evaluate;
 mod operate;
 
+use la_arena::ArenaMap;
+
+pub use self::entry::Legacy;
 use super::failure::Failure;
 use super::heap::{Closure, Heap, Kind, Value, id, number};
 use super::host::{Host, Limits};
 use super::print::Memory;
 use super::process::{self, Reply, Request};
 use crate::anf::{Source, Span};
-use crate::front::bird::ast::{Expr, ExprId, FunctionId, Program};
+use crate::front::bird::ast::{BindingId, Expr, ExprId, FunctionId, Program};
 
 /// Runs `program` until every process has ended, and gives the exit status of the main one.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
@@ -33,6 +37,8 @@ struct Machine<'a> {
     /// Values that wait for the rest of their expression. At the bottom is a closure for each function, by
     /// number, which is what the name of a `def` means.
     operands: Vec<Value>,
+    /// In the REPL, the values of the `let`s that have no `in`.
+    kept: ArenaMap<BindingId, Value>,
     continuations: Vec<Continuation>,
     /// What to do when a turn starts.
     resume: Step,
@@ -74,6 +80,8 @@ enum Continuation {
     },
     /// It is the value of the program.
     Print,
+    /// It is the value of a `let` that has no `in`.
+    Keep(BindingId),
     Exit,
 }
 
@@ -90,6 +98,7 @@ impl<'a> Machine<'a> {
             heap,
             variables: Vec::new(),
             frame: 0,
+            kept: ArenaMap::new(),
             continuations: vec![Continuation::Exit, Continuation::Print],
             resume: Step::Evaluate(program.main),
             request: Request::Turn,

@@ -2,6 +2,7 @@
 //! A process is a [`Machine`], a fork is a clone of it, and a turn lasts until it waits or its fuel is spent.
 
 mod channels;
+mod family;
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufWriter, Read, Write};
@@ -15,6 +16,7 @@ use crate::anf::{Source, Span};
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 use channels::{CAPACITY, Channels};
+pub use family::Family;
 
 const FUEL_PER_TURN: u32 = 10_000;
 const MOST_PROCESSES: usize = 10_000;
@@ -63,17 +65,8 @@ pub enum Reply {
 
 /// Runs `main` and every process that descends from it to the end, and gives `main`'s exit status.
 pub fn run(main: impl Machine, source: &Source, host: &mut Host) -> u8 {
-    let mut world = World {
-        source,
-        input: host.input,
-        output: BufWriter::new(host.output),
-        errors: host.errors,
-        clock: host.clock,
-        channels: Channels::default(),
-        processes: VecDeque::from([Process::new(main, None, Reply::Proceed)]),
-        calls_left: host.limits.calls,
-        status: 0,
-    };
+    let processes = VecDeque::from([Process::new(main, None, Reply::Proceed)]);
+    let mut world = World::new(processes, Channels::default(), source, host);
     world.take_turns();
     world.status
 }
@@ -89,6 +82,9 @@ struct World<'a, M> {
     processes: VecDeque<Process<M>>,
     calls_left: u64,
     status: u8,
+    /// Whether the main process, when it is done, rests instead of ending.
+    main_rests: bool,
+    resting_main: Option<Process<M>>,
 }
 
 struct Process<M> {
@@ -114,7 +110,28 @@ enum Stop {
     Failed(Box<Failure>),
 }
 
-impl<M: Machine> World<'_, M> {
+impl<'a, M: Machine> World<'a, M> {
+    fn new(
+        processes: VecDeque<Process<M>>,
+        channels: Channels,
+        source: &'a Source,
+        host: &'a mut Host,
+    ) -> Self {
+        World {
+            source,
+            input: host.input,
+            output: BufWriter::new(host.output),
+            errors: host.errors,
+            clock: host.clock,
+            channels,
+            processes,
+            calls_left: host.limits.calls,
+            status: 0,
+            main_rests: false,
+            resting_main: None,
+        }
+    }
+
     fn take_turns(&mut self) {
         let mut idle_turns = 0;
         while let Some(mut process) = self.processes.pop_front() {
@@ -135,7 +152,11 @@ impl<M: Machine> World<'_, M> {
             }
             idle_turns = if has_run { 0 } else { idle_turns + 1 };
             if idle_turns > self.processes.len() {
-                self.wait_for_a_sleeper();
+                match self.next_alarm() {
+                    Some(time) => self.clock.wait_until(time),
+                    None if self.resting_main.is_some() => return,
+                    None => self.break_deadlock(),
+                }
                 idle_turns = 0;
             }
         }
@@ -224,15 +245,16 @@ impl<M: Machine> World<'_, M> {
         Ok(Reply::Forked { is_child: false, channel: Value::Channel(end) })
     }
 
-    /// Nobody can run. If nobody is asleep either, compiled code would wait for ever; here a process gives up.
-    fn wait_for_a_sleeper(&mut self) {
+    fn next_alarm(&self) -> Option<Duration> {
         let alarms = self.processes.iter().filter_map(|process| match process.state {
             State::Asleep { until } => Some(until),
             _ => None,
         });
-        if let Some(time) = alarms.min() {
-            return self.clock.wait_until(time);
-        }
+        alarms.min()
+    }
+
+    /// Nobody can run, and nobody is asleep. Compiled code would wait for ever; here a process gives up.
+    fn break_deadlock(&mut self) {
         let main = self.processes.iter().position(|process| !process.is_child);
         if let Some(process) = self.processes.remove(main.unwrap_or(0)) {
             let stop = process.give_up(Evidence::Deadlock);
@@ -241,8 +263,17 @@ impl<M: Machine> World<'_, M> {
     }
 
     fn end(&mut self, process: Process<M>, stop: Stop) {
-        self.channels.release(process.newest_end);
-        let Stop::Failed(failure) = stop else { return };
+        if let Stop::Failed(failure) = stop {
+            self.report(&process, &failure);
+        }
+        if self.main_rests && !process.is_child {
+            self.resting_main = Some(process);
+        } else {
+            self.channels.release(process.newest_end);
+        }
+    }
+
+    fn report(&mut self, process: &Process<M>, failure: &Failure) {
         if !process.is_child {
             self.status = process.machine.exit_status(failure.fault);
         }

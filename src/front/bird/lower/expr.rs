@@ -130,6 +130,9 @@ impl Lowering<'_> {
             Expr::Name(_) => match program.meanings[expr] {
                 Meaning::Variable(binding, _) => self.atoms[binding],
                 Meaning::Def(def) => self.def_closure(def),
+                Meaning::Kept(binding) => {
+                    self.code.compute(Rep::Value, Op::Load(Place::Global(self.globals[binding])), [], span)
+                }
             },
             Expr::Fun(fun) => self.fun_closure(*fun, span),
             Expr::Input => self.make(Test::Sendable, Op::Input, [], span),

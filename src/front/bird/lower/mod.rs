@@ -6,38 +6,25 @@
 
 mod apply;
 mod expr;
+mod part;
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::ast::{BindingId, FunctionId, Program};
+pub use self::part::{lower_def, lower_expression};
+use super::ast::{BindingId, ExprId, FunctionId, Program};
 use crate::anf::{
-    self, Atom, Callee, ClosureShape, End, Field, FieldId, FuncId, FunctionBuilder, Op, Place, Rep, Rules,
-    Shape, ShapeId, Span, Tables, Test,
+    self, Atom, Callee, ClosureShape, End, Field, FieldId, FuncId, FunctionBuilder, GlobalId, Op, Place, Rep,
+    Rules, Shape, ShapeId, Span, Tables, Test,
 };
 
 pub fn lower(program: &Program) -> anf::Program {
-    let mut tables = Tables::default();
-    let main = tables.declare_function("main", "main");
-    let defs =
-        program.defs().map(|(def, name)| (def, tables.declare_function(&name.text, &name.text))).collect();
-    let mut lowering = Lowering {
-        program,
-        tables,
-        functions: ArenaMap::new(),
-        defs,
-        def_closures: ArenaMap::new(),
-        fields: FxHashMap::default(),
-        atoms: ArenaMap::new(),
-        item: main,
-        code: FunctionBuilder::default(),
-        evident: FxHashMap::default(),
-    };
-    program.defs().for_each(|(def, _)| lowering.def(def));
-    lowering.main(main);
-    let rules = Rules { recursion_may_loop: true, failure_status: None };
-    anf::Program { tables: lowering.tables, functions: lowering.functions, main, rules }
+    let mut lowering = Lowering::new(program);
+    let main = lowering.tables.declare_function("main", "main");
+    lowering.defs(program.defs().map(|(def, _)| def));
+    lowering.main(main, program.main);
+    lowering.into_program(main)
 }
 
 struct Lowering<'a> {
@@ -47,28 +34,60 @@ struct Lowering<'a> {
     defs: ArenaMap<FunctionId, FuncId>,
     def_closures: ArenaMap<FunctionId, ShapeId>,
     fields: FxHashMap<SmolStr, FieldId>,
+    globals: ArenaMap<BindingId, GlobalId>,
     /// What each variable in scope is, in the function being built.
     atoms: ArenaMap<BindingId, Atom>,
-    /// The `def` being lowered, or `main`. Its `fun`s are named after it.
-    item: FuncId,
+    /// The symbol of the `def` being lowered, or `main`. Its `fun`s are named after it.
+    item: SmolStr,
     /// The function being built.
     code: FunctionBuilder,
     /// The test that each of its variables passes because of the operation that made it.
     evident: FxHashMap<Atom, Test>,
 }
 
-impl Lowering<'_> {
-    fn main(&mut self, main: FuncId) {
-        self.item = main;
-        let span = self.program.spans[self.program.main];
-        let value = self.value(self.program.main);
+impl<'a> Lowering<'a> {
+    fn new(program: &'a Program) -> Lowering<'a> {
+        let (tables, functions, defs, def_closures, fields, globals, atoms, item, code, evident) =
+            Default::default();
+        Lowering {
+            program,
+            tables,
+            functions,
+            defs,
+            def_closures,
+            fields,
+            globals,
+            atoms,
+            item,
+            code,
+            evident,
+        }
+    }
+
+    fn into_program(self, main: FuncId) -> anf::Program {
+        let rules = Rules { recursion_may_loop: true, failure_status: None };
+        anf::Program { tables: self.tables, functions: self.functions, main, rules }
+    }
+
+    fn main(&mut self, main: FuncId, expr: ExprId) {
+        self.item = self.tables.functions[main].symbol.clone();
+        let span = self.program.spans[expr];
+        let value = self.value(expr);
         self.code.effect(Op::Print, [value], span);
         self.finish(main, End::Return(None), None, span);
     }
 
-    fn def(&mut self, def: FunctionId) {
-        self.item = self.defs[def];
-        self.params_and_body(def, self.item);
+    /// They must include all that they call.
+    fn defs(&mut self, defs: impl Iterator<Item = FunctionId>) {
+        let defs = Vec::from_iter(defs);
+        for &def in &defs {
+            let name = self.program.functions[def].title();
+            self.defs.insert(def, self.tables.declare_function(name, name));
+        }
+        for def in defs {
+            self.item = self.tables.functions[self.defs[def]].symbol.clone();
+            self.params_and_body(def, self.defs[def]);
+        }
     }
 
     fn params_and_body(&mut self, id: FunctionId, code: FuncId) {
@@ -110,8 +129,7 @@ impl Lowering<'_> {
             .map(|binding| (binding, self.atoms[binding]))
             .filter(|(_, atom)| !atom.is_constant())
             .unzip();
-        let code =
-            self.tables.declare_function("fun", &format!("{}.fun", self.tables.functions[self.item].symbol));
+        let code = self.tables.declare_function("fun", &format!("{}.fun", self.item));
 
         let enclosing = (std::mem::take(&mut self.code), std::mem::take(&mut self.evident));
         let closure = self.code.param("self", Rep::Value);

@@ -21,21 +21,28 @@ pub struct Cursor<'a> {
     recovering: u32,
     /// Where the parser began to guess, if it has in the current `def` or main expression.
     guessing_since: Option<u32>,
+    pub flaws: Flaws,
+}
+
+#[derive(Default)]
+pub struct Flaws {
     pub mistakes: Vec<Mistake>,
+    /// The stretches, in order, where the tree may not be what the author meant.
     pub guesswork: Vec<Span>,
+    /// Whether one of the mistakes is that the text ends too soon.
+    pub ends_early: bool,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str) -> Cursor<'a> {
+    pub fn new(text: &'a str, start: usize) -> Cursor<'a> {
         let mut cursor = Cursor {
             text,
-            tokens: tokens(text),
+            tokens: tokens(text, start),
             next: 0,
             previous: (Token::EndOfFile, Span::default()),
             recovering: 0,
             guessing_since: None,
-            mistakes: Vec::new(),
-            guesswork: Vec::new(),
+            flaws: Flaws::default(),
         };
         cursor.pass_unreadable_text();
         cursor
@@ -112,8 +119,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn report(&mut self, mistake: Mistake) {
-        self.mistakes.push(mistake);
-        if self.mistakes.len() >= MOST_MISTAKES {
+        self.flaws.ends_early |= matches!(
+            mistake,
+            Mistake::OpenComment { .. } | Mistake::Expected { found: Token::EndOfFile, .. }
+        );
+        self.flaws.mistakes.push(mistake);
+        if self.flaws.mistakes.len() >= MOST_MISTAKES {
             self.give_up();
         }
     }
@@ -122,14 +133,14 @@ impl<'a> Cursor<'a> {
     pub fn give_up(&mut self) {
         self.next = self.tokens.len() - 1;
         self.recovering = u32::MAX;
-        self.guesswork.clear();
+        self.flaws.guesswork.clear();
         self.guessing_since = Some(0);
     }
 
     /// Marks the end of a `def` or of the main expression, after which the parser is sure of its place.
     pub fn end_item(&mut self) {
         if let Some(start) = self.guessing_since.take() {
-            self.guesswork.push(Span { start, end: self.span().start });
+            self.flaws.guesswork.push(Span { start, end: self.span().start });
         }
     }
 

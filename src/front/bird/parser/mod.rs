@@ -3,61 +3,65 @@
 
 mod cursor;
 
-use la_arena::{Arena, ArenaMap};
+use la_arena::RawIdx;
 
 use super::NESTING_LIMIT;
 use super::ast::{Binary, BindingId, Expr, ExprId, Function, FunctionId, Name, Program, Syntax, Unary};
+use super::entry::Action;
 use super::lexer::Token;
 use super::mistake::Mistake;
 use crate::anf::Span;
 use crate::with_room_to_recurse;
 use cursor::Cursor;
+pub use cursor::Flaws;
 
-pub struct Parsed {
-    /// Its names are not resolved yet.
-    pub program: Program,
-    pub mistakes: Vec<Mistake>,
-    /// The stretches, in order, where the tree may not be what the author meant.
-    pub guesswork: Vec<Span>,
+/// The program's names are not resolved yet.
+pub fn parse(text: &str) -> (Program, Flaws) {
+    let mut program = Program::empty(Syntax::Curried);
+    let mut parser = Parser::after_defs(&mut program, text, 0);
+    parser.program.main = parser.expr();
+    let flaws = parser.finish();
+    (program, flaws)
 }
 
-pub fn parse(text: &str) -> Parsed {
-    let tokens = Cursor::new(text);
-    let syntax = match tokens.ahead().take(3).eq([Token::Def, Token::Name, Token::OpenParen]) {
-        true => Syntax::Parenthesised,
-        false => Syntax::Curried,
+/// Adds the entry of a REPL that starts at byte `start`. Its expression, if it has one, becomes the main one.
+pub fn parse_entry(program: &mut Program, text: &str, start: usize) -> (Option<Action>, Flaws) {
+    let mut parser = Parser::after_defs(program, text, start);
+    let action = match parser.tokens.peek() {
+        Token::EndOfFile => None,
+        Token::Let => Some(parser.top_level_let()),
+        _ => Some(Action::Evaluate(parser.expr())),
     };
-    let mut exprs = Arena::new();
-    let missing = exprs.alloc(Expr::Missing);
-    let program = Program {
-        syntax,
-        functions: Arena::new(),
-        main: missing,
-        exprs,
-        bindings: Arena::new(),
-        spans: ArenaMap::from_iter([(missing, Span::default())]),
-        meanings: ArenaMap::new(),
-        captures: ArenaMap::new(),
-    };
-    let mut parser = Parser { tokens, program, missing, depth: 0 };
-    parser.program();
-    Parsed { program: parser.program, mistakes: parser.tokens.mistakes, guesswork: parser.tokens.guesswork }
+    parser.program.main = action.map_or(MISSING, Action::expr);
+    (action, parser.finish())
 }
+
+/// The one [`Expr::Missing`], which [`Program::empty`] makes first.
+const MISSING: ExprId = ExprId::from_raw(RawIdx::from_u32(0));
 
 struct Parser<'a> {
     tokens: Cursor<'a>,
-    program: Program,
-    /// The one [`Expr::Missing`].
-    missing: ExprId,
+    program: &'a mut Program,
     depth: u32,
 }
 
-impl Parser<'_> {
-    fn program(&mut self) {
-        while self.tokens.peek() == Token::Def {
-            self.def();
+impl<'a> Parser<'a> {
+    /// Reads the `def`s at byte `start`, the first of which decides the syntax.
+    fn after_defs(program: &'a mut Program, text: &'a str, start: usize) -> Parser<'a> {
+        let tokens = Cursor::new(text, start);
+        if tokens.peek() == Token::Def {
+            let has_parentheses = tokens.ahead().take(3).eq([Token::Def, Token::Name, Token::OpenParen]);
+            program.syntax = if has_parentheses { Syntax::Parenthesised } else { Syntax::Curried };
         }
-        self.program.main = self.expr();
+        let mut parser = Parser { tokens, program, depth: 0 };
+        while parser.tokens.peek() == Token::Def {
+            parser.def();
+        }
+        parser
+    }
+
+    /// Whatever is left is a mistake.
+    fn finish(mut self) -> Flaws {
         while self.tokens.peek() != Token::EndOfFile {
             self.tokens.missing(Token::EndOfFile, None);
             match self.tokens.peek() {
@@ -67,6 +71,7 @@ impl Parser<'_> {
             }
         }
         self.tokens.end_item();
+        self.tokens.flaws
     }
 
     fn def(&mut self) {
@@ -108,7 +113,7 @@ impl Parser<'_> {
 
     /// Reads a function's body. The function is numbered first, ahead of any `fun` inside it.
     fn function(&mut self, name: Option<Name>, params: Vec<BindingId>, keyword: Span) -> FunctionId {
-        let id = self.program.functions.alloc(Function { name, params, body: self.missing, span: keyword });
+        let id = self.program.functions.alloc(Function { name, params, body: MISSING, span: keyword });
         self.program.functions[id].body = self.expr();
         self.program.functions[id].span = self.tokens.since(keyword);
         id
@@ -154,7 +159,7 @@ impl Parser<'_> {
                 self.tokens.report(Mistake::TooDeep { at: self.tokens.span() });
                 self.tokens.give_up();
             }
-            return self.missing;
+            return MISSING;
         }
         self.depth += 1;
         let operand = with_room_to_recurse(|| match self.tokens.peek() {
@@ -179,9 +184,24 @@ impl Parser<'_> {
     }
 
     fn let_in(&mut self) -> ExprId {
+        let head = self.let_head();
+        self.let_body(head)
+    }
+
+    /// At the end of an entry, it needs no `in`.
+    fn top_level_let(&mut self) -> Action {
+        match self.let_head() {
+            (_, binding, value) if self.tokens.peek() == Token::EndOfFile => Action::Keep(binding, value),
+            head => Action::Evaluate(self.let_body(head)),
+        }
+    }
+
+    fn let_head(&mut self) -> (Span, BindingId, ExprId) {
         let keyword = self.tokens.take();
-        let binding = self.binding();
-        let value = self.expr_after(Token::EQUALS, keyword);
+        (keyword, self.binding(), self.expr_after(Token::EQUALS, keyword))
+    }
+
+    fn let_body(&mut self, (keyword, binding, value): (Span, BindingId, ExprId)) -> ExprId {
         let body = self.expr_after(Token::In, keyword);
         self.node(Expr::Let { binding, value, body }, keyword)
     }
@@ -297,7 +317,7 @@ impl Parser<'_> {
             }
             _ => {
                 self.tokens.missing(Token::Integer, None);
-                self.missing
+                MISSING
             }
         };
         self.fields(atom, start)
