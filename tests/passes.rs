@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use hatch::front::bird;
+use hatch::driver::Language;
 use hatch::ir::passes::{self, OptLevel};
 use hatch::ir::{self, Program};
-use hatch::lab::generate::Programs;
+use hatch::lab::generate::{JavaPrograms, Programs};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
@@ -42,18 +42,22 @@ fn each_pass_does_what_its_listings_show() {
     assert_eq!(shown.collect::<BTreeSet<_>>(), all_passes());
 }
 
+/// So many programs in each of Bird and MiniJava+.
 fn generated(count: usize) -> impl Iterator<Item = Program> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(move |_| {
-        let sample = Programs::default().new_tree(&mut runner).unwrap().current();
-        ir::build(&bird::lower(&bird::check(&sample.source()).unwrap()))
+    let languages =
+        [(Language::Bird, Programs::default().boxed()), (Language::MiniJava, JavaPrograms.boxed())];
+    (0..2 * count).map(move |number| {
+        let (language, programs) = &languages[number % 2];
+        let source = programs.new_tree(&mut runner).unwrap().current().source();
+        ir::build(&language.check(&source).unwrap().lower())
     })
 }
 
 #[test]
 fn the_generator_provokes_every_pass() {
     let mut idle = all_passes();
-    for mut program in generated(200) {
+    for mut program in generated(100) {
         for pass in passes::schedule(OptLevel::O2) {
             let before = idle.contains(pass.name).then(|| program.to_string());
             (pass.run)(&mut program);
@@ -67,7 +71,7 @@ fn the_generator_provokes_every_pass() {
 
 #[test]
 fn what_is_printed_parses_back() {
-    for mut program in generated(40) {
+    for mut program in generated(25) {
         for level in [OptLevel::O0, OptLevel::O2] {
             let text = program.to_string();
             // Records are numbered afresh as they are read.

@@ -59,6 +59,11 @@ impl Inst {
         Effects::of(self.op, &self.args)
     }
 
+    /// Whether running it again, on the same memory, gives the same result and does nothing more.
+    pub fn is_repeatable(&self) -> bool {
+        matches!(self.op, Op::Check(_)) || self.effects().is_removable() && !self.effects().allocates
+    }
+
     pub fn callee(&self) -> Option<Callee> {
         match self.op {
             Op::Call(callee) => Some(callee),
@@ -122,10 +127,10 @@ impl BlockData {
         self.params.iter_mut().chain(self.insts.iter_mut().flat_map(|inst| &mut inst.results))
     }
 
-    /// Whether it has at most so many instructions, none of them a call or long.
-    pub fn is_cheap_to_copy(&self, most: usize) -> bool {
-        self.insts.len() <= most
-            && self.insts.iter().all(|inst| inst.callee().is_none() && inst.args.len() <= 8)
+    /// Roughly how many machine instructions it makes: the measure of every budget.
+    pub fn size(&self) -> usize {
+        let insts = self.insts.iter().map(|inst| inst.args.len().saturating_sub(1).max(1));
+        insts.sum::<usize>() + self.exit.args().len().div_ceil(2)
     }
 
     /// Every call with its operands, a tail call included.
@@ -193,13 +198,15 @@ impl Function {
         }
     }
 
-    /// Roughly how many machine instructions it makes: the measure of every budget.
     pub fn size(&self) -> usize {
-        let size = |block: &BlockData| {
-            let insts = block.insts.iter().map(|inst| inst.args.len().saturating_sub(1).max(1));
-            insts.sum::<usize>() + block.exit.args().len().div_ceil(2)
-        };
-        self.blocks.values().map(size).sum()
+        self.blocks.values().map(BlockData::size).sum()
+    }
+
+    /// Whether `blocks` are worth copying to save a jump or a test.
+    pub fn is_small_and_calls_nothing(&self, blocks: &[Block], largest: usize) -> bool {
+        let blocks = blocks.iter().map(|&block| &self.blocks[block]);
+        blocks.clone().map(BlockData::size).sum::<usize>() <= largest
+            && blocks.flat_map(BlockData::calls).next().is_none()
     }
 
     /// The instruction that gives each variable, where one does.
@@ -211,6 +218,16 @@ impl Function {
             }
         }
         definitions
+    }
+
+    /// The block that defines each variable.
+    pub fn homes(&self) -> ArenaMap<Var, Block> {
+        let mut homes = ArenaMap::with_capacity(self.vars.len());
+        for (block, data) in self.blocks.iter() {
+            let results = data.insts.iter().flat_map(|inst| &inst.results);
+            homes.extend(data.params.iter().chain(results).map(|&var| (var, block)));
+        }
+        homes
     }
 
     pub fn use_counts(&self) -> ArenaMap<Var, u32> {

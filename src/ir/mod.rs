@@ -10,6 +10,7 @@
 pub mod analysis;
 mod build;
 mod call_site;
+mod duplicate;
 mod edit;
 mod function;
 pub mod passes;

@@ -2,8 +2,7 @@
 //! adding a parameter at every join on the way (Braun et al., 2013). The `cfg` pass removes those that
 //! prove needless.
 
-use std::collections::BTreeSet;
-
+use la_arena::Arena;
 use rustc_hash::FxHashMap;
 
 use super::analysis::Cfg;
@@ -42,6 +41,13 @@ impl Assignable {
             Some(&value) => substitution.insert(result, value),
             None => self.early_reads.push((block, result)),
         }
+    }
+
+    /// A new variable, which nothing defines, that stands for the value where `block` begins.
+    pub fn read_at_start(&mut self, block: Block, vars: &mut Arena<Variable>) -> Var {
+        let result = vars.alloc(self.variable.clone());
+        self.early_reads.push((block, result));
+        result
     }
 
     /// Adds the parameters and arguments that the reads need, once the graph is complete.
@@ -94,61 +100,4 @@ impl Assignable {
         self.at_start.extend(passed.into_iter().map(|block| (block, value)));
         value
     }
-}
-
-/// For each pair, makes a copy of the block, which ends in a branch, for the listed predecessors to jump to.
-/// A use elsewhere of what the block defines then sees whichever copy ran. Renumbers the function.
-pub fn duplicate_blocks(function: &mut Function, copies: &[(Block, Vec<Block>)]) {
-    if copies.is_empty() {
-        return;
-    }
-    let mut families: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
-    let mut branching = BTreeSet::new();
-    for &(original, ref predecessors) in copies {
-        let mut renamed = FxHashMap::default();
-        let copy = function.add_copy(function.blocks[original].clone(), None, &mut renamed);
-        for &predecessor in predecessors {
-            function.blocks[predecessor].exit.successors_mut().fill(copy);
-        }
-        for (var, twin) in renamed {
-            let (_, family) = families
-                .entry(var)
-                .or_insert_with(|| (original, Assignable::new(function.vars[var].clone())));
-            family.write(original, var.into());
-            family.write(copy, twin.into());
-        }
-        branching.extend([original, copy]);
-    }
-    // The branches' targets have become joins, so each edge needs a block of its own again.
-    for block in branching {
-        let mut exit = std::mem::take(&mut function.blocks[block].exit);
-        for target in exit.successors_mut() {
-            *target = function.add_block(Vec::new(), Exit::jump(*target, []), None);
-        }
-        function.blocks[block].exit = exit;
-    }
-    reconnect_uses(function, families);
-    function.renumber();
-}
-
-/// `families` has each duplicated variable, with the block of its original.
-fn reconnect_uses(function: &mut Function, mut families: FxHashMap<Var, (Block, Assignable)>) {
-    let mut order = Vec::new();
-    for (block, data) in function.blocks.iter_mut() {
-        for atom in data.atoms_mut() {
-            let Atom::Var(var) = *atom else { continue };
-            if let Some((_, family)) = families.get_mut(&var).filter(|(home, _)| *home != block) {
-                let stand_in = function.vars.alloc(family.variable.clone());
-                family.early_reads.push((block, stand_in));
-                *atom = stand_in.into();
-                order.push(var);
-            }
-        }
-    }
-    let cfg = Cfg::new(function);
-    let mut substitution = Substitution::default();
-    for (_, family) in order.iter().filter_map(|var| families.remove(var)) {
-        family.finish(function, &cfg, &mut substitution);
-    }
-    substitution.apply(function);
 }

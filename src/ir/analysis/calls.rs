@@ -4,8 +4,9 @@ use la_arena::ArenaMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::anf::{Atom, Callee, Effects, FuncId, Op, Shape, ShapeId, Tables, Test};
-use crate::ir::{Exit, Function, Inst, Program, id, index};
+use super::Loops;
+use crate::anf::{Atom, Callee, Cells, Effects, FuncId, Op, Shape, ShapeId, Tables, Test};
+use crate::ir::{Block, Exit, Function, Inst, Program, id, index};
 
 /// The shapes of the objects that `function` makes, names or tests for.
 pub fn shapes_used(function: &Function) -> impl Iterator<Item = ShapeId> {
@@ -146,5 +147,20 @@ impl ProgramEffects {
 
     pub fn of(&self, inst: &Inst) -> Effects {
         inst.callee().map_or_else(|| inst.effects(), |callee| self.of_call(callee))
+    }
+
+    /// What each loop of `function` may store to.
+    pub fn stores_in_loops(&self, function: &Function, loops: &Loops) -> ArenaMap<Block, Cells> {
+        let mut stores: ArenaMap<Block, Cells> = ArenaMap::new();
+        for (block, data) in function.blocks.iter().rev() {
+            let Some(header) = loops.innermost(block) else { continue };
+            let cells = stores.entry(header).or_default();
+            *cells = data.insts.iter().fold(*cells, |cells, inst| cells | self.of(inst).writes);
+            if let (inner, Some(outer)) = (*cells, loops.outer(block)) {
+                let cells = stores.entry(outer).or_default();
+                *cells = *cells | inner;
+            }
+        }
+        stores
     }
 }

@@ -37,6 +37,16 @@ impl Cfg {
         predecessors.next().filter(|_| predecessors.next().is_none())
     }
 
+    /// The predecessors that do not close a loop.
+    pub fn entrances(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.predecessors(block).filter(move |&predecessor| predecessor < block)
+    }
+
+    /// The predecessors that do.
+    pub fn latches(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.predecessors(block).filter(move |&predecessor| predecessor >= block)
+    }
+
     /// In normal form, an edge goes back to an earlier block only to close a loop.
     pub fn is_loop_header(&self, block: Block) -> bool {
         self.0[node(block)]
@@ -64,8 +74,7 @@ impl Dominators {
         let mut parents = vec![0; count];
         let mut climbed_for = vec![0; count];
         for block in 1..count {
-            let mut earlier =
-                cfg.predecessors(id(block)).map(index).filter(|&predecessor| predecessor < block);
+            let mut earlier = cfg.entrances(id(block)).map(index);
             let mut meeting = earlier.next().unwrap_or(0);
             for mut climber in earlier {
                 while climber != meeting && climbed_for[climber] != block {

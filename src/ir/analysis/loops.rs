@@ -18,8 +18,7 @@ impl Loops {
             Loops { innermost: vec![None; count], outer: vec![None; count], depths: vec![0; count] };
         // Inner loops have later headers, so they are complete when an outer one takes them in.
         for header in (0..count).rev().map(id) {
-            let mut unvisited: Vec<Block> =
-                cfg.predecessors(header).filter(|&latch| latch >= header).collect();
+            let mut unvisited: Vec<Block> = cfg.latches(header).collect();
             if !unvisited.is_empty() {
                 loops.innermost[index(header)] = Some(header);
             }
@@ -29,7 +28,7 @@ impl Loops {
                     let is_loop = loops.innermost[index(unit)].is_some();
                     let owners = if is_loop { &mut loops.outer } else { &mut loops.innermost };
                     owners[index(unit)] = Some(header);
-                    unvisited.extend(cfg.predecessors(unit).filter(|&predecessor| predecessor < unit));
+                    unvisited.extend(cfg.entrances(unit));
                 }
             }
         }
@@ -61,6 +60,17 @@ impl Loops {
 
     pub fn contains(&self, header: Block, block: Block) -> bool {
         self.around(block).find(|&other| other <= header) == Some(header)
+    }
+
+    /// The blocks of each loop that has no loop inside it, in order.
+    pub fn innermost_loops(&self) -> Vec<Vec<Block>> {
+        let mut members = vec![Vec::new(); self.innermost.len()];
+        for (block, header) in self.innermost.iter().enumerate() {
+            header.iter().for_each(|&header| members[index(header)].push(id(block)));
+        }
+        self.outer.iter().flatten().for_each(|&outer| members[index(outer)].clear());
+        members.retain(|blocks| !blocks.is_empty());
+        members
     }
 
     pub fn depth(&self, block: Block) -> u32 {

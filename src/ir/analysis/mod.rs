@@ -7,9 +7,11 @@ pub mod flow;
 mod kinds;
 mod loops;
 mod params;
+mod ranges;
 
 pub use calls::{CallGraph, ProgramEffects, shapes_used};
 pub use cfg::{Cfg, Dominators, Scoped};
 pub use kinds::Kinds;
 pub use loops::Loops;
 pub use params::needless_params;
+pub use ranges::Ranges;

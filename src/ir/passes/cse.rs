@@ -116,7 +116,7 @@ impl Table<'_> {
                     }
                 }
             }
-            (_, Some(&result)) if is_repeatable(inst) => self.insert(inst.op, &inst.args, result.into()),
+            (_, Some(&result)) if inst.is_repeatable() => self.insert(inst.op, &inst.args, result.into()),
             _ => {}
         }
     }
@@ -129,31 +129,9 @@ impl Table<'_> {
     }
 }
 
-/// Whether running it again, on the same memory, gives the same result and does nothing more.
-fn is_repeatable(inst: &Inst) -> bool {
-    let effects = inst.effects();
-    matches!(inst.op, Op::Check(_)) || effects.is_removable() && !effects.allocates
-}
-
-/// What each loop may store to.
-fn stores_in_loops(function: &Function, cfg: &Cfg, effects: &ProgramEffects) -> ArenaMap<Block, Cells> {
-    let loops = Loops::new(cfg);
-    let mut stores: ArenaMap<Block, Cells> = ArenaMap::new();
-    for (block, data) in function.blocks.iter().rev() {
-        let Some(header) = loops.innermost(block) else { continue };
-        let cells = stores.entry(header).or_default();
-        *cells = data.insts.iter().fold(*cells, |cells, inst| cells | effects.of(inst).writes);
-        if let (inner, Some(outer)) = (*cells, loops.outer(block)) {
-            let cells = stores.entry(outer).or_default();
-            *cells = *cells | inner;
-        }
-    }
-    stores
-}
-
 pub fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects) {
     let cfg = Cfg::new(function);
-    let stores_in_loops = stores_in_loops(function, &cfg, effects);
+    let stores_in_loops = effects.stores_in_loops(function, &Loops::new(&cfg));
     let (available, equal_to, sums) = Default::default();
     let mut table =
         Table { tables, available, equal_to, sums, memory: Memory([0; Cells::CLASSES]), latest_version: 0 };
@@ -185,7 +163,7 @@ pub fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffe
                 inst.op = Op::Binary(BinaryOp::ExactDiv);
             }
             match (
-                is_repeatable(inst).then(|| table.get(inst.op, &inst.args)).flatten(),
+                inst.is_repeatable().then(|| table.get(inst.op, &inst.args)).flatten(),
                 inst.results.first(),
             ) {
                 (Some(earlier), Some(&result)) => substitution.insert(result, earlier),

@@ -11,8 +11,10 @@ mod flow;
 mod fold;
 mod if_convert;
 mod inline;
+mod invariants;
 mod modulo_cons;
 mod pending;
+mod ranges;
 mod rotate;
 mod scalars;
 mod short_circuit;
@@ -22,6 +24,7 @@ mod tail_loops;
 mod thread;
 mod uncurry;
 mod unroll;
+mod unroll_loops;
 
 use super::Program;
 
@@ -58,9 +61,12 @@ const DCE: Pass = pass("dce", O1, dce::run);
 const EXPAND_APPLY: Pass = pass("expand-apply", O0, expand_apply::run);
 const FLOW: Pass = pass("flow", O2, flow::run);
 const FOLD: Pass = pass("fold", O1, fold::run);
+const HOIST: Pass = pass("hoist", O2, invariants::hoist);
 const IF_CONVERT: Pass = pass("if-convert", O2, if_convert::run);
 const INLINE: Pass = pass("inline", O1, inline::run);
 const MODULO_CONS: Pass = pass("modulo-cons", O2, modulo_cons::run);
+const PEEL: Pass = pass("peel", O2, invariants::peel);
+const RANGES: Pass = pass("ranges", O2, ranges::run);
 const ROTATE: Pass = pass("rotate", O2, rotate::run);
 const SCALARS: Pass = pass("scalars", O2, scalars::run);
 const SHORT_CIRCUIT: Pass = pass("short-circuit", O2, short_circuit::run);
@@ -70,6 +76,7 @@ const TAIL_LOOPS: Pass = pass("tail-loops", O1, tail_loops::run);
 const THREAD: Pass = pass("thread", O2, thread::run);
 const UNCURRY: Pass = pass("uncurry", O1, uncurry::run);
 const UNROLL: Pass = pass("unroll", O2, unroll::run);
+const UNROLL_LOOPS: Pass = pass("unroll-loops", O2, unroll_loops::run);
 
 /// Clears up after a pass that copies code or reveals facts.
 const TIDY: &[Pass] = &[CFG, FOLD, CHECKS, CSE, FOLD, DCE, CFG];
@@ -86,8 +93,10 @@ const SCHEDULE: &[(OptLevel, &[Pass])] = &[
     (O2, &[FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS, INLINE]), (O2, TIDY),
     // The last analysis: what follows makes holes and early arithmetic, which would mislead it.
     (O2, &[THREAD, SHORT_CIRCUIT, CFG, FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS]), (O2, TIDY),
-    (O2, &[ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
+    (O2, &[RANGES, ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
     (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
+    // Once a loop tests at the bottom, its first block runs on every trip.
+    (O2, &[HOIST, PEEL, CFG, CSE, UNROLL_LOOPS, CFG, FOLD, DCE, CFG]),
     (O0, &[EXPAND_APPLY]),
 ];
 

@@ -3,10 +3,10 @@
 //! copy makes on what the loop does not change cover every trip.
 
 use crate::ir::analysis::{Cfg, Loops};
-use crate::ir::ssa::duplicate_blocks;
+use crate::ir::duplicate::{Region, duplicate};
 use crate::ir::{Exit, Program};
 
-const LARGEST_COPIED: usize = 12;
+const LARGEST_COPIED: usize = 14;
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -16,11 +16,11 @@ pub fn run(program: &mut Program) {
         for (header, data) in function.blocks.iter().filter(|&(block, _)| cfg.is_loop_header(block)) {
             if let Exit::Branch(_, [then, otherwise]) = data.exit
                 && loops.contains(header, then) != loops.contains(header, otherwise)
-                && data.is_cheap_to_copy(LARGEST_COPIED)
+                && function.is_small_and_calls_nothing(&[header], LARGEST_COPIED)
             {
-                copies.push((header, cfg.predecessors(header).filter(|&from| from < header).collect()));
+                copies.push(Region { blocks: vec![header], entered_from: cfg.entrances(header).collect() });
             }
         }
-        duplicate_blocks(function, &copies);
+        duplicate(function, &copies);
     }
 }

@@ -5,10 +5,10 @@ use la_arena::ArenaMap;
 
 use crate::anf::{Atom, Op, Var};
 use crate::ir::analysis::Cfg;
-use crate::ir::ssa::duplicate_blocks;
+use crate::ir::duplicate::{Region, duplicate};
 use crate::ir::{BlockData, Exit, Inst, Program};
 
-const LARGEST_COPIED: usize = 4;
+const LARGEST_COPIED: usize = 6;
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -21,16 +21,17 @@ pub fn run(program: &mut Program) {
         };
         let mut copies = Vec::new();
         for (join, data) in function.blocks.iter().skip(1) {
-            let Some(position) = tested_param(data, &definitions).filter(|_| !cfg.is_loop_header(join))
-            else {
+            let Some(position) = tested_param(data, &definitions).filter(|_| {
+                !cfg.is_loop_header(join) && function.is_small_and_calls_nothing(&[join], LARGEST_COPIED)
+            }) else {
                 continue;
             };
             let telling = cfg
                 .predecessors(join)
                 .filter(|&from| is_telling(function.blocks[from].exit.args()[position]));
-            copies.extend(telling.map(|from| (join, vec![from])));
+            copies.extend(telling.map(|from| Region { blocks: vec![join], entered_from: vec![from] }));
         }
-        duplicate_blocks(function, &copies);
+        duplicate(function, &copies);
     }
 }
 
@@ -46,5 +47,5 @@ fn tested_param(block: &BlockData, definitions: &ArenaMap<Var, &Inst>) -> Option
         }
         Some(_) => return None,
     };
-    block.params.iter().position(|&param| param == subject).filter(|_| block.is_cheap_to_copy(LARGEST_COPIED))
+    block.params.iter().position(|&param| param == subject)
 }

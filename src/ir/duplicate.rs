@@ -1,0 +1,95 @@
+//! Copies blocks within a function, for some of their predecessors to go to instead. Threading, rotating,
+//! peeling and unrolling differ only in which blocks and which predecessors.
+
+use la_arena::ArenaMap;
+use rustc_hash::FxHashMap;
+
+use super::analysis::Cfg;
+use super::edit::Substitution;
+use super::ssa::Assignable;
+use super::{Block, Exit, Function};
+use crate::anf::{Atom, Var};
+
+/// Blocks, in order, that can be entered only through the first.
+pub struct Region {
+    pub blocks: Vec<Block>,
+    /// The blocks whose jumps to the first are to go to its copy. The copy's own go to the original.
+    pub entered_from: Vec<Block>,
+}
+
+/// Regions are the same or have no block in common. Afterwards, a use outside a region of what it defines
+/// sees whichever copy ran. Renumbers the function.
+pub fn duplicate(function: &mut Function, regions: &[Region]) {
+    if regions.is_empty() {
+        return;
+    }
+    // The region that each block is in, by its first block.
+    let mut heads: ArenaMap<Block, Block> = ArenaMap::new();
+    let mut families: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
+    for Region { blocks, entered_from } in regions {
+        let mut renamed = FxHashMap::default();
+        let mut copies = FxHashMap::default();
+        for &original in blocks {
+            let copy = function.add_copy(function.blocks[original].clone(), None, &mut renamed);
+            copies.insert(original, copy);
+            heads.extend([(original, blocks[0]), (copy, *copies.get(&blocks[0]).unwrap_or(&copy))]);
+            for &mut var in function.blocks[original].defined_mut() {
+                let new_family = || (blocks[0], Assignable::new(function.vars[var].clone()));
+                let (_, family) = families.entry(var).or_insert_with(new_family);
+                family.write(original, var.into());
+                family.write(copy, renamed[&var].into());
+            }
+        }
+        for original in blocks {
+            let targets = function.blocks[copies[original]].exit.successors_mut().iter_mut();
+            targets
+                .filter(|target| **target != blocks[0])
+                .for_each(|target| *target = *copies.get(target).unwrap_or(target));
+        }
+        entered_from
+            .iter()
+            .for_each(|&from| function.blocks[from].exit.successors_mut().fill(copies[&blocks[0]]));
+    }
+    split_edges_out(function, &heads);
+    reconnect_uses(function, &heads, families);
+    function.renumber();
+}
+
+/// Where a region branches out, the target has become a join, so each edge needs a block of its own again.
+fn split_edges_out(function: &mut Function, heads: &ArenaMap<Block, Block>) {
+    for (block, head) in heads.iter() {
+        let mut exit = std::mem::take(&mut function.blocks[block].exit);
+        if !matches!(exit, Exit::Jump(..)) {
+            for target in exit.successors_mut().iter_mut().filter(|target| heads.get(**target) != Some(head))
+            {
+                *target = function.add_block(Vec::new(), Exit::jump(*target, []), None);
+            }
+        }
+        function.blocks[block].exit = exit;
+    }
+}
+
+fn reconnect_uses(
+    function: &mut Function,
+    heads: &ArenaMap<Block, Block>,
+    mut families: FxHashMap<Var, (Block, Assignable)>,
+) {
+    let mut used = Vec::new();
+    for (block, data) in function.blocks.iter_mut() {
+        for atom in data.atoms_mut() {
+            let Atom::Var(var) = *atom else { continue };
+            if let Some((_, family)) =
+                families.get_mut(&var).filter(|(head, _)| heads.get(block) != Some(head))
+            {
+                *atom = family.read_at_start(block, &mut function.vars).into();
+                used.push(var);
+            }
+        }
+    }
+    let cfg = Cfg::new(function);
+    let mut substitution = Substitution::default();
+    for (_, family) in used.iter().filter_map(|var| families.remove(var)) {
+        family.finish(function, &cfg, &mut substitution);
+    }
+    substitution.apply(function);
+}

@@ -1,0 +1,31 @@
+//! Removes the checks of array indices, array sizes and divisors that the range analysis shows to pass.
+
+use crate::anf::{Op, Rep, Test};
+use crate::ir::analysis::Ranges;
+use crate::ir::{Block, Function, Inst, Program};
+
+pub fn run(program: &mut Program) {
+    for function in program.functions.values_mut() {
+        if function.vars.values().all(|var| var.rep != Rep::I32) {
+            continue;
+        }
+        let ranges = Ranges::new(function);
+        let verdicts =
+            function.blocks.iter().flat_map(|(block, data)| data.insts.iter().map(move |inst| (block, inst)));
+        let verdicts: Vec<bool> =
+            verdicts.map(|(block, inst)| always_passes(function, &ranges, block, inst)).collect();
+        let mut verdicts = verdicts.into_iter();
+        function.blocks.values_mut().for_each(|block| block.insts.retain(|_| verdicts.next() == Some(false)));
+    }
+}
+
+fn always_passes(function: &Function, ranges: &Ranges, block: Block, inst: &Inst) -> bool {
+    match (inst.op, &inst.args[..]) {
+        (Op::Check(Test::HasItem), &[array, index]) => ranges.is_index_of(index, array, block),
+        (Op::Check(Test::NonNegative), &[size]) => ranges.is_at_least(size, 0, block),
+        (Op::Check(Test::NonZero), &[divisor]) => {
+            function.rep(divisor) == Rep::I32 && ranges.is_at_least(divisor, 1, block)
+        }
+        _ => false,
+    }
+}
