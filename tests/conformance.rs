@@ -53,7 +53,7 @@ fn interpreted() {
     conforms(|program, source, given| interpret(program, source, given, u64::MAX).unwrap());
 }
 
-/// The cases that test endurance take minutes on unoptimised ANF, and gigabytes for its wide frames. Of
+/// The cases that test endurance are slow here, and the deepest needs gigabytes for ANF's wide frames. Of
 /// those, only the first million calls are run.
 #[test]
 fn bird_interpreted_as_anf() {

@@ -194,6 +194,9 @@ fn large_programs_take_no_host_stack() {
         output(format!("System.out.print({});", nest("", "\"\"", " + \"1\"", 20_000))),
         "1".repeat(20_001)
     );
+    let each = |form: &str| String::from_iter((0..20_000).map(|n| form.replace('#', &format!("v{n}"))));
+    let chain = nest("if (n == 0) while (true) {} else ", &format!("{{ {} }}", each("# = 4;")), "", 20_000);
+    assert_eq!(output(each("int #;") + &chain + "n = v9;"), "4");
 
     let classes: String =
         (1..=5_000).map(|n| format!("class C{n} extends C{} {{ int f{n}; }}\n", n - 1)).collect();

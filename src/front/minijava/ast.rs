@@ -78,6 +78,7 @@ pub struct Stmt {
     pub kind: StmtKind,
     /// The keyword that it starts with, or else the whole of it.
     pub at: Span,
+    pub span: Span,
 }
 
 #[derive(Debug)]
@@ -184,7 +185,7 @@ impl Tree {
             StmtKind::Print { .. } => "System".len(),
             _ => whole.len(),
         };
-        self.stmts.alloc(Stmt { kind, at: (whole.start..whole.start + length).into() })
+        self.stmts.alloc(Stmt { kind, at: (whole.start..whole.start + length).into(), span: whole.into() })
     }
 
     pub fn add_use(&mut self, variable: Name) -> ExprId {

@@ -41,7 +41,7 @@ pub fn faults(program: &Program) -> Vec<Fault> {
     flow.faults
 }
 
-/// Follows the code in source order.
+/// Follows the code, keeping what is known at the point that it has reached.
 struct Flow<'a> {
     program: &'a Program,
     faults: Vec<Fault>,
@@ -66,8 +66,8 @@ struct Outcomes {
 /// What the end of a branch is like.
 struct BranchEnd {
     can_finish: bool,
-    /// The locals that it has assigned; `None` if no path leads there, which counts as all of them.
-    gained: Option<Vec<VariableId>>,
+    /// If no path leads there, every local counts as assigned.
+    is_reached: bool,
 }
 
 impl Flow<'_> {
@@ -115,15 +115,15 @@ impl Flow<'_> {
             }
             StmtKind::If { condition, then, otherwise } => {
                 let Outcomes { may_hold, may_fail } = self.condition(condition);
-                let (first, second) = (self.branch(then, may_hold), self.branch(otherwise, may_fail));
-                self.join(first.gained, second.gained, stmt.at);
-                return first.can_finish || second.can_finish;
+                return self.either([(then, may_hold), (otherwise, may_fail)], stmt.at);
             }
             StmtKind::While { condition, body } => {
                 let Outcomes { may_hold, may_fail } = self.condition(condition);
                 let constant = self.program.constants.truth(condition);
                 if constant != Some(false) {
+                    let mark = self.gained.len();
                     self.branch(body, may_hold);
+                    self.undo(mark);
                 }
                 self.rule_out_unless(may_fail, stmt.at);
                 return constant != Some(true);
@@ -154,31 +154,41 @@ impl Flow<'_> {
         }
     }
 
-    /// Follows a statement that may or may not run, and then undoes what it has assigned.
+    /// Follows a statement that may or may not run.
     fn branch(&mut self, id: StmtId, is_possible: bool) -> BranchEnd {
         let stmt = &self.program.tree.stmts[id];
         if let StmtKind::Declare(_) = stmt.kind {
             self.faults.push(Fault::BareDeclaration { at: stmt.at });
         }
-        let (mark, before) = (self.gained.len(), self.impossible_since);
+        let before = self.impossible_since;
         self.rule_out_unless(is_possible, stmt.at);
         let can_finish = self.stmts(&[id]);
         let is_reached = std::mem::replace(&mut self.impossible_since, before) == before && can_finish;
-        let gained = self.gained.split_off(mark);
-        self.unassigned.extend(&gained);
-        BranchEnd { can_finish, gained: is_reached.then_some(gained) }
+        BranchEnd { can_finish, is_reached }
     }
 
-    /// After an `if`, a local is assigned if both branches have assigned it.
-    fn join(&mut self, first: Option<Vec<VariableId>>, second: Option<Vec<VariableId>>, at: Span) {
-        match (first, second) {
-            (None, None) => self.rule_out_unless(false, at),
-            (Some(only), None) | (None, Some(only)) => only.into_iter().for_each(|local| self.assign(local)),
-            (Some(first), Some(second)) => {
-                let first: FxHashSet<VariableId> = first.into_iter().collect();
-                second.into_iter().filter(|local| first.contains(local)).for_each(|local| self.assign(local));
-            }
+    /// Takes back the assignments since `gained` had the length `mark`, and gives them.
+    fn undo(&mut self, mark: usize) -> Vec<VariableId> {
+        let undone = self.gained.split_off(mark);
+        self.unassigned.extend(&undone);
+        undone
+    }
+
+    /// Follows the branches of an `if`, after which a local is assigned if both have assigned it. Only the
+    /// shorter one's work is always undone, so a long chain does not redo the same work at each level.
+    fn either(&mut self, mut branches: [(StmtId, bool); 2], at: Span) -> bool {
+        branches.sort_by_key(|&(branch, _)| self.program.tree.stmts[branch].span.range().len());
+        let mark = self.gained.len();
+        let shorter = self.branch(branches[0].0, branches[0].1);
+        let mut kept = self.undo(mark);
+        let longer = self.branch(branches[1].0, branches[1].1);
+        if shorter.is_reached {
+            kept.retain(|local| !longer.is_reached || !self.unassigned.contains(local));
+            self.undo(mark);
+            kept.into_iter().for_each(|local| self.assign(local));
         }
+        self.rule_out_unless(shorter.is_reached || longer.is_reached, at);
+        shorter.can_finish || longer.can_finish
     }
 
     fn expr(&mut self, id: ExprId) {
