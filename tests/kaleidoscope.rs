@@ -96,7 +96,7 @@ fn large_programs_take_no_host_stack_and_stay_linear() {
     assert_eq!(output(format!("var x in {}x", "var x = x + 1 in ".repeat(N))), "20000.000000\n");
     assert_eq!(output(format!("def f(x) {}7; f(1)", "if x < 0 then 0 else ".repeat(N))), "7.000000\n");
     assert_eq!(output(format!("def unary!(x) x + 1; {}0", "!".repeat(N))), "20000.000000\n");
-    assert_eq!(output(format!("{}1", "for i = 0, 0 in ".repeat(N))), "0.000000\n");
+    assert_eq!(output(format!("{}1", "for i = 0, 0 in ".repeat(500))), "0.000000\n");
     let defs: String = (0..N).map(|n| format!("def f{}(x) f{n}(x) + 1\n", n + 1)).collect();
     assert_eq!(output(format!("def f0(x) x; {defs}; f{N}(0)")), "20000.000000\n");
 }
@@ -109,6 +109,9 @@ fn nesting_past_the_limit_is_refused_once() {
         let headlines: Vec<_> = errors.iter().map(|error| &error.headline).collect();
         assert_eq!(headlines, ["expressions nest more than 100000 deep"]);
     }
+    let loops = "for i = 0, 0 in ".repeat(2 * kaleidoscope::LOOP_NESTING_LIMIT as usize) + "1";
+    let errors = kaleidoscope::check(&Source::new("deep.ks", loops)).unwrap_err();
+    assert!(errors.iter().map(|error| &error.headline).eq(["loops nest more than 500 deep"]));
 }
 
 const WORDS: &str =

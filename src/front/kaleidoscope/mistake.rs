@@ -2,10 +2,10 @@
 
 use smol_str::SmolStr;
 
-use super::NESTING_LIMIT;
 use super::ast::{Fixity, Prototype};
 use super::lexer::Token;
 use super::operators::{PRECEDENCES, symbol_of};
+use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
 use crate::anf::Span;
 use crate::front::wording::{did_you_mean, duplicate, stray_character};
 use crate::front::{Diagnostic, Name};
@@ -34,6 +34,9 @@ pub enum Mistake {
         at: Span,
     },
     OperandCount(Prototype),
+    LoopsTooDeep {
+        at: Span,
+    },
     TooDeep {
         at: Span,
     },
@@ -111,11 +114,8 @@ impl From<Mistake> for Diagnostic {
                 let headline = format!("`{}` must have {}", name.text, counted(operands, "parameter"));
                 Diagnostic::new(headline, span, format!("this has {}", params.len()))
             }
-            Mistake::TooDeep { at } => {
-                let headline = format!("expressions nest more than {NESTING_LIMIT} deep");
-                Diagnostic::new(headline, at, "the limit is reached here")
-                    .hint(Some("move part of the expression into a `def`"))
-            }
+            Mistake::TooDeep { at } => too_deep("expressions", NESTING_LIMIT, at),
+            Mistake::LoopsTooDeep { at } => too_deep("loops", LOOP_NESTING_LIMIT, at),
             Mistake::UnknownVariable { name: Name { text, span }, similar, in_prototype, is_function } => {
                 let unknown =
                     Diagnostic::new(format!("unknown variable `{text}`"), span, "nothing binds it here");
@@ -165,6 +165,11 @@ impl From<Mistake> for Diagnostic {
             }
         }
     }
+}
+
+fn too_deep(what: &str, limit: u32, at: Span) -> Diagnostic {
+    Diagnostic::new(format!("{what} nest more than {limit} deep"), at, "the limit is reached here")
+        .hint(Some("move part of the expression into a `def`"))
 }
 
 fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -> Diagnostic {

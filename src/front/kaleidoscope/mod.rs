@@ -29,6 +29,9 @@ use crate::anf::Source;
 /// How deeply expressions may nest. Each term of a sum and each `else if` is a level.
 pub const NESTING_LIMIT: u32 = 100_000;
 
+/// How deeply loops may nest. Finding the SSA form of their variables takes time by the square of that.
+pub const LOOP_NESTING_LIMIT: u32 = 500;
+
 /// A text with more faulty items than this is not a Kaleidoscope program, and the rest of it is not read.
 const MOST_FAULTY_ITEMS: usize = 100;
 

@@ -5,10 +5,10 @@
 use la_arena::{Arena, ArenaMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::NESTING_LIMIT;
 use super::ast::{Body, Expr, ExprId, Item, ItemId, Loop, Program, Prototype, Tree, VariableId};
 use super::mistake::Mistake;
 use super::operators::symbol_of;
+use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
 use crate::anf::Span;
 use crate::front::Name;
 use crate::front::wording::similar_name;
@@ -60,8 +60,19 @@ fn repeated_params(prototype: &Prototype) -> impl Iterator<Item = Mistake> {
 fn resolve(program: &Program, own: Option<&Prototype>, body: &mut Body, mistakes: &mut Vec<Mistake>) {
     let Tree { exprs, spans, variables, meanings, assigned } = &mut body.tree;
     let scope = FxHashMap::default();
-    let mut resolver =
-        Resolver { program, own, exprs, spans, variables, meanings, assigned, mistakes, scope, depth: 0 };
+    let mut resolver = Resolver {
+        program,
+        own,
+        exprs,
+        spans,
+        variables,
+        meanings,
+        assigned,
+        mistakes,
+        scope,
+        depth: 0,
+        loops: 0,
+    };
     for (param, _) in variables.iter().take(own.map_or(0, |prototype| prototype.params.len())) {
         resolver.bind(param);
     }
@@ -80,6 +91,8 @@ struct Resolver<'a> {
     /// The variables that each name could mean, innermost last.
     scope: FxHashMap<&'a str, Vec<VariableId>>,
     depth: u32,
+    /// How many enclose the current expression.
+    loops: u32,
 }
 
 impl Resolver<'_> {
@@ -120,7 +133,12 @@ impl Resolver<'_> {
                 self.expr(start);
                 self.assigned.insert(variable);
                 self.bind(variable);
+                self.loops += 1;
+                if self.loops == LOOP_NESTING_LIMIT + 1 {
+                    self.mistakes.push(Mistake::LoopsTooDeep { at: self.variables[variable].span });
+                }
                 [Some(condition), step, Some(body)].into_iter().flatten().for_each(|part| self.expr(part));
+                self.loops -= 1;
                 self.unbind(variable);
             }
             Expr::Var { bindings, body } => {
