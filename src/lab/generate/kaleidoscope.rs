@@ -172,6 +172,8 @@ impl Generator<'_> {
         let text = match self.below(10) {
             0..=5 if !names.is_empty() => self.pick(&names),
             6 => self.pick(AWKWARD_NUMBERS).into(),
+            // No pass can tell that this is a constant.
+            0 | 1 | 8 => format!("huge(1, 9) * {}.25", self.below(9)),
             7 => format!("{}.{}", self.below(30), self.below(1000)),
             _ => self.below(5).to_string(),
         };
