@@ -64,6 +64,14 @@ fn a_name_defined_again_leaves_earlier_uses_alone() {
 }
 
 #[test]
+fn defs_that_call_each_other_may_come_one_by_one() {
+    let input = "def slip n = m end\ndef even n = if n = 0 then true else odd (n - 1) end\n\n\
+                 def odd n = if n = 0 then false else even (n - 1) end\n(even 7, odd 7)";
+    let answers = answers("bird", input, &[]);
+    assert!(answers.matches("error").count() == 2 && answers.ends_with("(false, true)\n"), "{answers}");
+}
+
+#[test]
 fn kept_values_survive_collections() {
     let input =
         "let r = {a: (1, 2)}\ndef churn n = if n = 0 then 0 else churn ((n - 1, n)[0]) end\nchurn 100000\nr";

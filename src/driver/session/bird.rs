@@ -4,7 +4,7 @@ use super::{Dialogue, Entry, Subject};
 use crate::anf::Source;
 use crate::front::Diagnostic;
 use crate::front::bird::ast::Expr;
-use crate::front::bird::{Action, Entries, lower_def, lower_expression};
+use crate::front::bird::{Action, Added, Entries, lower_def, lower_expression};
 use crate::interp::bird::Legacy;
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ impl Dialogue for Bird {
     }
 
     fn enter(&mut self, entry: &mut Entry) {
-        let (last_def, action) = match self.entries.add(entry.source, entry.start) {
+        let Added { last_def, action } = match self.entries.add(entry.source, entry.start) {
             Ok(added) => added,
             Err(diagnostics) => return entry.reject(diagnostics),
         };
@@ -39,8 +39,8 @@ impl Dialogue for Bird {
 
     fn subject(&self, source: &Source, start: usize) -> Result<Option<Subject>, Vec<Diagnostic>> {
         let mut entries = self.entries.clone();
-        let (def, action) = match entries.def_named(source.text()[start..].trim()) {
-            Some(def) => (Some(def), None),
+        let Added { last_def, action } = match entries.def_named(source.text()[start..].trim()) {
+            Some(def) => Added { last_def: Some(def), action: None },
             None => entries.add(source, start)?,
         };
         Ok(match action {
@@ -50,7 +50,7 @@ impl Dialogue for Bird {
                     matches!(entries.program().exprs[action.expr()], Expr::Name(_) | Expr::Fun(_));
                 Some(if may_be_function { Subject::Function(lowered) } else { Subject::Expression(lowered) })
             }
-            None => def.map(|def| Subject::Function(lower_def(entries.program(), def))),
+            None => last_def.map(|def| Subject::Function(lower_def(entries.program(), def))),
         })
     }
 }

@@ -11,7 +11,7 @@ mod parser;
 mod resolve;
 
 pub use ast::Program;
-pub use entry::{Action, Entries};
+pub use entry::{Action, Added, Entries};
 pub use lower::{lower, lower_def, lower_expression};
 
 use self::mistake::Mistake;
