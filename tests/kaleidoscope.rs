@@ -4,6 +4,7 @@
 use hatch::anf::Source;
 use hatch::driver::{Error, Language};
 use hatch::front::{ErrorFormat, kaleidoscope, render};
+use hatch::ir;
 use hatch::lab::run::{Given, interpret};
 use insta::assert_snapshot;
 use proptest::prelude::*;
@@ -126,7 +127,7 @@ proptest! {
     ) {
         let source = Source::new("jumble.ks", words.join(" "));
         match kaleidoscope::check(&source) {
-            Ok(program) => prop_assert!(hatch::ir::verify(&hatch::ir::build(&kaleidoscope::lower(&program))).is_ok()),
+            Ok(program) => prop_assert!(ir::verify(&ir::build(&kaleidoscope::lower(&program))).is_ok()),
             Err(errors) => {
                 let shown = render(&errors, &source, ErrorFormat::Human, false);
                 prop_assert_eq!(shown.matches("┌─ jumble.ks").count(), errors.len());

@@ -59,7 +59,8 @@ fn bird_keeps_values_and_runs_effects_once() {
 
 #[test]
 fn a_name_defined_again_leaves_earlier_uses_alone() {
-    let input = "def f x = 1 end\nlet n = 2\nlet g = fun x -> f x + n\ndef f x = 10 end\nlet n = n * 10\n(g 0, f 0 + n)";
+    let input = "def f x = 1 end\nlet n = 2\nlet g = fun x -> f x + n\n\
+                 def f x = 10 end\nlet n = n * 10\n(g 0, f 0 + n)";
     assert_eq!(answers("bird", input, &[]), "(3, 30)\n");
 }
 

@@ -58,7 +58,7 @@ impl Lines {
         self.waiting.pop_front().map_or(Line::End, Line::Text)
     }
 
-    /// The first verdict on the lines to come, which stay to be read. It waits for a pipe, but not for a person.
+    /// The first verdict on the lines to come, which stay to be read. It waits for a pipe, not a person.
     pub fn find_ahead<T>(&mut self, verdict: impl Fn(&str) -> Option<T>) -> Option<T> {
         for position in 0.. {
             if position == self.waiting.len() && self.editor.is_none() {

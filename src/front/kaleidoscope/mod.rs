@@ -53,8 +53,9 @@ pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Resul
     {
         let item = parsed.item.map_err(|mistake| vec![*mistake]).and_then(|item| resolve::add(program, item));
         items.push(item.map_err(|mut mistakes| {
-            mistakes.retain(|mistake| {
-                !matches!(mistake, Mistake::UnknownFunction { name, .. } if faulty_functions.contains(&name.text))
+            mistakes.retain(|mistake| match mistake {
+                Mistake::UnknownFunction { name, .. } => !faulty_functions.contains(&name.text),
+                _ => true,
             });
             faulty_functions.extend(parsed.function);
             faulty_items += usize::from(!mistakes.is_empty());
