@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hatch::driver::Language;
 use hatch::ir::passes::{self, OptLevel};
-use hatch::ir::{self, Program};
+use hatch::ir::{self, Forking, Program};
 use hatch::lab::generate::{JavaPrograms, Programs};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
@@ -34,6 +34,7 @@ fn each_pass_does_what_its_listings_show() {
     let cases = [include_str!("../docs/passes.md"), include_str!("passes.md")].map(cases).concat();
     for &(pass, before, after) in &cases {
         let mut program = ir::parse(before).unwrap_or_else(|error| panic!("{pass}: {error}\n{before}"));
+        program.forking = Forking::WhereItPays;
         (passes::named(pass).unwrap().run)(&mut program);
         ir::verify(&program).unwrap();
         assert_eq!(program.to_string(), after, "{pass}:\n{before}");
@@ -50,7 +51,7 @@ fn generated(count: usize) -> impl Iterator<Item = Program> {
     (0..2 * count).map(move |number| {
         let (language, programs) = &languages[number % 2];
         let source = programs.new_tree(&mut runner).unwrap().current().source();
-        ir::build(&language.check(&source).unwrap().lower())
+        Program { forking: Forking::WhereItPays, ..ir::build(&language.check(&source).unwrap().lower()) }
     })
 }
 

@@ -98,6 +98,7 @@ impl Effects {
             Op::Print | Op::Fork => Effects { reads: Cells::ALL, ..Effects::INTERACTS },
             Op::Display | Op::PutByte | Op::Input => Effects::INTERACTS,
             Op::Sleep | Op::Pipe | Op::Connect | Op::Read | Op::Write => Effects::INTERACTS,
+            Op::ForkDepth | Op::ClaimCore | Op::AwaitWorker => Effects::INTERACTS,
             Op::Call(_) => Effects::ANY,
         }
     }

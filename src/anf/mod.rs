@@ -6,6 +6,7 @@
 
 mod atom;
 mod builder;
+pub mod dependence;
 mod effects;
 mod evaluate;
 mod names;
@@ -115,4 +116,26 @@ pub enum End {
     Exit,
     /// Control never gets here, as after an `if` both of whose blocks return.
     Unreachable,
+}
+
+impl Action {
+    /// The blocks nested in it.
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> + use<> {
+        let blocks = match *self {
+            Action::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Action::Loop(body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+}
+
+impl End {
+    pub fn operands(&self) -> &[Atom] {
+        match self {
+            End::Yield(value) | End::Return(value) => value.as_slice(),
+            End::TailCall { args, .. } => args,
+            End::Break | End::Exit | End::Unreachable => &[],
+        }
+    }
 }

@@ -67,10 +67,18 @@ pub enum Op {
     /// `from, to`, two pipes: the channel that reads from one and writes to the other. This process lets
     /// go of their other ends.
     Connect,
-    /// `channel`: the next value.
+    /// `channel`: the next value. From a worker it may have any representation.
     Read,
     /// `channel, value`.
     Write,
+
+    // Only `--auto-parallel` makes the rest.
+    /// `family`, a constant `I32`: the depth of recursion from which that family does not fork, as `I32`.
+    ForkDepth,
+    /// `family, depth`, both `I32`: `Bool`. If it holds, the next `Pipe` and `Fork` start a worker.
+    ClaimCore,
+    /// `pipe`: waits for the worker that writes to it, and tells as a `Bool` whether that gave a value.
+    AwaitWorker,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

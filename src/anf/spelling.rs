@@ -52,6 +52,9 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Connect, "connect"),
     (Op::Read, "read"),
     (Op::Write, "write"),
+    (Op::ForkDepth, "fork_depth"),
+    (Op::ClaimCore, "claim_core"),
+    (Op::AwaitWorker, "await_worker"),
 ];
 
 /// The tests that have no details, as they follow `is_` or `check_`.

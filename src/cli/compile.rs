@@ -37,6 +37,8 @@ enum Emit {
     Ir,
     /// NASM assembly
     Asm,
+    /// The dependence graphs, for Graphviz
+    Dag,
     /// The object to link assembly with; needs -o and no program
     Runtime,
     /// The same for assembly that calls C, which `cc -no-pie` links
@@ -56,6 +58,7 @@ impl Compile {
             Some(Emit::Anf) => Some(Stage::Anf),
             Some(Emit::Ir) => Some(Stage::Ir),
             Some(Emit::Asm) => Some(Stage::Asm),
+            Some(Emit::Dag) => Some(Stage::Dag),
             Some(Emit::Runtime) => return write_runtime(RUNTIME_OBJECT, self.output),
             Some(Emit::HostedRuntime) => return write_runtime(HOSTED_RUNTIME_OBJECT, self.output),
         };

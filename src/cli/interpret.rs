@@ -8,6 +8,8 @@ use clap::Args;
 
 use super::options::SourceFlags;
 use super::{Failure, Outcome};
+use crate::driver::dependences;
+use crate::interp::anf::schedule;
 use crate::interp::{Host, Limits, SystemClock};
 
 /// Run a program in an interpreter, with no assembler or linker
@@ -15,6 +17,9 @@ use crate::interp::{Host, Limits, SystemClock};
 pub struct Interpret {
     /// The program
     file: PathBuf,
+    /// Run each block's operations in a random order that its dependence graph allows
+    #[arg(long, value_name = "N")]
+    schedule_seed: Option<u64>,
     /// The program's own arguments
     #[arg(last = true)]
     args: Vec<OsString>,
@@ -28,14 +33,28 @@ impl Interpret {
         let program =
             language.check(&source).and_then(|program| program.check_externs(&[]).map(|()| program));
         let program = program.map_err(Failure::of(&source, self.source.error_format))?;
-        let mut host = Host {
-            args: &self.args,
-            input: &mut io::stdin().lock(),
-            output: &mut io::stdout().lock(),
-            errors: &mut io::stderr(),
-            clock: &mut SystemClock::default(),
-            limits: Limits::from_variables(|name| std::env::var(name).ok()).map_err(Failure::WrongCall)?,
-        };
-        Ok(program.interpret(&source, &mut host))
+        with_host(&self.args, &mut io::stdout().lock(), |host| match self.schedule_seed {
+            None => program.interpret(&source, host),
+            Some(seed) => {
+                let program = program.lower();
+                schedule::run(&program, &dependences(&program), Some(seed), &source, host).0
+            }
+        })
     }
+}
+
+/// Hands `run` this process's input, errors, clock and limits.
+pub fn with_host<T>(
+    args: &[OsString],
+    output: &mut dyn io::Write,
+    run: impl FnOnce(&mut Host) -> T,
+) -> Result<T, Failure> {
+    Ok(run(&mut Host {
+        args,
+        input: &mut io::stdin().lock(),
+        output,
+        errors: &mut io::stderr(),
+        clock: &mut SystemClock::default(),
+        limits: Limits::from_variables(|name| std::env::var(name).ok()).map_err(Failure::WrongCall)?,
+    }))
 }

@@ -5,6 +5,7 @@ mod check;
 mod compile;
 mod interpret;
 mod options;
+mod parallelism;
 mod repl;
 mod run;
 
@@ -34,6 +35,7 @@ enum Command {
     Run(run::Run),
     Interpret(interpret::Interpret),
     Check(check::Check),
+    Parallelism(parallelism::Parallelism),
     Repl(repl::Repl),
 }
 
@@ -44,6 +46,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(command)) => command.execute(),
         Some(Command::Interpret(command)) => command.execute(),
         Some(Command::Check(command)) => command.execute(),
+        Some(Command::Parallelism(command)) => command.execute(),
         Some(Command::Repl(command)) => command.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report))

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Failure;
 use crate::anf::Source;
-use crate::driver::{self, Assembler, Language, OptLevel, Options};
+use crate::driver::{self, Assembler, Forking, Language, OptLevel, Options};
 use crate::front::ErrorFormat;
 
 #[derive(Args)]
@@ -42,6 +42,9 @@ pub struct BuildFlags {
     /// What turns the assembly into machine code
     #[arg(long, default_value = "builtin")]
     assembler: Assembler,
+    /// Run independent, expensive calls in several processes
+    #[arg(long)]
+    auto_parallel: bool,
     /// An object or library with C functions for the program's externs
     #[arg(long, value_name = "OBJECT")]
     link: Vec<PathBuf>,
@@ -74,7 +77,18 @@ fn passes(lowest: OptLevel, others: &[&'static str]) -> PossibleValuesParser {
 
 impl BuildFlags {
     pub fn options(self) -> Options {
-        let BuildFlags { level, assembler, link, dump_after, skip_pass, verify, timings } = self;
-        Options { level, assembler, objects: link, verify, dump_after, skipped_passes: skip_pass, timings }
+        let BuildFlags { level, assembler, auto_parallel, link, dump_after, skip_pass, verify, timings } =
+            self;
+        let forking = if auto_parallel { Forking::WhereItPays } else { Forking::Never };
+        Options {
+            level,
+            assembler,
+            forking,
+            objects: link,
+            verify,
+            dump_after,
+            skipped_passes: skip_pass,
+            timings,
+        }
     }
 }

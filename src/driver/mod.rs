@@ -5,6 +5,7 @@ mod externs;
 mod files;
 mod language;
 mod link;
+mod parallelism;
 mod session;
 
 use std::path::{Path, PathBuf};
@@ -14,12 +15,15 @@ pub use error::Error;
 pub use files::{LARGEST_SOURCE, read_source, temporary_folder, write_file};
 pub use language::{Checked, Language};
 pub use link::{Assembler, HOSTED_RUNTIME_OBJECT, RUNTIME_OBJECT, link};
+pub use parallelism::dependences;
 pub use session::Session;
 
 pub use crate::backend::Comments;
+pub use crate::ir::Forking;
 pub use crate::ir::passes::OptLevel;
 
 use crate::anf::Source;
+use crate::anf::dependence::Drawing;
 use crate::backend::{self, Assembly};
 use crate::ir::{self, passes};
 use crate::runtime::layout::Header;
@@ -28,6 +32,7 @@ use crate::runtime::layout::Header;
 pub struct Options {
     pub level: OptLevel,
     pub assembler: Assembler,
+    pub forking: Forking,
     /// Objects and libraries that define C functions.
     pub objects: Vec<PathBuf>,
     /// Whether to check the IR after every pass.
@@ -46,6 +51,7 @@ pub enum Stage {
     Anf,
     Ir,
     Asm,
+    Dag,
 }
 
 /// One source on its way through the compiler. Each stage runs those before it.
@@ -71,6 +77,7 @@ impl Pipeline<'_> {
 
     fn optimise(&self, anf: &crate::anf::Program) -> Result<ir::Program, Error> {
         let mut program = self.timed("build", || ir::build(anf));
+        program.forking = self.options.forking;
         self.inspect("build", &program)?;
         for pass in passes::schedule(self.options.level) {
             if !self.options.skipped_passes.iter().any(|name| name == pass.name) {
@@ -102,11 +109,19 @@ impl Pipeline<'_> {
     }
 
     pub fn listing(&self, stage: Stage) -> Result<String, Error> {
+        match stage {
+            Stage::Ast => Ok(self.checked()?.to_string()),
+            _ => self.listing_of(&self.anf()?, stage),
+        }
+    }
+
+    /// The syntax tree is gone by now, so ANF stands in for it.
+    fn listing_of(&self, program: &crate::anf::Program, stage: Stage) -> Result<String, Error> {
         Ok(match stage {
-            Stage::Ast => self.checked()?.to_string(),
-            Stage::Anf => self.anf()?.to_string(),
-            Stage::Ir => self.ir()?.to_string(),
-            Stage::Asm => self.assembly(Comments::Quoted)?.to_string(),
+            Stage::Ast | Stage::Anf => program.to_string(),
+            Stage::Dag => Drawing { program, dags: &dependences(program) }.to_string(),
+            Stage::Ir => self.optimise(program)?.to_string(),
+            Stage::Asm => self.generate(&self.optimise(program)?, Comments::Quoted)?.to_string(),
         })
     }
 

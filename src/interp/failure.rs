@@ -18,7 +18,7 @@ pub struct Failure {
     pub at: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Evidence {
     None,
     Value(Value),

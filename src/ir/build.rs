@@ -19,6 +19,7 @@ pub fn build(program: &anf::Program) -> Program {
         main: program.main,
         rules: program.rules,
         origins,
+        forking: Default::default(),
     }
 }
 

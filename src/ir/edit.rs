@@ -78,15 +78,21 @@ impl Function {
         result.into()
     }
 
+    /// Moves the instructions from `position` on, and the exit, to a new block with these parameters.
+    pub fn split_before(&mut self, block: Block, position: usize, params: Vec<Var>) -> Block {
+        let data = &mut self.blocks[block];
+        let (insts, exit, exit_site) =
+            (data.insts.split_off(position), std::mem::take(&mut data.exit), data.exit_site);
+        self.blocks.alloc(BlockData { params, insts, exit, exit_site })
+    }
+
     /// Takes the instruction at `position` out of `block`, which is left with no exit. What followed it
     /// becomes a new block, whose parameters are the instruction's results.
     pub fn split_at(&mut self, block: Block, position: usize) -> (Inst, Block) {
-        let data = &mut self.blocks[block];
-        let insts = data.insts.split_off(position + 1);
-        let inst = data.insts.remove(position);
-        let (exit, exit_site) = (std::mem::take(&mut data.exit), data.exit_site);
-        data.exit_site = inst.site;
-        let rest = self.blocks.alloc(BlockData { params: inst.results.to_vec(), insts, exit, exit_site });
+        let rest =
+            self.split_before(block, position + 1, self.blocks[block].insts[position].results.to_vec());
+        let inst = self.blocks[block].insts.remove(position);
+        self.blocks[block].exit_site = inst.site;
         (inst, rest)
     }
 

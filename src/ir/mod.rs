@@ -34,6 +34,17 @@ pub struct Program {
     pub main: FuncId,
     pub rules: Rules,
     pub origins: Arena<Origin>,
+    pub forking: Forking,
+}
+
+/// Where the `auto-parallel` pass may have the program fork.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Forking {
+    #[default]
+    Never,
+    WhereItPays,
+    /// For tests: at cheap calls too, and with no idle core.
+    WhereLegal,
 }
 
 /// Where an instruction came from. Glue code has no site.

@@ -138,7 +138,8 @@ impl Verifier<'_> {
         let given = self.reps(&inst.args);
         let (operands, results) = self.signature(inst.op, &given)?;
         same_reps("is given", &given, &operands)?;
-        same_reps("binds", &reps_of(self.function, &inst.results), &results)
+        let bound = reps_of(self.function, &inst.results);
+        if inst.op == Op::Read && bound.len() == 1 { Ok(()) } else { same_reps("binds", &bound, &results) }
     }
 
     /// The operands and results of `op`. Where it takes any representation or number, `given` decides.
@@ -197,7 +198,10 @@ impl Verifier<'_> {
             Op::Input | Op::Arguments | Op::Pipe => (vec![], vec![Value]),
             Op::Fork => (vec![], vec![Bool]),
             Op::Read => (vec![Value], vec![Value]),
-            Op::Write => (vec![Value, Value], vec![]),
+            Op::Write => (vec![Value, any], vec![]),
+            Op::ForkDepth => (vec![I32], vec![I32]),
+            Op::ClaimCore => (vec![I32, I32], vec![Bool]),
+            Op::AwaitWorker => (vec![Value], vec![Bool]),
         })
     }
 }

@@ -31,6 +31,13 @@ pub const CALL_C: &str = "hatch_call_c";
 /// is libm's, the linker binds [`CALL_C`] to this.
 pub const CALL_LIBM: &str = "hatch_call_libm";
 
+/// Variable: for each of [`FORK_FAMILIES`], the 32-bit depth of recursion from which it does not fork.
+pub const FORK_DEPTHS: &str = "hatch_fork_depths";
+/// Families of functions that fork automatically are numbered modulo this.
+pub const FORK_FAMILIES: usize = 64;
+/// The family that forks whether or not that pays, for tests.
+pub const FORCED_FAMILY: i32 = -1;
+
 /// No frame moves the stack pointer by more than this without touching the stack on the way.
 pub const GUARD_BYTES: usize = 64 * 1024;
 
@@ -70,6 +77,11 @@ pub enum Service {
     ParseInt,
     /// `()`: the command line's arguments, without the program's name, as an array of strings.
     Arguments,
+    /// `(family, depth)`: 1 if a core is idle and a fork there is likely to pay. The next `Pipe` and `Fork`
+    /// are then for a worker, and never fail: a refused pipe is false, and a refused fork is 0.
+    ClaimCore,
+    /// `(pipe)`: waits for the newest worker. 1 if the pipe has its value, which is then to be read.
+    AwaitWorker,
 }
 
 impl Service {
@@ -89,6 +101,8 @@ impl Service {
             Service::Concat => "hatch_concat",
             Service::ParseInt => "hatch_parse_int",
             Service::Arguments => "hatch_arguments",
+            Service::ClaimCore => "hatch_claim_core",
+            Service::AwaitWorker => "hatch_await_worker",
         }
     }
 }

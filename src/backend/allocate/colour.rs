@@ -148,7 +148,8 @@ impl Wishes {
                 }
             });
         }
-        wishes.together.retain(|&(a, b, _)| !function.virtuals[a].is_slot && !function.virtuals[b].is_slot);
+        let kind = |value: Virtual| Some(class(&value)).filter(|_| !function.virtuals[value].is_slot);
+        wishes.together.retain(|&(a, b, _)| kind(a).is_some() && kind(a) == kind(b));
         wishes
     }
 

@@ -3,7 +3,7 @@
 use super::{Selector, class_of};
 use crate::anf::{Atom, Callee, Op, Rep};
 use crate::backend::convention::{self, CALL_TARGET, Passed};
-use crate::backend::machine::{Inst, Opcode, Operand, Target};
+use crate::backend::machine::{Class, Inst, Opcode, Operand, Target};
 use crate::backend::statics::ColumnKey;
 use crate::backend::x86::{Mnemonic, RDI, RSI, Width};
 use crate::ir;
@@ -27,7 +27,7 @@ impl Call {
 pub fn is_call(op: Op) -> bool {
     let is_inline = matches!(op, Op::Binary(_) | Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_))
         || matches!(op, Op::Is(_) | Op::Check(_) | Op::New(_) | Op::Partial)
-        || matches!(op, Op::Length | Op::Arity | Op::Load(_) | Op::Store(..));
+        || matches!(op, Op::Length | Op::Arity | Op::ForkDepth | Op::Load(_) | Op::Store(..));
     !is_inline
 }
 
@@ -40,7 +40,11 @@ impl Selector<'_, '_> {
             Op::Fork => self.prepare(Target::Kernel(Syscall::Fork), args),
             Op::Pipe => self.prepare(Target::Kernel(Syscall::Pipe), args),
             Op::Read => self.prepare(Target::Kernel(Syscall::Read), args),
-            Op::Write => self.prepare(Target::Kernel(Syscall::Write), args),
+            // The value goes as a word, whatever it is.
+            Op::Write => Call {
+                places: convention::arguments([Class::General; 2].into_iter()).collect(),
+                ..self.prepare(Target::Kernel(Syscall::Write), args)
+            },
             Op::NewArray(rep) => {
                 let kind = match rep {
                     Rep::Bool => Kind::Bytes,
@@ -51,13 +55,26 @@ impl Selector<'_, '_> {
             }
             _ => self.prepare_service(self.service(inst), args),
         };
-        let results = inst.results.iter().map(|&result| self.home(result)).collect();
-        let (opcode, operands) = (Opcode::Call(call.target, call.places), call.operands.into());
-        self.insts.push(Inst { opcode, width: Width::Qword, results, operands, site: self.site });
-        if matches!(inst.op, Op::ParseInt) {
-            let whole = Operand::Reg(self.homes[inst.results[0]]);
-            let low_half = self.unary(Mnemonic::Mov, Width::Dword, whole);
-            self.homes.insert(inst.results[0], low_half);
+        let opcode = Opcode::Call(call.target, call.places);
+        let rep = inst.results.first().map(|&result| self.function.vars[result].rep);
+        if let (Op::ParseInt | Op::Read, Some(rep @ (Rep::I32 | Rep::F64))) = (inst.op, rep) {
+            // These come back as a word, which is not yet as the rest of the code expects them.
+            let word = Operand::Reg(self.compute(Class::General, opcode, Width::Qword, &call.operands));
+            let result = if rep == Rep::I32 {
+                self.unary(Mnemonic::Mov, Width::Dword, word)
+            } else {
+                self.copy(Class::Sse, word)
+            };
+            self.homes.insert(inst.results[0], result);
+        } else {
+            let results = inst.results.iter().map(|&result| self.home(result)).collect();
+            self.insts.push(Inst {
+                opcode,
+                width: Width::Qword,
+                results,
+                operands: call.operands.into(),
+                site: self.site,
+            });
         }
     }
 
@@ -76,6 +93,8 @@ impl Selector<'_, '_> {
             Op::Concat => Service::Concat,
             Op::ParseInt => Service::ParseInt,
             Op::Connect => Service::Connect,
+            Op::ClaimCore => Service::ClaimCore,
+            Op::AwaitWorker => Service::AwaitWorker,
             other => unreachable!("{other:?} is not a service of the runtime"),
         }
     }

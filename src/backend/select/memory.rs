@@ -7,6 +7,7 @@ use crate::backend::statics::ColumnKey;
 use crate::backend::x86::Mnemonic::{self, Mov};
 use crate::backend::x86::Width::{self, Byte, Dword, Qword};
 use crate::ir;
+use crate::runtime::abi;
 use crate::runtime::layout::{self, Header, Kind, OBJECT_TAG, PAIR_TAG, TAG_MASK};
 
 const WORD: i32 = layout::WORD as i32;
@@ -112,6 +113,12 @@ impl Selector<'_, '_> {
     pub(super) fn length(&mut self, array: Atom) -> Virtual {
         let array = self.register(array);
         self.unary(Mov, Dword, Address::at(array, LENGTH))
+    }
+
+    pub(super) fn fork_depth(&mut self, family: Atom) -> Virtual {
+        let entry = family.as_integer().unwrap_or(0) as usize % abi::FORK_FAMILIES;
+        let depths = self.statics.imported(abi::FORK_DEPTHS);
+        self.unary(Mov, Dword, Address::of(depths, 4 * entry as i32))
     }
 
     /// Where `place` is, and how wide.

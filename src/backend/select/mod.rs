@@ -94,6 +94,7 @@ impl<'p> Selector<'_, 'p> {
             Op::Partial => self.partial(args[0], args[1]),
             Op::Length => self.length(args[0]),
             Op::Arity => self.arity(args[0]),
+            Op::ForkDepth => self.fork_depth(args[0]),
             Op::Load(place) => self.load(place, args),
             Op::Store(place, barrier) => return self.store(place, barrier, args),
             _ => return self.call(inst),

@@ -121,11 +121,10 @@ impl Session {
 }
 
 fn listing(pipeline: &Pipeline, stage: Stage, anf: &anf::Program) -> Result<String, Error> {
-    Ok(match stage {
-        Stage::Ast | Stage::Anf => anf.to_string(),
-        Stage::Ir => pipeline.optimise(anf)?.to_string(),
-        Stage::Asm => pipeline.generate(&pipeline.optimise(anf)?, Comments::Quoted)?.code_listing(),
-    })
+    match stage {
+        Stage::Asm => Ok(pipeline.generate(&pipeline.optimise(anf)?, Comments::Quoted)?.code_listing()),
+        _ => pipeline.listing_of(anf, stage),
+    }
 }
 
 /// Gives where `text` starts.

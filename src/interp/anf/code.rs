@@ -85,6 +85,8 @@ pub struct Code {
     pub instructions: Vec<Instruction>,
     /// For each instruction, its function and its place in the source.
     pub sites: Vec<(FuncId, Span)>,
+    /// The block that starts at each address where one does.
+    pub blocks: FxHashMap<Address, (FuncId, BlockId)>,
     pub routines: ArenaMap<FuncId, Routine>,
     /// What the bottom of the stack starts with: the unused slot, the globals, then the constants.
     pub bottom: Vec<Atom>,
@@ -161,6 +163,7 @@ impl<'a> Resolver<'a> {
         let entry = self.schedule(function.body, Exits { join: None, after_loop: 0 });
         let mut done = 0;
         while let Some(&(block, exits)) = self.queue.get(done) {
+            self.code.blocks.insert(self.code.instructions.len(), (id, block));
             let (block, start) = (&function.blocks[block], self.code.instructions.len());
             for step in block.steps.iter().map(|&step| &function.steps[step]) {
                 let instruction = self.step(step, exits);

@@ -7,7 +7,9 @@
 mod call;
 mod code;
 mod operate;
+pub mod schedule;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use super::failure::{Evidence, Failure};
@@ -34,8 +36,10 @@ struct Machine<'a> {
     args: &'a [OsString],
     limits: Limits,
     heap: Heap,
-    /// The globals and constants, then a frame for each running function. Every live value is here.
+    /// The globals and constants, then a frame for each running function.
     stack: Vec<Value>,
+    /// The frames of the steps that [`schedule`] has parked. With the stack, these hold every live value.
+    set_aside: BTreeMap<u64, Vec<Value>>,
     /// Where the innermost frame starts.
     frame: usize,
     continuations: Vec<Continuation>,
@@ -46,9 +50,20 @@ struct Machine<'a> {
 }
 
 /// Why the machine stops running instructions.
+#[derive(Clone)]
 enum Pause {
     Ask(Request),
     Fail(Fault, Evidence),
+}
+
+impl Pause {
+    /// The offending value, if this is a failure that has one.
+    fn value(&mut self) -> Option<&mut Value> {
+        match self {
+            Pause::Fail(_, Evidence::Value(value) | Evidence::Field(value, _)) => Some(value),
+            _ => None,
+        }
+    }
 }
 
 /// Boxed, so that the usual outcome fits in registers.
@@ -79,6 +94,7 @@ impl<'a> Machine<'a> {
             limits,
             stack: constants.chain(main.blank_frame.iter().copied()).collect(),
             heap,
+            set_aside: BTreeMap::new(),
             frame: code.bottom.len(),
             continuations: Vec::new(),
             address: main.entry,
@@ -116,69 +132,96 @@ impl<'a> Machine<'a> {
         self.address += 1;
     }
 
-    /// Runs instructions until one pauses. Each call and each round of a loop burns fuel.
-    fn execute(&mut self, fuel: &mut u32) -> Outcome<Request> {
-        let instructions = &self.code.instructions[..];
+    /// Runs instructions until one pauses.
+    fn execute(&mut self, fuel: &mut u32) -> Pause {
         loop {
-            let next = self.address + 1;
-            self.address = match instructions[self.address] {
-                Instruction::Copy { to, from } => {
-                    self.set(to, self.get(from));
-                    next
-                }
-                Instruction::Operate { to, ref op, rep, ref args } => {
-                    let value = self.operate(op, rep, args)?;
-                    self.set(to, value);
-                    next
-                }
-                Instruction::New { to, shape, ref fields } => {
-                    self.make_room(0)?;
-                    let start = self.push_all(fields);
-                    let object = self.heap.allocate(kind_of(self.program, shape), self.stack.drain(start..));
-                    self.set(to, object);
-                    next
-                }
-                Instruction::If { condition, then, otherwise } => {
-                    if self.get(condition) == Value::True {
-                        then
-                    } else {
-                        otherwise
-                    }
-                }
-                Instruction::Yield { to, from, next } => {
-                    self.set(to, self.get(from));
-                    next
-                }
-                Instruction::Jump(target) => target,
+            match self.step(fuel) {
+                Ok(next) => self.address = next,
+                Err(pause) => return *pause,
+            }
+        }
+    }
 
-                Instruction::Repeat(_) | Instruction::Call { .. } | Instruction::TailCall { .. }
-                    if *fuel == 0 =>
-                {
-                    return Ok(Request::Turn);
+    /// Runs one instruction, and gives the address of the next. Each call and each round of a loop burns fuel.
+    #[inline(always)]
+    fn step(&mut self, fuel: &mut u32) -> Outcome<Address> {
+        let next = self.address + 1;
+        Ok(match self.code.instructions[self.address] {
+            Instruction::Copy { to, from } => {
+                self.set(to, self.get(from));
+                next
+            }
+            Instruction::Operate { to, ref op, rep, ref args } => {
+                let value = self.operate(op, rep, args)?;
+                self.set(to, value);
+                next
+            }
+            Instruction::New { to, shape, ref fields } => {
+                self.make_room(0)?;
+                let start = self.push_all(fields);
+                let object = self.heap.allocate(kind_of(self.program, shape), self.stack.drain(start..));
+                self.set(to, object);
+                next
+            }
+            Instruction::If { condition, then, otherwise } => {
+                if self.get(condition) == Value::True {
+                    then
+                } else {
+                    otherwise
                 }
-                Instruction::Repeat(start) => {
-                    *fuel -= 1;
-                    start
-                }
-                Instruction::Call { callee, ref args, .. } => {
-                    *fuel -= 1;
-                    self.call(callee, args)?
-                }
-                Instruction::TailCall { callee, ref args } => {
-                    *fuel -= 1;
-                    self.tail_call(callee, args)?
-                }
-                Instruction::Return(result) => self.leave(self.get(result))?,
-                Instruction::Exit => return Ok(Request::Exit),
-                Instruction::Unreachable => unreachable!("the front end said that control never gets here"),
-            };
+            }
+            Instruction::Yield { to, from, next } => {
+                self.set(to, self.get(from));
+                next
+            }
+            Instruction::Jump(target) => target,
+
+            Instruction::Repeat(_) | Instruction::Call { .. } | Instruction::TailCall { .. }
+                if *fuel == 0 =>
+            {
+                return ask(Request::Turn);
+            }
+            Instruction::Repeat(start) => {
+                *fuel -= 1;
+                start
+            }
+            Instruction::Call { callee, ref args, .. } => {
+                *fuel -= 1;
+                self.call(callee, args)?
+            }
+            Instruction::TailCall { callee, ref args } => {
+                *fuel -= 1;
+                self.tail_call(callee, args)?
+            }
+            Instruction::Return(result) => self.leave(self.get(result))?,
+            Instruction::Exit => return ask(Request::Exit),
+            Instruction::Unreachable => unreachable!("the front end said that control never gets here"),
+        })
+    }
+
+    fn accept(&mut self, reply: Reply) {
+        match reply {
+            Reply::Proceed => {}
+            Reply::Value(value) => self.complete(value),
+            Reply::Forked { is_child, channel } => {
+                self.forked_channel = channel;
+                self.complete(Value::boolean(is_child));
+            }
+        }
+    }
+
+    fn conclude(&self, pause: Pause) -> Result<(Request, Span), Box<Failure>> {
+        let (_, at) = self.code.sites[self.address];
+        match pause {
+            Pause::Ask(request) => Ok((request, at)),
+            Pause::Fail(fault, evidence) => Err(Failure::new(fault, evidence, at)),
         }
     }
 
     /// Collects if it is time to, or if `bytes` more would not fit. Values that are not on the stack go stale.
     fn make_room(&mut self, bytes: usize) -> Outcome<()> {
         if self.heap.is_full() || bytes > 0 && self.heap.bytes() + bytes > self.limits.heap {
-            self.heap.collect(self.stack.iter_mut());
+            self.heap.collect(self.stack.iter_mut().chain(self.set_aside.values_mut().flatten()));
             if self.heap.bytes() + bytes > self.limits.heap {
                 return fail(Fault::OutOfMemory, Evidence::None);
             }
@@ -189,20 +232,9 @@ impl<'a> Machine<'a> {
 
 impl process::Machine for Machine<'_> {
     fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
-        match reply {
-            Reply::Proceed => {}
-            Reply::Value(value) => self.complete(value),
-            Reply::Forked { is_child, channel } => {
-                self.forked_channel = channel;
-                self.complete(Value::boolean(is_child));
-            }
-        }
-        let pause = self.execute(fuel).map_or_else(|pause| *pause, Pause::Ask);
-        let (_, at) = self.code.sites[self.address];
-        match pause {
-            Pause::Ask(request) => Ok((request, at)),
-            Pause::Fail(fault, evidence) => Err(Failure::new(fault, evidence, at)),
-        }
+        self.accept(reply);
+        let pause = self.execute(fuel);
+        self.conclude(pause)
     }
 
     fn frames(&self, _: Span) -> impl Iterator<Item = (&str, Span)> {

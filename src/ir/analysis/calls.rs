@@ -5,6 +5,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Loops;
+use super::flow::{Flow, Location};
 use crate::anf::{Atom, Callee, Cells, Effects, FuncId, Op, Shape, ShapeId, Tables, Test};
 use crate::ir::{Block, Exit, Function, Inst, Program, id, index};
 
@@ -45,6 +46,11 @@ struct Facts {
 
 impl CallGraph {
     pub fn new(program: &Program) -> CallGraph {
+        CallGraph::with_flow(program, None)
+    }
+
+    /// With `flow`, a call through a closure or a method counts as a call of each of its targets.
+    fn with_flow(program: &Program, flow: Option<&Flow>) -> CallGraph {
         let node = |function: FuncId| NodeIndex::new(index(function));
         let mut graph = DiGraph::<(), ()>::new();
         for _ in program.tables.functions.iter() {
@@ -55,10 +61,10 @@ impl CallGraph {
         let mut unvisited = vec![program.main];
         while let Some(caller) = unvisited.pop() {
             let function = &program.functions[caller];
-            let called = function.calls().filter_map(|(callee, _)| match callee {
-                Callee::Function(callee) => Some((callee, true)),
-                _ => None,
-            });
+            let calls = located_calls(caller, function);
+            let called = calls
+                .flat_map(|(location, callee)| targets(flow, location, callee))
+                .map(|target| (target, true));
             let exposed = shapes_used(function).flat_map(|shape| code_of(&program.tables, shape));
             for (callee, is_call) in called.chain(exposed.map(|code| (code, false))) {
                 let facts = facts.entry(callee).or_insert_with(|| {
@@ -104,38 +110,56 @@ impl CallGraph {
     }
 }
 
+pub fn located_calls(id: FuncId, function: &Function) -> impl Iterator<Item = (Location, Callee)> {
+    function.blocks.iter().flat_map(move |(block, data)| {
+        let tail = if let Exit::TailCall(callee, _) = data.exit { Some(callee) } else { None };
+        let callees = data.insts.iter().map(Inst::callee).chain([tail]).enumerate();
+        callees.filter_map(move |(position, callee)| Some(((id, block, position), callee?)))
+    })
+}
+
+fn targets(flow: Option<&Flow>, location: Location, callee: Callee) -> impl Iterator<Item = FuncId> {
+    let direct = if let Callee::Function(function) = callee { Some(function) } else { None };
+    let indirect = flow.filter(|_| direct.is_none()).map_or(&[][..], |flow| flow.targets(location));
+    direct.into_iter().chain(indirect.iter().copied())
+}
+
 /// The effects of each function that `main` can reach.
 pub struct ProgramEffects(ArenaMap<FuncId, Effects>);
 
 impl ProgramEffects {
     pub fn new(program: &Program) -> ProgramEffects {
-        let graph = CallGraph::new(program);
+        ProgramEffects::with_flow(program, None)
+    }
+
+    /// Without `flow`, a call through a closure or a method may do anything.
+    pub fn with_flow(program: &Program, flow: Option<&Flow>) -> ProgramEffects {
+        let graph = CallGraph::with_flow(program, flow);
         let mut known = ProgramEffects(ArenaMap::new());
         for component in &graph.components {
             let mut effects =
                 if graph.is_recursive(component[0]) { Effects::MAY_STOP } else { Effects::NONE };
-            for &function in component {
-                known.0.insert(function, Effects::NONE);
-            }
-            for (block, data) in
-                component.iter().flat_map(|&function| program.functions[function].blocks.iter())
-            {
-                for inst in &data.insts {
-                    effects |= known.of(inst);
+            known.0.extend(component.iter().map(|&id| (id, Effects::NONE)));
+            for &id in component {
+                effects |= own_effects(&program.functions[id]);
+                for (location, callee) in located_calls(id, &program.functions[id]) {
+                    effects |= known.of_call_at(flow, location, callee);
                 }
-                effects |= match &data.exit {
-                    Exit::TailCall(callee, _) => known.of_call(*callee),
-                    Exit::Halt => Effects::INTERACTS,
-                    Exit::Unreachable => Effects::MAY_STOP,
-                    Exit::Jump(header, _) if *header <= block => Effects::MAY_STOP,
-                    _ => Effects::NONE,
-                };
             }
-            for &function in component {
-                known.0.insert(function, effects);
-            }
+            known.0.extend(component.iter().map(|&id| (id, effects)));
         }
         known
+    }
+
+    pub fn of_call_at(&self, flow: Option<&Flow>, location: Location, callee: Callee) -> Effects {
+        let mut effects = match (callee, flow) {
+            (Callee::Closure | Callee::Method(_), Some(_)) => Effects::NONE,
+            // It may make a partial application, or check what it over-applies.
+            (Callee::Apply, Some(_)) => Effects { allocates: true, ..Effects::MAY_STOP },
+            _ => return self.of_call(callee),
+        };
+        targets(flow, location, callee).for_each(|target| effects |= self.of_call(Callee::Function(target)));
+        effects
     }
 
     pub fn of_call(&self, callee: Callee) -> Effects {
@@ -163,4 +187,19 @@ impl ProgramEffects {
         }
         stores
     }
+}
+
+/// Those that a function has apart from its calls.
+fn own_effects(function: &Function) -> Effects {
+    let mut effects = Effects::NONE;
+    for (block, data) in function.blocks.iter() {
+        data.insts.iter().filter(|inst| inst.callee().is_none()).for_each(|inst| effects |= inst.effects());
+        effects |= match data.exit {
+            Exit::Halt => Effects::INTERACTS,
+            Exit::Unreachable => Effects::MAY_STOP,
+            Exit::Jump(header, _) if header <= block => Effects::MAY_STOP,
+            _ => Effects::NONE,
+        };
+    }
+    effects
 }

@@ -64,6 +64,7 @@ pub struct Dominators {
     pub preorder: Vec<(Block, usize)>,
     /// For each block, the stretch of `preorder` that it dominates.
     subtrees: Vec<std::ops::Range<usize>>,
+    parents: Vec<usize>,
 }
 
 impl Dominators {
@@ -85,17 +86,17 @@ impl Dominators {
             }
             parents[block] = meeting;
         }
-        Dominators::from_parents(&parents)
+        Dominators::from_parents(parents)
     }
 
     /// By petgraph's general method, which does not assume that every loop has one way in.
     pub fn of_any_graph(cfg: &Cfg) -> Dominators {
         let solution = dominators::simple_fast(&cfg.0, NodeIndex::new(0));
         let parent = |block| solution.immediate_dominator(block).map_or(0, NodeIndex::index);
-        Dominators::from_parents(&cfg.0.node_indices().map(parent).collect::<Vec<_>>())
+        Dominators::from_parents(cfg.0.node_indices().map(parent).collect())
     }
 
-    fn from_parents(parents: &[usize]) -> Dominators {
+    fn from_parents(parents: Vec<usize>) -> Dominators {
         let count = parents.len();
         let mut sizes = vec![1; count];
         for block in (1..count).rev() {
@@ -112,7 +113,12 @@ impl Dominators {
             subtrees[block] = start..start + sizes[block];
             preorder[start] = (id(block), preorder[subtrees[parent].start].1 + 1);
         }
-        Dominators { preorder, subtrees }
+        Dominators { preorder, subtrees, parents }
+    }
+
+    /// The entry has none.
+    pub fn immediate(&self, block: Block) -> Option<Block> {
+        Some(id(self.parents[index(block)])).filter(|&parent| parent != block)
     }
 
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {

@@ -9,7 +9,7 @@ mod loops;
 mod params;
 mod ranges;
 
-pub use calls::{CallGraph, ProgramEffects, shapes_used};
+pub use calls::{CallGraph, ProgramEffects, located_calls, shapes_used};
 pub use cfg::{Cfg, Dominators, Scoped};
 pub use kinds::Kinds;
 pub use loops::Loops;

@@ -1,6 +1,7 @@
 //! The optimiser: a table of passes, and the one loop that runs them. `docs/passes.md` shows each at work.
 
 mod accumulate;
+mod auto_parallel;
 mod base_cases;
 mod cfg;
 mod checks;
@@ -54,6 +55,7 @@ const fn pass(name: &'static str, level: OptLevel, run: fn(&mut Program)) -> Pas
 use OptLevel::{O0, O1, O2};
 
 const ACCUMULATE: Pass = pass("accumulate", O2, accumulate::run);
+const AUTO_PARALLEL: Pass = pass("auto-parallel", O0, auto_parallel::run);
 const CFG: Pass = pass("cfg", O1, cfg::run);
 const CHECKS: Pass = pass("checks", O1, checks::run);
 const CSE: Pass = pass("cse", O1, cse::run);
@@ -93,6 +95,8 @@ const SCHEDULE: &[(OptLevel, &[Pass])] = &[
     (O2, &[FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS, INLINE]), (O2, TIDY),
     // The last analysis: what follows makes holes and early arithmetic, which would mislead it.
     (O2, &[THREAD, SHORT_CIRCUIT, CFG, FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS]), (O2, TIDY),
+    // Only if it is asked for. An accumulator would take one of the two calls away.
+    (O0, &[AUTO_PARALLEL]),
     (O2, &[RANGES, ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
     (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
     // Once a loop tests at the bottom, its first block runs on every trip.

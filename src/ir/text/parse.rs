@@ -47,8 +47,14 @@ pub fn parse(text: &str) -> Result<Program, ParseError> {
     let main =
         parser.function_ids.get("main").copied().or(last).ok_or_else(|| whole("no function".into()))?;
     let rules = Rules { recursion_may_loop: true, failure_status: None };
-    let program =
-        Program { tables: parser.tables, functions: parser.functions, main, rules, origins: Arena::new() };
+    let program = Program {
+        tables: parser.tables,
+        functions: parser.functions,
+        main,
+        rules,
+        origins: Arena::new(),
+        forking: Default::default(),
+    };
     verify(&program).map_err(|flaw| whole(flaw.to_string()))?;
     Ok(program)
 }

@@ -3,7 +3,7 @@
 //! | modules | job |
 //! |---|---|
 //! | `entry` | the symbols that compiled code uses, the switch between stacks, and calls of C |
-//! | `services`, `process`, `collect` | what those routines do |
+//! | `services`, `process`, `collect`, `workers` | what those routines do |
 //! | `heap`, `stack`, `channels`, `dump` | the collector, its roots, and what else it frees and shows |
 //! | `output`, `input`, `print`, `text` | the standard streams |
 //! | `stop`, `report`, `trace` | failures |
@@ -32,6 +32,7 @@ mod text;
 mod trace;
 mod usable;
 mod value;
+mod workers;
 
 use core::ffi::{CStr, c_char};
 
@@ -48,6 +49,7 @@ use self::stack::Stack;
 pub use self::sys::Errno;
 use self::sys::Signal;
 use self::value::Value;
+use self::workers::Workers;
 use super::abi::Program;
 use super::fault::Fault;
 
@@ -62,6 +64,7 @@ struct Runtime {
     printer: Printer,
     process: Process,
     channels: Channels,
+    workers: Workers,
     /// Under `HATCH_GC=dump`, the value printed last. It is a root, so that the dump at exit shows it.
     result: Value,
     stack: Stack,
@@ -120,6 +123,7 @@ impl Runtime {
             printer: Printer::new(program, heap.tables().heap),
             process: Process::default(),
             channels: Channels::new(),
+            workers: Workers::new(),
             result: Value::NULL,
             heap,
             stack,

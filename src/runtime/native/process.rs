@@ -95,7 +95,7 @@ impl Runtime {
             sys::raise_limit(Resource::Descriptors);
             sys::leave_no_zombies();
         }
-        if self.channels.are_worth_collecting() {
+        if self.channels.are_worth_collecting() && !self.workers.is_starting() {
             self.collect(Need::Full, &mut [])?;
         }
         self.process.refusals = 0;
@@ -103,7 +103,12 @@ impl Runtime {
     }
 
     pub(super) fn after_pipe(&mut self, answer: Answer) -> Result<Next, Stop> {
-        let Some(pipe) = answer.ok().and_then(|_| clear_of_standard_streams(self.process.pipe)) else {
+        let pipe = answer.ok().and_then(|_| clear_of_standard_streams(self.process.pipe));
+        if self.workers.is_starting() {
+            self.workers.after_pipe(pipe);
+            return Ok(Next::Done(pipe.map_or(Value::FALSE, Value::from)));
+        }
+        let Some(pipe) = pipe else {
             self.recover_from_refusal()?;
             return Ok(self.process.make_pipe());
         };
@@ -113,12 +118,21 @@ impl Runtime {
 
     pub(super) fn before_fork(&mut self) -> Result<Next, Stop> {
         self.output.flush()?;
-        self.output.share();
+        if !self.workers.is_starting() {
+            self.output.share();
+        }
         self.process.refusals = 0;
         Ok(Next::Call([0; 3]))
     }
 
     pub(super) fn after_fork(&mut self, answer: Answer) -> Result<Next, Stop> {
+        if self.workers.is_starting() {
+            self.workers.after_fork(answer.ok().map(|child_id| child_id == 0));
+            if self.workers.is_worker() {
+                (self.gc.log, self.gc.dump) = (false, false);
+            }
+            return Ok(Next::Done(Value((answer == Ok(0)).into())));
+        }
         let Ok(child_id) = answer else {
             self.recover_from_refusal()?;
             return Ok(Next::Call([0; 3]));
@@ -149,13 +163,18 @@ impl Runtime {
 
     pub(super) fn after_read(&mut self, answer: Answer) -> Result<Next, Stop> {
         match answer {
-            Ok(bytes @ 1..) => Ok(self.process.transfer.advance(bytes)),
+            Ok(bytes @ 1..) => {
+                // A worker's eight bytes come in one piece.
+                self.workers.after_read();
+                Ok(self.process.transfer.advance(bytes))
+            }
             Err(EINTR) => Ok(self.process.transfer.advance(0)),
             _ => Err(self.process.give_up()),
         }
     }
 
     pub(super) fn before_write(&mut self, channel: Value, value: Value) -> Result<Next, Stop> {
+        self.workers.before_write();
         self.start_transfer(channel.as_channel().write, value)
     }
 

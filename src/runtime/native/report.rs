@@ -22,6 +22,7 @@ const SEGMENTATION_FAULT: u8 = 128 + sys::Signal::BadAccess as u8;
 
 impl Runtime {
     pub(super) fn end(&mut self, stop: Stop, position: Position) -> ! {
+        self.workers.leave_if_worker();
         // The printing came first, and so does its failure.
         let stop = self.output.flush().err().unwrap_or(stop);
         let Stop::Failed(fault, evidence) = stop else { self.exit(0) };
@@ -47,6 +48,8 @@ impl Runtime {
 
     /// Ends a process in which Hatch, and not the program, has gone wrong.
     pub(super) fn crash(&mut self, problem: fmt::Arguments, position: Position) -> ! {
+        // A worker runs ahead of its parent's checks, so its crash may be one that the program never has.
+        self.workers.leave_if_worker();
         let _ = self.output.flush();
         to_stderr(|out| {
             write_internal_error(problem, out)?;

@@ -41,11 +41,15 @@ enum Call {
     Mremap = 25,
     Madvise = 28,
     Nanosleep = 35,
+    Getpid = 39,
     Fcntl = 72,
     Getrlimit = 97,
     Sysinfo = 99,
+    Getppid = 110,
     Sigaltstack = 131,
+    Prctl = 157,
     Setrlimit = 160,
+    SchedGetaffinity = 204,
     ClockGettime = 228,
     ExitGroup = 231,
 }
@@ -76,7 +80,36 @@ pub fn exit(status: u8) -> ! {
     }
 }
 
+// Processes.
+
+pub fn process_id() -> usize {
+    // SAFETY: takes no pointer, and cannot fail.
+    unsafe { syscall(Call::Getpid, []) }.unwrap_or(0)
+}
+
+/// Has this process killed when `parent` ends, and ends it now if that has happened already.
+pub fn die_with_parent(parent: usize) {
+    const PR_SET_PDEATHSIG: usize = 1;
+    const SIGKILL: usize = 9;
+    // SAFETY: neither takes a pointer.
+    if unsafe { syscall(Call::Prctl, [PR_SET_PDEATHSIG, SIGKILL]).and_then(|_| syscall(Call::Getppid, [])) }
+        != Ok(parent)
+    {
+        exit(0)
+    }
+}
+
+/// How many processors this process may run on.
+pub fn processors() -> Option<usize> {
+    let mut mask = [0u64; 128];
+    // SAFETY: the kernel writes within `mask`.
+    unsafe { syscall(Call::SchedGetaffinity, [0, size_of_val(&mask), &raw mut mask as usize]) }.ok()?;
+    Some(mask.iter().map(|bits| bits.count_ones() as usize).sum())
+}
+
 // Files.
+
+const POLLIN: u32 = 1;
 
 pub fn open_to_read(path: &CStr) -> Result<Descriptor, Errno> {
     // SAFETY: the path ends in a zero byte.
@@ -97,7 +130,6 @@ pub fn duplicate(descriptor: Descriptor, lowest: Descriptor) -> Result<Descripto
 }
 
 pub fn read(descriptor: Descriptor, buffer: &mut [u8]) -> Result<usize, Errno> {
-    const POLLIN: u32 = 1;
     let arguments = [descriptor as usize, buffer.as_mut_ptr() as usize, buffer.len()];
     // SAFETY: the kernel writes within `buffer`.
     persist(descriptor, POLLIN, || unsafe { syscall(Call::Read, arguments) })
@@ -118,18 +150,27 @@ fn persist(
     ready: u32,
     attempt: impl Fn() -> Result<usize, Errno>,
 ) -> Result<usize, Errno> {
-    const FOR_EVER: usize = usize::MAX;
     loop {
         match attempt() {
             Err(EINTR) => {}
-            Err(EAGAIN) => {
-                let mut request = [descriptor, ready];
-                // SAFETY: `request` is laid out as one `struct pollfd`.
-                let _ = unsafe { syscall(Call::Poll, [&raw mut request as usize, 1, FOR_EVER]) };
-            }
+            Err(EAGAIN) => _ = poll(descriptor, ready),
             result => return result,
         }
     }
+}
+
+/// Waits until one of `events` happens, or the other end is closed. Tells whether it was one of `events`.
+fn poll(descriptor: Descriptor, events: u32) -> bool {
+    const FOR_EVER: usize = usize::MAX;
+    let mut request = [descriptor, events];
+    // SAFETY: `request` is laid out as one `struct pollfd`, whose last 16 bits are the answer.
+    while unsafe { syscall(Call::Poll, [&raw mut request as usize, 1, FOR_EVER]) } == Err(EINTR) {}
+    request[1] >> 16 & events != 0
+}
+
+/// False if the pipe is empty and nobody can write to it any more.
+pub fn wait_for_data(descriptor: Descriptor) -> bool {
+    poll(descriptor, POLLIN)
 }
 
 pub fn is_terminal(descriptor: Descriptor) -> bool {
@@ -143,11 +184,22 @@ pub fn is_terminal(descriptor: Descriptor) -> bool {
 
 /// The address of fresh zeroed pages, which take no memory until they are touched.
 pub fn map(bytes: usize) -> Result<usize, Errno> {
+    const PRIVATE_NORESERVE: usize = 0x2 | 0x4000;
+    map_anonymous(bytes, PRIVATE_NORESERVE)
+}
+
+/// Like [`map`], but a fork shares the pages instead of copying them.
+pub fn map_shared(bytes: usize) -> Result<usize, Errno> {
+    const SHARED: usize = 0x1;
+    map_anonymous(bytes, SHARED)
+}
+
+fn map_anonymous(bytes: usize, flags: usize) -> Result<usize, Errno> {
     const READ_WRITE: usize = 0x1 | 0x2;
-    const PRIVATE_ANONYMOUS_NORESERVE: usize = 0x2 | 0x20 | 0x4000;
+    const ANONYMOUS: usize = 0x20;
     const NO_FILE: usize = usize::MAX;
     // SAFETY: the kernel chooses addresses that are not in use.
-    unsafe { syscall(Call::Mmap, [0, bytes, READ_WRITE, PRIVATE_ANONYMOUS_NORESERVE, NO_FILE]) }
+    unsafe { syscall(Call::Mmap, [0, bytes, READ_WRITE, flags | ANONYMOUS, NO_FILE]) }
 }
 
 /// # Safety

@@ -1,4 +1,4 @@
-//! Finds the usable memory: the least of the machine's, the control group's limit and `ulimit -v`.
+//! Finds the memory and the cores that a program may use.
 
 use core::ffi::CStr;
 
@@ -8,20 +8,43 @@ use super::text::{Numeral, Text};
 
 type Path = Text<512>;
 
+/// The least of the machine's, the control group's limit and `ulimit -v`.
 pub fn memory() -> usize {
-    let mut buffer = [0; 2048];
-    let groups = read_file(c"/proc/self/cgroup", &mut buffer).unwrap_or(&[]);
-    let group_limit = least_group_limit(groups, |path| {
-        let limit = Numeral::parse(read_file(path, &mut [0; 32])?.trim_ascii());
-        limit?.try_into().ok()
-    });
+    let group_limit = own_group_limit(MEMORY, |text| Numeral::parse(text)?.try_into().ok());
     let machine = sys::total_memory().unwrap_or(4 * GB);
     machine.min(sys::limit(Resource::AddressSpace).soft).min(group_limit.unwrap_or(usize::MAX))
 }
 
+/// The processors that it may run on, or fewer if the control group's quota would not keep them busy.
+pub fn cores() -> i32 {
+    // The first version keeps the period in a file of its own, where it is seldom changed.
+    const USUAL_PERIOD: i64 = 100_000;
+    let quota = own_group_limit(CPU, |text| {
+        let mut numbers = text.split(|&byte| byte == b' ').map(Numeral::parse);
+        let (quota, period) = (numbers.next()??, numbers.next().unwrap_or(Some(USUAL_PERIOD))?);
+        usize::try_from(quota).ok()?.checked_div(period as usize)
+    });
+    sys::processors().unwrap_or(1).min(quota.unwrap_or(usize::MAX)).max(1) as i32
+}
+
+/// A controller's name, and the file that has its limit in the first and the second version of control groups.
+type Controller = [&'static [u8]; 3];
+const MEMORY: Controller = [b"memory", b"/memory.limit_in_bytes\0", b"/memory.max\0"];
+const CPU: Controller = [b"cpu", b"/cpu.cfs_quota_us\0", b"/cpu.max\0"];
+
+fn own_group_limit(controller: Controller, parse: fn(&[u8]) -> Option<usize>) -> Option<usize> {
+    let mut buffer = [0; 2048];
+    let groups = read_file(c"/proc/self/cgroup", &mut buffer)?;
+    least_group_limit(groups, controller, |path| parse(read_file(path, &mut [0; 32])?.trim_ascii()))
+}
+
 /// `groups` has lines of `ID:CONTROLLERS:PATH`. A group is bound by its ancestors' limits too, and in a
 /// container only the root may be visible.
-fn least_group_limit(groups: &[u8], read_limit: impl Fn(&CStr) -> Option<usize>) -> Option<usize> {
+fn least_group_limit(
+    groups: &[u8],
+    [name, first_file, second_file]: Controller,
+    read_limit: impl Fn(&CStr) -> Option<usize>,
+) -> Option<usize> {
     let group_of = |controller: &[u8]| {
         groups.split(|&byte| byte == b'\n').find_map(|line| {
             let mut columns = line.splitn(3, |&byte| byte == b':').skip(1);
@@ -30,15 +53,15 @@ fn least_group_limit(groups: &[u8], read_limit: impl Fn(&CStr) -> Option<usize>)
         })
     };
     // Version 1 has a hierarchy for each controller; version 2 has one, which names none.
-    let (mount, group, file): (&[u8], _, &[u8]) = match group_of(b"memory") {
-        Some(group) => (b"/sys/fs/cgroup/memory", group, b"/memory.limit_in_bytes\0"),
-        None => (b"/sys/fs/cgroup", group_of(b"")?, b"/memory.max\0"),
+    let (mount, hierarchy, group, file): (&[u8], &[u8], _, _) = match group_of(name) {
+        Some(group) => (b"/sys/fs/cgroup/", name, group, first_file),
+        None => (b"/sys/fs/cgroup", b"", group_of(b"")?, second_file),
     };
     let group = group.strip_suffix(b"/").unwrap_or(group);
     let ends = (0..=group.len()).filter(|&end| matches!(group.get(end), None | Some(b'/')));
     let limits = ends.filter_map(|end| {
         let mut path = Path::new();
-        [mount, &group[..end], file].into_iter().for_each(|part| path.push(part));
+        [mount, hierarchy, &group[..end], file].into_iter().for_each(|part| path.push(part));
         read_limit(CStr::from_bytes_with_nul(&path).ok()?)
     });
     limits.min()
@@ -57,7 +80,7 @@ mod tests {
     use super::*;
 
     fn limit(groups: &str) -> Option<usize> {
-        least_group_limit(groups.as_bytes(), |path| match path.to_str().unwrap() {
+        least_group_limit(groups.as_bytes(), MEMORY, |path| match path.to_str().unwrap() {
             "/sys/fs/cgroup/memory.max" => Some(900),
             "/sys/fs/cgroup/class/memory.max" => Some(200),
             "/sys/fs/cgroup/class/lab/memory.max" => Some(300),

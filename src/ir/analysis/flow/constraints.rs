@@ -4,7 +4,7 @@ use la_arena::ArenaMap;
 use smallvec::SmallVec;
 
 use super::OperandNodes;
-use super::solver::{Node, Part, Rule, Solver};
+use super::solver::{Location, Node, Part, Rule, Solver};
 use super::values::{Filter, Values};
 use crate::anf::{Atom, Callee, FuncId, Op, Place, Rep, Var};
 use crate::ir::analysis::{Cfg, Dominators, Kinds, Scoped};
@@ -26,11 +26,11 @@ pub fn add_function(solver: &mut Solver, id: FuncId) -> OperandNodes {
         let data = &function.blocks[block];
         for inst in &data.insts {
             let args = walker.nodes(&inst.args);
-            walker.inst(inst, &args);
+            walker.inst((id, block, operands[index(block)].len()), inst, &args);
             operands[index(block)].push(args);
         }
         let args = walker.nodes(data.exit.args());
-        walker.exit(&data.exit, &args);
+        walker.exit((id, block, data.insts.len()), &data.exit, &args);
         operands[index(block)].push(args);
     }
     operands
@@ -91,14 +91,14 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn inst(&mut self, inst: &Inst, args: &[Node]) {
+    fn inst(&mut self, location: Location, inst: &Inst, args: &[Node]) {
         let results: SmallVec<[Node; 4]> =
             inst.results.iter().map(|&var| self.solver.var(self.id, var)).collect();
         let solver = &mut *self.solver;
         match inst.op {
             Op::Check(_) => self.narrow(inst, true),
-            Op::Call(callee) => solver.add_call(callee, args, &results),
-            Op::Partial => solver.add_call(Callee::Apply, args, &results),
+            Op::Call(callee) => solver.add_call(location, callee, args, &results),
+            Op::Partial => solver.add_call(location, Callee::Apply, args, &results),
             Op::Store(Place::Global(global), _) => solver.connect(args[0], solver.global(global)),
             Op::Store(place, _) => {
                 solver.add_rule(args[0], Rule::Store(part(place, &inst.args), args[args.len() - 1]))
@@ -122,7 +122,7 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn exit(&mut self, exit: &Exit, args: &[Node]) {
+    fn exit(&mut self, location: Location, exit: &Exit, args: &[Node]) {
         let mut own_results =
             || (0..self.function.results.len()).map(|at| self.solver.result(self.id, at)).collect();
         let targets: Vec<Node> = match exit {
@@ -133,7 +133,7 @@ impl Walker<'_, '_> {
             _ => return,
         };
         match exit {
-            Exit::TailCall(callee, _) => self.solver.add_call(*callee, args, &targets),
+            Exit::TailCall(callee, _) => self.solver.add_call(location, *callee, args, &targets),
             _ => args.iter().zip(targets).for_each(|(&arg, target)| self.solver.connect(arg, target)),
         }
     }

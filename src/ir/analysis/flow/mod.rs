@@ -14,11 +14,13 @@ mod solver;
 mod values;
 
 use la_arena::ArenaMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use solver::Location;
 pub use values::{Filter, Object, Values};
 
-use self::solver::{Detail, Node, Solver};
+use self::solver::{Detail, Node, Solution, Solver};
 use crate::anf::FuncId;
 use crate::ir::{Block, Program, index};
 
@@ -31,6 +33,9 @@ type OperandNodes = Vec<Vec<SmallVec<[Node; 4]>>>;
 pub struct Flow {
     values: Vec<Values>,
     objects: Vec<Object>,
+    targets: FxHashMap<Location, Vec<FuncId>>,
+    /// The node of each called function's first result.
+    results: ArenaMap<FuncId, Node>,
     /// Only for the functions that may be called.
     operands: ArenaMap<FuncId, OperandNodes>,
 }
@@ -43,8 +48,9 @@ pub fn analyse(program: &Program) -> Option<Flow> {
         while let Some(function) = solver.next_function() {
             operands.insert(function, constraints::add_function(&mut solver, function));
         }
-        let (values, objects) = solver.finish()?;
-        Some(Flow { values, objects, operands })
+        let results = operands.iter().map(|(function, _)| (function, solver.result(function, 0))).collect();
+        let Solution { values, objects, targets } = solver.finish()?;
+        Some(Flow { values, objects, targets, results, operands })
     })
 }
 
@@ -60,6 +66,16 @@ impl Flow {
             .iter()
             .map(|&node| &self.values[node as usize])
             .collect()
+    }
+
+    /// The functions that a call through a closure or a method may enter.
+    pub fn targets(&self, location: Location) -> &[FuncId] {
+        self.targets.get(&location).map_or(&[], Vec::as_slice)
+    }
+
+    /// What a function with one result may return.
+    pub fn returned_kinds(&self, function: FuncId) -> super::Kinds {
+        self.results.get(function).map_or(super::Kinds::NONE, |&node| self.kinds(&self.values[node as usize]))
     }
 
     pub fn objects<'a>(&'a self, values: &'a Values) -> impl Iterator<Item = &'a Object> {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::values::{Filter, Object, ObjectId, Values};
 use crate::anf::{Atom, Callee, FieldId, FuncId, GlobalId, Shape, ShapeId, Var};
 use crate::ir::analysis::Kinds;
-use crate::ir::{Program, index};
+use crate::ir::{Block, Program, index};
 
 pub type Node = u32;
 
@@ -49,7 +49,19 @@ pub enum Rule {
     Call(usize, usize),
 }
 
+/// An instruction or an exit: its function, its block, and its position there.
+pub type Location = (FuncId, Block, usize);
+
+pub struct Solution {
+    pub values: Vec<Values>,
+    pub objects: Vec<Object>,
+    /// The functions that each call through a closure or a method may enter.
+    pub targets: FxHashMap<Location, Vec<FuncId>>,
+}
+
 struct Call {
+    location: Location,
+    targets: Vec<FuncId>,
     callee: Callee,
     /// Without the closure or the receiver.
     args: Vec<Node>,
@@ -135,10 +147,13 @@ impl<'a> Solver<'a> {
         self.unvisited.pop().filter(|_| self.steps_left > 0)
     }
 
-    /// The values of each node, and the objects, unless the budget ran out.
-    pub fn finish(self) -> Option<(Vec<Values>, Vec<Object>)> {
-        (self.steps_left > 0)
-            .then(|| (self.nodes.into_iter().map(|node| node.values).collect(), self.objects))
+    /// `None` if the budget ran out.
+    pub fn finish(self) -> Option<Solution> {
+        (self.steps_left > 0).then(|| Solution {
+            values: self.nodes.into_iter().map(|node| node.values).collect(),
+            objects: self.objects,
+            targets: self.calls.into_iter().map(|call| (call.location, call.targets)).collect(),
+        })
     }
 
     pub fn new_nodes(&mut self, count: usize) -> Range<Node> {
@@ -266,12 +281,18 @@ impl<'a> Solver<'a> {
         }
     }
 
-    pub fn add_call(&mut self, callee: Callee, args: &[Node], results: &[Node]) {
+    pub fn add_call(&mut self, location: Location, callee: Callee, args: &[Node], results: &[Node]) {
         match callee {
             Callee::Function(function) => self.enter(function, 0, args, results),
             Callee::Extern(_) => {}
             _ => {
-                self.calls.push(Call { callee, args: args[1..].to_vec(), result: results[0] });
+                self.calls.push(Call {
+                    location,
+                    targets: Vec::new(),
+                    callee,
+                    args: args[1..].to_vec(),
+                    result: results[0],
+                });
                 self.add_rule(args[0], Rule::Call(self.calls.len() - 1, 0));
             }
         }
@@ -321,7 +342,7 @@ impl<'a> Solver<'a> {
     }
 
     fn call(&mut self, call: usize, passed: usize, id: ObjectId) {
-        let (object, Call { callee, args, result }) = (self.objects[id as usize], &self.calls[call]);
+        let (object, Call { callee, args, result, .. }) = (self.objects[id as usize], &self.calls[call]);
         let (args, result) = (args[passed..].to_vec(), *result);
         let Some(shape) = object.shape.map(|shape| &self.program.tables.shapes[shape]) else { return };
         let (code, takes) = match (*callee, shape.closure()) {
@@ -332,6 +353,9 @@ impl<'a> Solver<'a> {
         };
         let Some(code) = code else { return };
         let (whole, given) = object.partial.unwrap_or((id, 0));
+        if args.len() >= takes {
+            self.calls[call].targets.push(code);
+        }
         let results = [result];
         let results = if args.len() == takes { &results[..] } else { &[] };
         self.enter(code, 1 + given as usize, &args[..takes.min(args.len())], results);

@@ -2,7 +2,7 @@
 //! from a fault.
 //!
 //! Each routine is a few instructions that leave the program's stack for the original one, call a Rust
-//! function there, and come back. All the runtime's global state is in this file. A process has one
+//! function there, and come back. All the runtime's mutable statics are in this file. A process has one
 //! thread, and the runtime never calls compiled code once it has started it, so only one Rust function at a
 //! time uses that state.
 
@@ -175,6 +175,8 @@ services! {
     hatch_concat(runtime, left: Value, right: Value) -> Value = runtime.concat(left, right);
     hatch_parse_int(_, string: Value) -> i32 = services::parse_int(string);
     hatch_arguments(runtime) -> Value = runtime.arguments();
+    hatch_claim_core(runtime, family: i32, depth: i32) -> u64 = Ok(runtime.workers.claim_core(family, depth).into());
+    hatch_await_worker(runtime, pipe: Value) -> u64 = Ok(runtime.workers.wait(pipe.as_channel()).into());
 }
 
 /// A [`Next`] in `rax` and `rdx`.

@@ -1,0 +1,226 @@
+//! The dependence graph of each block: which steps must wait for which. Any order that respects it behaves as
+//! the program does, provided that a failure is held until all before it has finished.
+//!
+//! An `if` or a loop is one node, with the footprint of all that is in it. A check counts as writing the value
+//! that it checks, so that no use of the value can come before it.
+
+mod dot;
+mod measure;
+
+use la_arena::ArenaMap;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use dot::Drawing;
+pub use measure::{Measure, measure};
+
+use super::{Action, Atom, BlockId, Effects, End, FuncId, Function, LocalId, Op, Program, Step, StepId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Dependence {
+    /// Of a variable, a local or a heap cell.
+    ReadAfterWrite,
+    WriteAfterWrite,
+    WriteAfterRead,
+    /// What interacts stays in order, and what may fail or never return stays on its side of that.
+    EffectOrder,
+    /// A block ends, and a step that may leave it starts, only when all before has finished.
+    Sink,
+}
+
+/// A node for each step of a block, under its position, and a last one for the block's end.
+/// Every edge goes forward.
+pub type Dag = DiGraph<(), Dependence>;
+
+pub struct Dags(ArenaMap<FuncId, ArenaMap<BlockId, Dag>>);
+
+impl Dags {
+    /// `call_effects` has those of each step that is a call. One that it lacks may do anything.
+    pub fn new(program: &Program, call_effects: &FxHashMap<(FuncId, StepId), Effects>) -> Dags {
+        let graphs = |id, function| function_graphs(function, |step| call_effects.get(&(id, step)).copied());
+        Dags(program.functions.iter().map(|(id, function)| (id, graphs(id, function))).collect())
+    }
+
+    pub fn of(&self, function: FuncId, block: BlockId) -> &Dag {
+        &self.0[function][block]
+    }
+
+    /// Wrong on purpose, for showing that each kind of edge is needed.
+    pub fn without(mut self, kind: Dependence) -> Dags {
+        for dag in self.0.values_mut().flat_map(ArenaMap::values_mut) {
+            dag.retain_edges(|dag, edge| dag[edge] != kind);
+        }
+        self
+    }
+}
+
+/// What a step touches, as seen from the block that it is in.
+#[derive(Default)]
+struct Footprint {
+    uses: FxHashSet<Atom>,
+    gets: FxHashSet<LocalId>,
+    sets: FxHashSet<LocalId>,
+    effects: Effects,
+    /// Whether it may return or end the process.
+    may_leave: bool,
+    may_break: bool,
+}
+
+impl Footprint {
+    fn of_end(end: &End) -> Footprint {
+        Footprint {
+            uses: end.operands().iter().copied().collect(),
+            may_leave: !matches!(end, End::Yield(_) | End::Break),
+            may_break: matches!(end, End::Break),
+            ..Footprint::default()
+        }
+    }
+
+    /// Takes the footprints of the step's own blocks out of `nested`.
+    fn of_step(
+        step: &Step,
+        call_effects: Option<Effects>,
+        nested: &mut ArenaMap<BlockId, Footprint>,
+    ) -> Footprint {
+        let mut footprint = Footprint::default();
+        match step.action {
+            Action::Op(op, ref args) => {
+                footprint.uses.extend(args);
+                footprint.effects = call_effects.unwrap_or(Effects::of(op, args));
+            }
+            Action::Get(local) => _ = footprint.gets.insert(local),
+            Action::Set(local, value) => {
+                (footprint.sets, footprint.uses) =
+                    ([local].into_iter().collect(), [value].into_iter().collect())
+            }
+            Action::If { condition, then, otherwise } => {
+                footprint.uses.insert(condition);
+                [then, otherwise]
+                    .into_iter()
+                    .filter_map(|arm| nested.remove(arm))
+                    .for_each(|arm| footprint.absorb(arm));
+            }
+            Action::Loop(body) => {
+                footprint = Footprint { may_break: false, ..nested.remove(body).unwrap_or_default() };
+                footprint.effects |= Effects::MAY_STOP;
+            }
+        }
+        footprint
+    }
+
+    /// Constants are left behind: a check of one guards only what follows it in its own block.
+    fn absorb(&mut self, other: Footprint) {
+        self.uses.extend(other.uses.into_iter().filter(|atom| !atom.is_constant()));
+        self.gets.extend(other.gets);
+        self.sets.extend(other.sets);
+        self.effects |= other.effects;
+        self.may_leave |= other.may_leave;
+        self.may_break |= other.may_break;
+    }
+}
+
+/// A nested block is closed, and so numbered, before the block that holds it.
+fn function_graphs(
+    function: &Function,
+    call_effects: impl Fn(StepId) -> Option<Effects>,
+) -> ArenaMap<BlockId, Dag> {
+    let mut graphs = ArenaMap::new();
+    let mut nested = ArenaMap::new();
+    for (id, block) in function.blocks.iter() {
+        let (mut builder, mut whole) = (Builder::default(), Footprint::default());
+        for &step in &block.steps {
+            let footprint = Footprint::of_step(&function.steps[step], call_effects(step), &mut nested);
+            let checked = match &function.steps[step].action {
+                Action::Op(Op::Check(_), args) => Some(args[0]),
+                _ => None,
+            };
+            let defined = function.steps[step].result.map(Atom::Var).or(checked);
+            builder.add(&footprint, defined, footprint.may_leave || footprint.may_break);
+            whole.absorb(footprint);
+        }
+        let end = Footprint::of_end(&block.end);
+        builder.add(&end, None, true);
+        whole.absorb(end);
+        for result in block.steps.iter().filter_map(|&step| function.steps[step].result) {
+            whole.uses.remove(&result.into());
+        }
+        graphs.insert(id, builder.dag);
+        nested.insert(id, whole);
+    }
+    graphs
+}
+
+/// Something that steps read and write.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Resource {
+    Local(LocalId),
+    Cells(usize),
+    /// What interacts writes this, and what may stop reads it.
+    World,
+}
+
+#[derive(Default)]
+struct History {
+    writer: Option<usize>,
+    /// Since that write.
+    readers: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Builder {
+    dag: Dag,
+    definitions: FxHashMap<Atom, usize>,
+    histories: FxHashMap<Resource, History>,
+    /// The last step that may leave the block.
+    barrier: Option<usize>,
+}
+
+impl Builder {
+    fn add(&mut self, footprint: &Footprint, defined: Option<Atom>, is_barrier: bool) {
+        let node = self.dag.add_node(());
+        let definers = footprint.uses.iter().filter_map(|atom| self.definitions.get(atom));
+        let mut edges: Vec<(usize, Dependence)> =
+            definers.map(|&from| (from, Dependence::ReadAfterWrite)).collect();
+        self.definitions.extend(defined.map(|atom| (atom, node.index())));
+
+        let Effects { reads, writes, may_stop, interacts, .. } = footprint.effects;
+        let touched = |locals: &FxHashSet<LocalId>, cells: super::Cells, world: bool| {
+            let locals = locals.iter().copied().map(Resource::Local);
+            Vec::from_iter(
+                locals.chain(cells.classes().map(Resource::Cells)).chain(world.then_some(Resource::World)),
+            )
+        };
+        let kind = |resource, of_memory| {
+            if resource == Resource::World { Dependence::EffectOrder } else { of_memory }
+        };
+        for resource in touched(&footprint.gets, reads, may_stop) {
+            let history = self.histories.entry(resource).or_default();
+            edges.extend(history.writer.map(|from| (from, kind(resource, Dependence::ReadAfterWrite))));
+            history.readers.push(node.index());
+        }
+        for resource in touched(&footprint.sets, writes, interacts) {
+            let written = History { writer: Some(node.index()), readers: Vec::new() };
+            let history = self.histories.insert(resource, written).unwrap_or_default();
+            edges.extend(history.writer.map(|from| (from, kind(resource, Dependence::WriteAfterWrite))));
+            edges.extend(
+                history.readers.iter().map(|&from| (from, kind(resource, Dependence::WriteAfterRead))),
+            );
+        }
+        edges.retain(|&(from, _)| from != node.index());
+        edges.sort_unstable();
+        edges.dedup();
+        if let Some(barrier) = self.barrier.filter(|&barrier| edges.iter().all(|&(from, _)| from < barrier)) {
+            edges.push((barrier, Dependence::Sink));
+        }
+        for (from, kind) in edges {
+            self.dag.add_edge(NodeIndex::new(from), node, kind);
+        }
+        if is_barrier {
+            for from in (self.barrier.replace(node.index()).unwrap_or(0)..node.index()).map(NodeIndex::new) {
+                if self.dag.neighbors(from).next().is_none() {
+                    self.dag.add_edge(from, node, Dependence::Sink);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,375 @@
+//! Runs each block's steps in any order that its dependence graph allows, with the behaviour of program order.
+//!
+//! A step is *early* if one before it has not finished. An early call, `if` or loop runs on fuel, and when that
+//! is spent it is parked: its frames are set aside until it is picked again. An early step that fails is
+//! parked too, until its turn comes; so the earliest failure wins, and with its own stack trace.
+
+mod tally;
+
+use std::cell::RefCell;
+
+use petgraph::Direction::Incoming;
+use petgraph::graph::NodeIndex;
+
+pub use tally::{FunctionTally, Tally};
+
+use self::tally::Meter;
+use super::call::Continuation;
+use super::code::{Address, Code, Instruction};
+use super::{Machine, Pause};
+use crate::anf::dependence::{Dag, Dags};
+use crate::anf::{FuncId, Program, Source, Span};
+use crate::interp::failure::Failure;
+use crate::interp::heap::{Closure, Heap};
+use crate::interp::host::Host;
+use crate::interp::print::Memory;
+use crate::interp::process::{self, Reply, Request};
+use crate::runtime::fault::Fault;
+
+/// Inside this many early steps the rest run in order, which bounds how often a frame can be parked.
+const MOST_EARLY: usize = 16;
+/// An early step starts with up to this many instructions of fuel, and has twice as much after each rest.
+const FIRST_FUEL: u64 = 64;
+
+/// Runs `program` in the random order that `seed` picks, or with none in program order. Gives the exit status,
+/// and the work and span that the run had.
+pub fn run(
+    program: &Program,
+    dags: &Dags,
+    seed: Option<u64>,
+    source: &Source,
+    host: &mut Host,
+) -> (u8, Tally) {
+    let code = Code::new(program);
+    let plan = |&(function, block)| {
+        let dag = dags.of(function, block);
+        let waits =
+            dag.node_indices().map(|node| dag.neighbors_directed(node, Incoming).count() as u32).collect();
+        Plan { dag, waits, body_of: (program.functions[function].body == block).then_some(function) }
+    };
+    let plans: Vec<Option<Plan>> =
+        (0..code.instructions.len()).map(|address| code.blocks.get(&address).map(plan)).collect();
+    let tally = RefCell::default();
+    let mut scheduler = Scheduler {
+        machine: Machine::new(program, &code, host.args, host.limits),
+        plans: &plans,
+        random: seed.map(fastrand::Rng::with_seed),
+        stack: Stack::default(),
+        early: Vec::new(),
+        clock: 0,
+        held: None,
+        meter: Meter::new(&tally),
+    };
+    scheduler.enter(scheduler.machine.address, 0);
+    scheduler.pick();
+    (process::run(scheduler, source, host), tally.take())
+}
+
+/// What is known of a block before it runs.
+struct Plan<'a> {
+    dag: &'a Dag,
+    /// For each node, how many edges come into it.
+    waits: Vec<u32>,
+    body_of: Option<FuncId>,
+}
+
+/// A block that is running.
+#[derive(Clone, Copy)]
+struct Run {
+    start: Address,
+    /// Where its nodes start in [`Stack::nodes`].
+    first_node: usize,
+    /// How many of [`Stack::ready`] are its own.
+    ready: usize,
+    /// The node that is running, with the fuel that it was given.
+    current: usize,
+    fuel: u64,
+    /// The first node that has not finished.
+    oldest: usize,
+    /// Nothing from this node on is picked early, because this one has failed.
+    horizon: usize,
+    /// The machine's frame, and the lengths of its stack and its continuations, between this block's steps.
+    marks: (usize, usize, usize),
+}
+
+#[derive(Clone)]
+struct Node {
+    waits: u32,
+    has_finished: bool,
+    /// When it could start, with a processor for every step.
+    earliest: u64,
+    parked: Option<Box<Parked>>,
+}
+
+/// The blocks that are running, outermost first, each inside the current step of the one before.
+#[derive(Clone, Default)]
+struct Stack {
+    runs: Vec<Run>,
+    nodes: Vec<Node>,
+    /// The nodes that wait for nothing. Some may have been run in their turn since.
+    ready: Vec<usize>,
+}
+
+/// A step that has been set aside. It goes back where it was, so no address in it changes.
+#[derive(Clone)]
+struct Parked {
+    stack: Stack,
+    continuations: Vec<Continuation>,
+    /// Its part of the machine's stack, among the machine's other roots.
+    values_key: u64,
+    frame: usize,
+    address: Address,
+    fuel: u64,
+    failure: Option<Pause>,
+}
+
+#[derive(Clone)]
+struct Scheduler<'a> {
+    machine: Machine<'a>,
+    /// By the address of a block's first instruction.
+    plans: &'a [Option<Plan<'a>>],
+    random: Option<fastrand::Rng>,
+    stack: Stack,
+    /// Each run whose current step is early, with the time at which it or one around it is to be parked.
+    early: Vec<(usize, u64)>,
+    /// Counts instructions.
+    clock: u64,
+    /// The failure of the step that has just been put back.
+    held: Option<Pause>,
+    meter: Meter<'a>,
+}
+
+impl<'a> Scheduler<'a> {
+    fn top(&mut self) -> &mut Run {
+        self.stack.runs.last_mut().expect("main is running")
+    }
+
+    fn node(&mut self, node: usize) -> &mut Node {
+        let first = self.top().first_node;
+        &mut self.stack.nodes[first + node]
+    }
+
+    fn plan(&self, start: Address) -> &'a Plan<'a> {
+        self.plans[start].as_ref().expect("a block starts here")
+    }
+
+    fn make_ready(&mut self, node: usize) {
+        if self.random.is_some() {
+            self.stack.ready.push(node);
+            self.top().ready += 1;
+        }
+    }
+
+    fn enter(&mut self, start: Address, time: u64) {
+        let (plan, machine) = (self.plan(start), &self.machine);
+        let marks = (machine.frame, machine.stack.len(), machine.continuations.len());
+        let first_node = self.stack.nodes.len();
+        self.stack.runs.push(Run {
+            start,
+            first_node,
+            ready: 0,
+            current: 0,
+            fuel: 0,
+            oldest: 0,
+            horizon: usize::MAX,
+            marks,
+        });
+        for (node, &waits) in plan.waits.iter().enumerate() {
+            self.stack.nodes.push(Node { waits, has_finished: false, earliest: time, parked: None });
+            if waits == 0 {
+                self.make_ready(node);
+            }
+        }
+        if let (Some(function), None) = (plan.body_of, &self.random) {
+            self.meter.enter(function, marks.2, time);
+        }
+    }
+
+    /// Tells whether the block was a function's body.
+    fn leave(&mut self) -> bool {
+        let run = self.stack.runs.pop().expect("a block is running");
+        self.stack.nodes.truncate(run.first_node);
+        self.stack.ready.truncate(self.stack.ready.len() - run.ready);
+        self.early.pop_if(|&mut (owner, _)| owner == self.stack.runs.len());
+        self.plan(run.start).body_of.is_some()
+    }
+
+    fn finish(&mut self, time: u64) {
+        let (run, depth) = (*self.top(), self.stack.runs.len() - 1);
+        self.early.pop_if(|&mut (owner, _)| owner == depth);
+        self.meter.leave(run.marks.2, time);
+        self.node(run.current).has_finished = true;
+        for next in self.plan(run.start).dag.neighbors(NodeIndex::new(run.current)).map(NodeIndex::index) {
+            let node = self.node(next);
+            (node.waits, node.earliest) = (node.waits - 1, node.earliest.max(time));
+            if node.waits == 0 {
+                self.make_ready(next);
+            }
+        }
+        self.top().oldest +=
+            self.stack.nodes[run.first_node + run.oldest..].iter().take_while(|n| n.has_finished).count();
+    }
+
+    /// The current node has run, and the machine would go on at `next`: the start of a block, or the
+    /// instruction after a step that is now finished.
+    fn go_on(&mut self, next: Address) {
+        let run = *self.top();
+        let address = run.start + run.current;
+        let instruction = &self.machine.code.instructions[address];
+        let is_end = run.current + 1 == self.plan(run.start).waits.len();
+        let cost = u64::from(!is_end || matches!(instruction, Instruction::TailCall { .. }));
+        let time = self.node(run.current).earliest + cost;
+        self.meter.count(address, cost, time);
+        match instruction {
+            Instruction::Return(_) | Instruction::TailCall { .. } => while !self.leave() {},
+            _ if is_end => _ = self.leave(),
+            _ => {}
+        }
+        if self.plans[next].is_some() {
+            self.enter(next, time);
+        } else {
+            // A `break` leaves every block up to its loop.
+            while self.top().start + self.top().current + 1 != next {
+                self.leave();
+            }
+            self.finish(time);
+        }
+        self.pick();
+    }
+
+    /// Chooses the next node of the innermost block, and points the machine at it.
+    fn pick(&mut self) {
+        let current = self.pick_at_random().unwrap_or(self.top().oldest);
+        self.machine.address = self.top().start + current;
+        let parked = self.node(current).parked.take();
+        let first_fuel = self.random.as_mut().map_or(0, |random| random.u64(1..=FIRST_FUEL));
+        (self.top().current, self.top().fuel) =
+            (current, parked.as_ref().map_or(first_fuel, |parked| 2 * parked.fuel));
+        let depth = self.stack.runs.len() - 1;
+        if let Some(parked) = parked {
+            self.put_back(*parked);
+        }
+        for (owner, run) in
+            self.stack.runs.iter().enumerate().skip(depth).filter(|(_, run)| run.current != run.oldest)
+        {
+            let outer_deadline = self.early.last().map_or(u64::MAX, |&(_, deadline)| deadline);
+            self.early.push((owner, outer_deadline.min(self.clock + run.fuel)));
+        }
+    }
+
+    fn pick_at_random(&mut self) -> Option<usize> {
+        while self.top().ready > 0 && self.early.len() < MOST_EARLY {
+            let (count, horizon) = (self.top().ready, self.top().horizon);
+            let position = self.stack.ready.len() - 1 - self.random.as_mut()?.usize(..count);
+            let node = self.stack.ready.swap_remove(position);
+            self.top().ready -= 1;
+            if node < horizon && !self.node(node).has_finished {
+                return Some(node);
+            }
+        }
+        None
+    }
+
+    /// Sets aside the current step of the run that `self.early[entry]` names.
+    fn park(&mut self, entry: usize, mut failure: Option<Pause>) {
+        let (owner, _) = self.early[entry];
+        self.early.truncate(entry);
+        let runs = self.stack.runs.split_off(owner + 1);
+        let nodes =
+            self.stack.nodes.split_off(runs.first().map_or(self.stack.nodes.len(), |run| run.first_node));
+        let ready = self
+            .stack
+            .ready
+            .split_off(self.stack.ready.len() - runs.iter().map(|run| run.ready).sum::<usize>());
+        let (run, machine) = (self.stack.runs[owner], &mut self.machine);
+        let mut values = machine.stack.split_off(run.marks.1);
+        values.extend(failure.as_mut().and_then(Pause::value).copied());
+        // The clock gives a key that is not in use, once it has moved.
+        self.clock += 1;
+        machine.set_aside.insert(self.clock, values);
+        let parked = Parked {
+            stack: Stack { runs, nodes, ready },
+            continuations: machine.continuations.split_off(run.marks.2),
+            values_key: self.clock,
+            frame: std::mem::replace(&mut machine.frame, run.marks.0),
+            address: machine.address,
+            fuel: run.fuel,
+            failure,
+        };
+        match parked.failure {
+            Some(_) => self.top().horizon = run.current,
+            None => self.make_ready(run.current),
+        }
+        self.node(run.current).parked = Some(Box::new(parked));
+        self.pick();
+    }
+
+    fn put_back(&mut self, mut parked: Parked) {
+        let machine = &mut self.machine;
+        let mut values = machine.set_aside.remove(&parked.values_key).unwrap_or_default();
+        if let Some(offender) = parked.failure.as_mut().and_then(Pause::value) {
+            *offender = values.pop().unwrap_or(*offender);
+        }
+        machine.stack.extend(values);
+        machine.continuations.extend(parked.continuations);
+        (machine.frame, machine.address, self.held) = (parked.frame, parked.address, parked.failure);
+        self.stack.runs.extend(parked.stack.runs);
+        self.stack.nodes.extend(parked.stack.nodes);
+        self.stack.ready.extend(parked.stack.ready);
+    }
+
+    fn execute(&mut self, fuel: &mut u32) -> Pause {
+        loop {
+            self.clock += 1;
+            match self.held.take().map_or_else(|| self.machine.step(fuel).map_err(|pause| *pause), Err) {
+                Ok(next) => self.go_on(next),
+                Err(failure @ Pause::Fail(..)) if !self.early.is_empty() => {
+                    self.park(self.early.len() - 1, Some(failure))
+                }
+                Err(pause) => return pause,
+            }
+            if self.held.is_none() && self.early.last().is_some_and(|&(_, deadline)| deadline < self.clock) {
+                self.park(self.early.partition_point(|&(_, deadline)| deadline >= self.clock), None);
+            }
+        }
+    }
+}
+
+impl process::Machine for Scheduler<'_> {
+    fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
+        if !matches!(reply, Reply::Proceed) {
+            self.machine.accept(reply);
+            self.go_on(self.machine.address);
+        }
+        if let Reply::Forked { is_child: true, .. } = reply {
+            self.meter.forget_callers();
+        }
+        let pause = self.execute(fuel);
+        if matches!(pause, Pause::Fail(..) | Pause::Ask(Request::Exit)) {
+            self.meter.leave_all();
+        }
+        self.machine.conclude(pause)
+    }
+
+    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> {
+        self.machine.frames(innermost)
+    }
+
+    fn exit_status(&self, fault: Fault) -> u8 {
+        self.machine.exit_status(fault)
+    }
+}
+
+impl Memory for Scheduler<'_> {
+    fn heap(&self) -> &Heap {
+        self.machine.heap()
+    }
+
+    fn field_name(&self, shape: u32, position: usize) -> &str {
+        self.machine.field_name(shape, position)
+    }
+
+    fn closure_number(&self, closure: Closure) -> u32 {
+        self.machine.closure_number(closure)
+    }
+}

@@ -1,0 +1,229 @@
+//! The processes that `--auto-parallel` starts, and the policy for starting them.
+//!
+//! Compiled code claims an idle core, makes a pipe and forks; the worker computes one value, writes it and
+//! exits. A worker never prints: if it fails, its parent finds the pipe empty and does the work itself. A
+//! parent that waits gives up its core meanwhile, so that its workers can split their work in turn.
+//!
+//! Each family of functions forks only down to some depth of recursion. That grows while the pieces are large,
+//! and is cut back for good to a depth at which forking has cost more than it gained.
+
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicI32, AtomicI64, AtomicUsize};
+
+use super::sys::{self, Descriptor};
+use super::usable;
+use super::value::Channel;
+use crate::runtime::abi::{FORCED_FAMILY, FORK_FAMILIES};
+
+const FIRST_DEPTH: i32 = 8;
+const DEEPEST: usize = 40;
+/// Where one call takes this many microseconds, its own calls are worth looking at, so many levels down.
+const LARGE_PIECE: i64 = 3000;
+const MORE_LEVELS: i32 = 5;
+/// Copying pages and ending the worker cost this many times what the call of `fork` does.
+const COST_FACTOR: i64 = 3;
+/// A depth is given up when it has lost what this many forks cost.
+const FORKS_ON_TRIAL: i64 = 2;
+/// A fork may waste one part in this many of the time of its two calls.
+const TOLERANCE: i64 = 50;
+const MOST_PENDING: usize = 64;
+const TICKETS: usize = 1024;
+/// Where forking is forced, a program still forks only so often.
+const MOST_FORCED: usize = 16;
+
+/// This process's copy of each family's depth, which compiled code reads.
+#[unsafe(export_name = "hatch_fork_depths")]
+static DEPTHS: [AtomicI32; FORK_FAMILIES] = [const { AtomicI32::new(FIRST_DEPTH) }; FORK_FAMILIES];
+
+/// What all the processes share. It starts as zeros.
+struct Board {
+    /// Cores in use besides the first.
+    busy: AtomicI32,
+    forks: AtomicUsize,
+    /// By ticket, when a worker had its value.
+    finished_at: [AtomicI64; TICKETS],
+    families: [Family; FORK_FAMILIES],
+}
+
+struct Family {
+    deepest_wanted: AtomicI32,
+    /// How many of the deepest levels have been given up.
+    given_up: AtomicI32,
+    /// By depth, the microseconds that forking has gained.
+    gains: [AtomicI64; DEEPEST],
+}
+
+impl Family {
+    fn depth(&self) -> i32 {
+        self.deepest_wanted.load(Relaxed).max(FIRST_DEPTH).min(DEEPEST as i32 - self.given_up.load(Relaxed))
+    }
+
+    fn give_up(&self, depth: i32) {
+        self.given_up.fetch_max(DEEPEST as i32 - depth, Relaxed);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Job {
+    family: usize,
+    depth: i32,
+    ticket: usize,
+    claimed_at: i64,
+    forked_at: i64,
+}
+
+pub struct Workers {
+    board: Option<&'static Board>,
+    cores: i32,
+    /// The job for which a core has been claimed and no worker started, with its pipe once it has one.
+    starting: Option<(Job, Option<Channel>)>,
+    /// This process's workers, oldest first.
+    pending: [Job; MOST_PENDING],
+    pending_count: usize,
+    /// The pipe that is to be closed once its value has been read.
+    spent: Option<Descriptor>,
+    /// If this process is a worker, its ticket.
+    own_ticket: Option<usize>,
+    process_id: usize,
+}
+
+impl Workers {
+    pub fn new() -> Workers {
+        let pending = [Job::default(); MOST_PENDING];
+        Workers {
+            board: None,
+            cores: 0,
+            starting: None,
+            pending,
+            pending_count: 0,
+            spent: None,
+            own_ticket: None,
+            process_id: 0,
+        }
+    }
+
+    /// If this says yes, compiled code makes a pipe and forks.
+    pub fn claim_core(&mut self, family: i32, depth: i32) -> bool {
+        if self.cores == 0 {
+            self.cores = usable::cores();
+            // SAFETY: the mapping is new, large enough and never unmapped, and zeros are a valid `Board`.
+            self.board =
+                sys::map_shared(size_of::<Board>()).ok().map(|start| unsafe { &*(start as *const Board) });
+        }
+        let is_forced = family == FORCED_FAMILY;
+        let family = family as usize % FORK_FAMILIES;
+        let Some(board) = self.board.filter(|_| self.cores > 1 || is_forced) else {
+            DEPTHS[family].store(0, Relaxed);
+            return false;
+        };
+        DEPTHS[family].store(board.families[family].depth(), Relaxed);
+        let is_wanted = match is_forced {
+            true => board.forks.load(Relaxed) < MOST_FORCED,
+            false => depth < board.families[family].depth() && board.busy.load(Relaxed) < self.cores - 1,
+        };
+        if !is_wanted || self.pending_count == MOST_PENDING {
+            return false;
+        }
+        if board.busy.fetch_add(1, Relaxed) >= self.cores - 1 && !is_forced {
+            board.busy.fetch_sub(1, Relaxed);
+            return false;
+        }
+        let ticket = board.forks.fetch_add(1, Relaxed) % TICKETS;
+        board.finished_at[ticket].store(i64::MAX, Relaxed);
+        self.process_id = sys::process_id();
+        self.starting =
+            Some((Job { family, depth, ticket, claimed_at: sys::microseconds(), forked_at: 0 }, None));
+        true
+    }
+
+    /// Whether the pipe or the fork that is under way is for a worker.
+    pub fn is_starting(&self) -> bool {
+        self.starting.is_some()
+    }
+
+    pub fn is_worker(&self) -> bool {
+        self.own_ticket.is_some()
+    }
+
+    pub fn after_pipe(&mut self, made: Option<Channel>) {
+        match (&mut self.starting, made) {
+            (Some((_, pipe)), Some(_)) => *pipe = made,
+            _ => self.refused(),
+        }
+    }
+
+    /// `in_child` is `None` if the system refused. The pipe then stays empty, as if the worker had failed.
+    pub fn after_fork(&mut self, in_child: Option<bool>) {
+        let Some((job, Some(pipe))) = self.starting else { return };
+        if in_child == Some(true) {
+            sys::die_with_parent(self.process_id);
+            (self.own_ticket, self.pending_count) = (Some(job.ticket), 0);
+        } else {
+            sys::close(pipe.write);
+            self.pending[self.pending_count] = Job { forked_at: sys::microseconds(), ..job };
+            self.pending_count += 1;
+        }
+        if in_child.is_none() {
+            self.refused();
+        }
+        self.starting = None;
+    }
+
+    /// The rest of the program runs serially.
+    fn refused(&mut self) {
+        self.starting = None;
+        if let Some(board) = self.board {
+            board.busy.fetch_sub(1, Relaxed);
+            board.families.iter().for_each(|family| family.give_up(0));
+        }
+    }
+
+    /// Waits for the newest worker, which writes to `pipe`. Tells whether it has given a value.
+    pub fn wait(&mut self, pipe: Channel) -> bool {
+        let Some(board) = self.board else { return false };
+        self.pending_count -= 1;
+        let job = self.pending[self.pending_count];
+        let family = &board.families[job.family];
+        let own_time = sys::microseconds() - job.forked_at;
+        if own_time > LARGE_PIECE {
+            family.deepest_wanted.fetch_max(job.depth + MORE_LEVELS, Relaxed);
+        }
+        board.busy.fetch_sub(1, Relaxed);
+        let has_value = sys::wait_for_data(pipe.read);
+        board.busy.fetch_add(1, Relaxed);
+
+        let worker_time =
+            (board.finished_at[job.ticket].load(Relaxed).min(sys::microseconds()) - job.forked_at).max(0);
+        let cost = COST_FACTOR * (job.forked_at - job.claimed_at);
+        let gain =
+            if has_value { own_time.min(worker_time) + (own_time + worker_time) / TOLERANCE } else { 0 }
+                - cost;
+        if family.gains[job.depth as usize].fetch_add(gain, Relaxed) + gain <= -FORKS_ON_TRIAL * cost {
+            family.give_up(job.depth);
+        }
+        DEPTHS[job.family].store(family.depth(), Relaxed);
+        self.spent = Some(pipe.read);
+        if !has_value {
+            self.after_read();
+        }
+        has_value
+    }
+
+    pub fn after_read(&mut self) {
+        self.spent.take().into_iter().for_each(sys::close);
+    }
+
+    pub fn before_write(&self) {
+        if let (Some(board), Some(ticket)) = (self.board, self.own_ticket) {
+            board.finished_at[ticket].store(sys::microseconds(), Relaxed);
+        }
+    }
+
+    /// Ends this process without a word, if it is a worker.
+    pub fn leave_if_worker(&self) {
+        if let (Some(board), true) = (self.board, self.is_worker()) {
+            board.busy.fetch_sub(1, Relaxed);
+            sys::exit(0)
+        }
+    }
+}
