@@ -18,11 +18,11 @@ for source in "$here"/*.*; do
     esac
 done
 
-# microseconds PROGRAM INPUT: runs it once, and leaves what it printed in PROGRAM.out.
+# microseconds PROGRAM INPUT: runs it once, with that as its input and its argument, and leaves what it printed in PROGRAM.out.
 microseconds() {
     rm -f "$work/$1.out"
     local start=${EPOCHREALTIME/[.,]/}
-    "$work/$1" <<<"$2" >"$work/$1.out"
+    "$work/$1" "$2" <<<"$2" >"$work/$1.out"
     echo $((${EPOCHREALTIME/[.,]/} - start))
 }
 

@@ -179,3 +179,53 @@ fn a_reader_that_leaves_is_no_error() {
     let folder = Folder::new().with("long.bird", format!("({}0)", "input(), ".repeat(9000)));
     assert_eq!(folder.output_of("hatch --emit=anf long.bird | head -n 1"), "function main() {\n");
 }
+
+const CELLS: &str = "\
+def bump t = t[1] := t[1] + 1 end
+let t = (input(), 2) in
+let first = t[0] in
+let _ = bump t in
+let _ = t[0] := 5 in
+(print(first), t[0] := 6)
+";
+
+#[test]
+fn the_dependence_graph_has_every_kind_of_edge() {
+    let graph = Folder::new().with("cells.bird", CELLS).output_of("hatch --emit=dag cells.bird");
+    assert!(["RAW", "WAW", "WAR", "effect", "sink"].iter().all(|kind| graph.contains(kind)), "{graph}");
+    insta::assert_snapshot!("dag", graph);
+}
+
+#[test]
+fn parallelism_is_measured_in_the_text_and_in_a_run() {
+    let folder = Folder::new().with("two.bird", "def f x = x * x * x end\n(f 2, f 3)");
+    insta::assert_snapshot!("parallelism", folder.output_of("hatch parallelism two.bird"));
+    let (status, json, printed) = folder.sh("hatch parallelism --run --json two.bird");
+    assert_eq!((status, printed.as_str()), (0, "(8, 27)\n"));
+    insta::assert_snapshot!("parallelism_of_a_run", json);
+    assert_eq!(folder.output_of("hatch interpret --schedule-seed 3 two.bird"), "(8, 27)\n");
+}
+
+/// The later call fails, and so does the earlier if it is given `false`.
+const TWO_CALLS: &str = "\
+def sum n last = if n = 0 then last + 0 else sum (n - 1) last end
+def spin n = if n = 0 then 0 else spin n end
+def either a b = if a = b then sum 3000000 a + spin 1 else sum 3000000 a + sum 3000000 b end
+let _ = print(0) in (either (input()) (input()), either 1 2)
+";
+
+#[test]
+fn forking_automatically_behaves_as_the_serial_program_does() {
+    let folder = Folder::new().with("two.bird", TWO_CALLS);
+    folder.output_of("hatch two.bird -o serial; hatch --auto-parallel two.bird -o forking");
+    assert!(folder.output_of("hatch --auto-parallel --emit=ir two.bird").contains("= fork\n"));
+    // With no input, the worker would spin for ever, and keep the output open, if it outlived its parent.
+    for (limit, input) in [("64", "1 2"), ("64", "1"), ("64", ""), ("4", "1 2")] {
+        let run = |program| {
+            let limited =
+                format!("(ulimit -n {limit}; ulimit -t 30; exec ./{program}) 2>&1 || echo status $?");
+            folder.output_of(&format!("echo {input} | {{ {limited}; }} | timeout 20 cat"))
+        };
+        assert_eq!(run("forking"), run("serial"), "given {input}");
+    }
+}

@@ -6,10 +6,11 @@
 
 mod native;
 
+use std::cell::Cell;
 use std::process::Command;
 use std::time::Duration;
 
-use hatch::driver::{Assembler, Language, OptLevel};
+use hatch::driver::{Assembler, Forking, Language, OptLevel, Options, Pipeline, Stage};
 use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
 use hatch::lab::run::{Ending, Limits, Outcome, interpret};
 use hatch::lab::sample::Sample;
@@ -26,17 +27,21 @@ fn behaviour(outcome: &Outcome) -> (&str, Ending, Vec<&str>) {
 }
 
 fn agrees(sample: &Sample, levels: &[OptLevel], assembler: Assembler) -> Result<(), TestCaseError> {
+    levels
+        .iter()
+        .try_for_each(|&level| agrees_with(sample, Options { level, assembler, ..Options::default() }))
+}
+
+fn agrees_with(sample: &Sample, options: Options) -> Result<(), TestCaseError> {
     let expected = sample.expected().expect("a sample runs to its end");
     let limits = Limits { time: Duration::from_secs(20), processes: 200, ..Limits::default() };
-    for &level in levels {
-        let executable = Executable::build(&sample.source(), level, assembler);
-        for collector in ["", "stress,verify"] {
-            let mut given = sample.given();
-            given.env.push(("HATCH_GC".into(), collector.into()));
-            let found = executable.run(&given, &limits);
-            let context = format!("at {level:?} with HATCH_GC={collector}\n{}", found.stderr);
-            prop_assert_eq!(behaviour(&found), behaviour(&expected), "{}", context);
-        }
+    let (level, executable) = (options.level, Executable::build_with(&sample.source(), options));
+    for collector in ["", "stress,verify"] {
+        let mut given = sample.given();
+        given.env.push(("HATCH_GC".into(), collector.into()));
+        let found = executable.run(&given, &limits);
+        let context = format!("at {level:?} with HATCH_GC={collector}\n{}", found.stderr);
+        prop_assert_eq!(behaviour(&found), behaviour(&expected), "{}", context);
     }
     Ok(())
 }
@@ -78,6 +83,31 @@ fn every_level_agrees_with_the_interpreter_on_minijava() {
 #[test]
 fn every_level_agrees_with_the_interpreter_on_kaleidoscope() {
     check(KaleidoscopePrograms, 80, |sample| agrees(sample, &LEVELS, Assembler::Builtin));
+}
+
+/// Only the programs that come to have a worker are run, and some of each language must.
+#[test]
+fn forking_wherever_it_is_legal_changes_nothing() {
+    for programs in [Programs::default().boxed(), JavaPrograms.boxed(), KaleidoscopePrograms.boxed()] {
+        let forked = Cell::new(0);
+        check(programs, 120, |sample| {
+            for level in [OptLevel::O0, OptLevel::O2] {
+                let (source, options) =
+                    (sample.source(), Options { level, forking: Forking::WhereLegal, ..Options::default() });
+                let language = Language::of(source.name().as_ref()).unwrap();
+                if (Pipeline { source: &source, language, options: &options })
+                    .listing(Stage::Ir)
+                    .unwrap()
+                    .contains("claim_core")
+                {
+                    forked.set(forked.get() + 1);
+                    agrees_with(sample, options)?;
+                }
+            }
+            Ok(())
+        });
+        assert!(forked.get() >= 10, "only {} programs forked", forked.get());
+    }
 }
 
 #[test]

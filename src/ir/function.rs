@@ -123,6 +123,10 @@ impl BlockData {
     }
 
     /// The parameters, then every instruction's results.
+    pub fn defined(&self) -> impl Iterator<Item = Var> {
+        self.params.iter().chain(self.insts.iter().flat_map(|inst| &inst.results)).copied()
+    }
+
     pub fn defined_mut(&mut self) -> impl Iterator<Item = &mut Var> {
         self.params.iter_mut().chain(self.insts.iter_mut().flat_map(|inst| &mut inst.results))
     }
@@ -224,8 +228,7 @@ impl Function {
     pub fn homes(&self) -> ArenaMap<Var, Block> {
         let mut homes = ArenaMap::with_capacity(self.vars.len());
         for (block, data) in self.blocks.iter() {
-            let results = data.insts.iter().flat_map(|inst| &inst.results);
-            homes.extend(data.params.iter().chain(results).map(|&var| (var, block)));
+            homes.extend(data.defined().map(|var| (var, block)));
         }
         homes
     }

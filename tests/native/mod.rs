@@ -10,8 +10,12 @@ pub struct Executable(TempDir);
 
 impl Executable {
     pub fn build(source: &Source, level: OptLevel, assembler: Assembler) -> Executable {
+        Executable::build_with(source, Options { level, assembler, ..Options::default() })
+    }
+
+    pub fn build_with(source: &Source, options: Options) -> Executable {
         let folder = tempfile::tempdir().unwrap();
-        let options = Options { level, assembler, verify: true, ..Options::default() };
+        let (level, options) = (options.level, Options { verify: true, ..options });
         let language = Language::of(source.name().as_ref()).unwrap();
         if let Err(error) = driver::build(source, language, &options, &folder.path().join("program")) {
             panic!("{} does not build at {level:?}: {error:?}", source.name());

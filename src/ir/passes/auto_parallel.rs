@@ -12,12 +12,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::anf::{Atom, BinaryOp, Callee, Cells, Comparison, FuncId, Op, Rep, Var, Variable};
 use crate::ir::analysis::flow::{self, Flow};
-use crate::ir::analysis::{CallGraph, Cfg, Dominators, Kinds, ProgramEffects};
+use crate::ir::analysis::{CallGraph, Cfg, Dominators, Kinds, Loops, ProgramEffects};
 use crate::ir::{Block, BlockData, Exit, Forking, Function, Inst, Program, Site};
 use crate::runtime::abi::FORCED_FAMILY;
 
+/// What a call adds to the depth. The later of two is often "and all the rest", which shrinks only slowly, and
+/// so adds less.
+const DEEPER: i32 = 3;
+const FURTHER: i32 = 1;
 /// How deep clones go where forking is forced.
-const FORCED_DEPTH: i32 = 3;
+const FORCED_DEPTH: i32 = 5;
 /// The most blocks that may lie between a fork and its join.
 const LARGEST_REGION: usize = 256;
 
@@ -117,12 +121,20 @@ impl Finder {
     /// Pairs calls off in order, so that no call is in two.
     fn pairs(&self, function: &Function) -> Vec<Pair> {
         let cfg = Cfg::new(function);
-        let dominators = Dominators::new(&cfg);
+        let (dominators, loops) = (Dominators::new(&cfg), Loops::new(&cfg));
         let mut pairs = Vec::new();
         for (block, data) in function.blocks.iter().filter(|(_, data)| data.calls().next().is_some()) {
-            let mut fork = self.start_of_work_before(function, &cfg, &dominators, block);
+            // The fork and the join must run equally often, so the fork goes ahead of any loop between them.
+            let above =
+                std::iter::successors(dominators.immediate(block), |&start| dominators.immediate(start));
+            let start = above.take(LARGEST_REGION).find(|&start| loops.depth(start) <= loops.depth(block));
+            let start = start.filter(|&start| loops.innermost(start) == loops.innermost(block));
+            let region = start.and_then(|start| self.work_between(function, start, block));
+            let mut fork =
+                start.filter(|_| region.is_some()).map(|start| (start, function.blocks[start].insts.len()));
             // What the parent alone will know.
-            let mut unknown: FxHashSet<Var> = data.params.iter().copied().collect();
+            let between = region.into_iter().flatten().flat_map(|between| function.blocks[between].defined());
+            let mut unknown: FxHashSet<Var> = between.chain(data.params.iter().copied()).collect();
             let mut preparation = Vec::new();
             for (position, inst) in data.insts.iter().enumerate() {
                 let is_known =
@@ -151,16 +163,9 @@ impl Finder {
         pairs
     }
 
-    /// The end of the block that dominates `join`, if all that lies between is quiet, leads to the join, and
-    /// may take long: as the first operand of `(if c then f x else 0) + f y` does.
-    fn start_of_work_before(
-        &self,
-        function: &Function,
-        cfg: &Cfg,
-        dominators: &Dominators,
-        join: Block,
-    ) -> Option<Point> {
-        let start = dominators.immediate(join).filter(|_| !cfg.is_loop_header(join))?;
+    /// The blocks from the end of `start` to `join`, if all are quiet and lead there, and some may take long:
+    /// as those of the first operand do in `(if c then f x else 0) + f y`.
+    fn work_between(&self, function: &Function, start: Block, join: Block) -> Option<FxHashSet<Block>> {
         let mut region = FxHashSet::default();
         let mut unvisited = function.blocks[start].exit.successors().to_vec();
         while let Some(block) = unvisited.pop() {
@@ -172,8 +177,7 @@ impl Finder {
                 unvisited.extend(data.exit.successors());
             }
         }
-        let takes_long = region.iter().any(|&block| self.takes_long(block, &function.blocks[block]));
-        takes_long.then(|| (start, function.blocks[start].insts.len()))
+        region.iter().any(|&block| self.takes_long(block, &function.blocks[block])).then_some(region)
     }
 }
 
@@ -196,9 +200,13 @@ fn make_clone(
     relatives: &FxHashMap<FuncId, FuncId>,
     family: Atom,
 ) {
-    let [depth, deeper] =
-        ["depth", "deeper"].map(|name| function.vars.alloc(Variable { name: name.into(), rep: Rep::I32 }));
+    let [depth, deeper, further] = ["depth", "deeper", "further"]
+        .map(|name| function.vars.alloc(Variable { name: name.into(), rep: Rep::I32 }));
     redirect(function, |callee| relatives.get(&callee).copied(), deeper.into());
+    for &(block, position) in pairs.iter().map(|pair| &pair.later_call) {
+        let args = function.blocks[block].insts[position].args.iter_mut();
+        args.filter(|arg| **arg == deeper.into()).for_each(|arg| *arg = further.into());
+    }
     insert_forks(function, pairs, family, depth.into());
 
     function.open_loop_at_entry();
@@ -206,12 +214,10 @@ fn make_clone(
     let onward = std::mem::take(&mut function.blocks[entry].exit);
     let hand_over = Exit::TailCall(Callee::Function(original), onward.args().into());
     let arms = [onward, hand_over].map(|exit| function.add_block(Vec::new(), exit, None));
-    function.blocks[arms[0]].insts.push(Inst::new(
-        Some(deeper),
-        Op::Binary(BinaryOp::Add),
-        [depth.into(), Atom::I32(1)],
-        None,
-    ));
+    for (var, step) in [(deeper, DEEPER), (further, FURTHER)] {
+        let sum = Inst::new(Some(var), Op::Binary(BinaryOp::Add), [depth.into(), Atom::I32(step)], None);
+        function.blocks[arms[0]].insts.push(sum);
+    }
     function.blocks[entry].params.push(depth);
     function.blocks[entry].exit = Exit::Branch(is_shallow(function, entry, family, depth.into()), arms);
     function.renumber();

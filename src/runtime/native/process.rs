@@ -174,7 +174,7 @@ impl Runtime {
     }
 
     pub(super) fn before_write(&mut self, channel: Value, value: Value) -> Result<Next, Stop> {
-        self.workers.before_write();
+        self.workers.finish_work();
         self.start_transfer(channel.as_channel().write, value)
     }
 

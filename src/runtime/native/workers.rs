@@ -5,7 +5,8 @@
 //! parent that waits gives up its core meanwhile, so that its workers can split their work in turn.
 //!
 //! Each family of functions forks only down to some depth of recursion. That grows while the pieces are large,
-//! and is cut back for good to a depth at which forking has cost more than it gained.
+//! and is cut back for good to a depth at which they prove too small. Large pieces may still be so uneven that
+//! nothing is gained, so a family that has lost time on the whole stops.
 
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicUsize};
@@ -15,19 +16,18 @@ use super::usable;
 use super::value::Channel;
 use crate::runtime::abi::{FORCED_FAMILY, FORK_FAMILIES};
 
-const FIRST_DEPTH: i32 = 8;
-const DEEPEST: usize = 40;
+const FIRST_DEPTH: i32 = 24;
+const DEEPEST: usize = 64;
 /// Where one call takes this many microseconds, its own calls are worth looking at, so many levels down.
 const LARGE_PIECE: i64 = 3000;
-const MORE_LEVELS: i32 = 5;
+const MORE_LEVELS: i32 = 14;
 /// Copying pages and ending the worker cost this many times what the call of `fork` does.
 const COST_FACTOR: i64 = 3;
-/// A depth is given up when it has lost what this many forks cost.
-const FORKS_ON_TRIAL: i64 = 2;
-/// A fork may waste one part in this many of the time of its two calls.
-const TOLERANCE: i64 = 50;
+/// Two calls are too small unless together they take this many times what a fork costs.
+const WORTHWHILE: i64 = 4;
 const MOST_PENDING: usize = 64;
 const TICKETS: usize = 1024;
+const UNFINISHED: i64 = i64::MAX;
 /// Where forking is forced, a program still forks only so often.
 const MOST_FORCED: usize = 16;
 
@@ -49,8 +49,10 @@ struct Family {
     deepest_wanted: AtomicI32,
     /// How many of the deepest levels have been given up.
     given_up: AtomicI32,
-    /// By depth, the microseconds that forking has gained.
-    gains: [AtomicI64; DEEPEST],
+    /// By depth, the microseconds by which the pieces have been larger than is worthwhile.
+    surpluses: [AtomicI64; DEEPEST],
+    /// The microseconds that its forks have saved, less their cost.
+    gain: AtomicI64,
 }
 
 impl Family {
@@ -129,7 +131,7 @@ impl Workers {
             return false;
         }
         let ticket = board.forks.fetch_add(1, Relaxed) % TICKETS;
-        board.finished_at[ticket].store(i64::MAX, Relaxed);
+        board.finished_at[ticket].store(UNFINISHED, Relaxed);
         self.process_id = sys::process_id();
         self.starting =
             Some((Job { family, depth, ticket, claimed_at: sys::microseconds(), forked_at: 0 }, None));
@@ -192,15 +194,9 @@ impl Workers {
         let has_value = sys::wait_for_data(pipe.read);
         board.busy.fetch_add(1, Relaxed);
 
-        let worker_time =
-            (board.finished_at[job.ticket].load(Relaxed).min(sys::microseconds()) - job.forked_at).max(0);
-        let cost = COST_FACTOR * (job.forked_at - job.claimed_at);
-        let gain =
-            if has_value { own_time.min(worker_time) + (own_time + worker_time) / TOLERANCE } else { 0 }
-                - cost;
-        if family.gains[job.depth as usize].fetch_add(gain, Relaxed) + gain <= -FORKS_ON_TRIAL * cost {
-            family.give_up(job.depth);
-        }
+        let finished_at = board.finished_at[job.ticket].load(Relaxed);
+        let worker_time = if has_value { (finished_at - job.forked_at).max(0) } else { 0 };
+        self.learn(family, job, own_time, worker_time);
         DEPTHS[job.family].store(family.depth(), Relaxed);
         self.spent = Some(pipe.read);
         if !has_value {
@@ -209,20 +205,39 @@ impl Workers {
         has_value
     }
 
+    /// Each limit takes at least two forks to pass.
+    fn learn(&self, family: &Family, job: Job, own_time: i64, worker_time: i64) {
+        let add = |total: &AtomicI64, more| total.fetch_add(more, Relaxed) + more;
+        let cost = COST_FACTOR * (job.forked_at - job.claimed_at);
+        if add(&family.surpluses[job.depth as usize], own_time + worker_time - WORTHWHILE * cost)
+            < -WORTHWHILE * cost
+        {
+            family.give_up(job.depth);
+        }
+        // Until the outermost worker is done, the largest gains are still to be counted.
+        let is_outermost = self.pending_count == 0 && !self.is_worker();
+        if add(&family.gain, own_time.min(worker_time) - cost) < -cost && is_outermost {
+            family.give_up(0);
+        }
+    }
+
     pub fn after_read(&mut self) {
         self.spent.take().into_iter().for_each(sys::close);
     }
 
-    pub fn before_write(&self) {
-        if let (Some(board), Some(ticket)) = (self.board, self.own_ticket) {
-            board.finished_at[ticket].store(sys::microseconds(), Relaxed);
+    /// A worker gives up its core before it gives its value, for once its parent has that it may be killed.
+    pub fn finish_work(&self) {
+        if let (Some(board), Some(ticket)) = (self.board, self.own_ticket)
+            && board.finished_at[ticket].fetch_min(sys::microseconds(), Relaxed) == UNFINISHED
+        {
+            board.busy.fetch_sub(1, Relaxed);
         }
     }
 
     /// Ends this process without a word, if it is a worker.
     pub fn leave_if_worker(&self) {
-        if let (Some(board), true) = (self.board, self.is_worker()) {
-            board.busy.fetch_sub(1, Relaxed);
+        if self.is_worker() {
+            self.finish_work();
             sys::exit(0)
         }
     }
