@@ -27,15 +27,13 @@ fn behaviour(outcome: &Outcome) -> (&str, Ending, Vec<&str>) {
 }
 
 fn agrees(sample: &Sample, levels: &[OptLevel], assembler: Assembler) -> Result<(), TestCaseError> {
-    levels
-        .iter()
-        .try_for_each(|&level| agrees_with(sample, Options { level, assembler, ..Options::default() }))
+    let build = |level| Executable::build(&sample.source(), level, assembler);
+    levels.iter().try_for_each(|&level| runs_alike(sample, &build(level), level))
 }
 
-fn agrees_with(sample: &Sample, options: Options) -> Result<(), TestCaseError> {
+fn runs_alike(sample: &Sample, executable: &Executable, level: OptLevel) -> Result<(), TestCaseError> {
     let expected = sample.expected().expect("a sample runs to its end");
     let limits = Limits { time: Duration::from_secs(20), processes: 200, ..Limits::default() };
-    let (level, executable) = (options.level, Executable::build_with(&sample.source(), options));
     for collector in ["", "stress,verify"] {
         let mut given = sample.given();
         given.env.push(("HATCH_GC".into(), collector.into()));
@@ -101,7 +99,7 @@ fn forking_wherever_it_is_legal_changes_nothing() {
                     .contains("claim_core")
                 {
                     forked.set(forked.get() + 1);
-                    agrees_with(sample, options)?;
+                    runs_alike(sample, &Executable::build_with(&source, options), level)?;
                 }
             }
             Ok(())

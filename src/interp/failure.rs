@@ -52,8 +52,11 @@ impl Failure {
         let fitted = match &self.evidence {
             Evidence::None => return writeln!(out),
             Evidence::Deadlock => return writeln!(out, ", in effect: every process is waiting for another"),
+            Evidence::Index { index, length: 0 } => {
+                return writeln!(out, ": it is empty, and has no item {index}");
+            }
             Evidence::Index { index, length } => {
-                return writeln!(out, ": expected 0 to {}, but found {index}", *length as i64 - 1);
+                return writeln!(out, ": expected 0 to {}, but found {index}", length - 1);
             }
             Evidence::Value(value) | Evidence::Field(value, _) => print(*value, memory, &mut excerpt),
             Evidence::Token(token) => excerpt.write_all(token),

@@ -35,7 +35,7 @@ impl Fault {
     /// [`SHOWN_BYTES`] with `...`. The next line is `  at FUNCTION (FILE:LINE:COLUMN)`.
     ///
     /// `MissingField` is followed by the field's name. An index fault says
-    /// `HEADLINE: expected 0 to LAST, but found INDEX`.
+    /// `HEADLINE: expected 0 to LAST, but found INDEX`, unless the array is empty.
     pub const fn headline(self) -> &'static str {
         match self {
             Fault::ExpectedInteger => "expected an integer",

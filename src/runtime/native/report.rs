@@ -63,8 +63,11 @@ impl Runtime {
         write!(out, "error{place}: {}", fault.headline())?;
         let found = match evidence {
             Evidence::None => return writeln!(out),
+            Evidence::Index { index, length: 0 } => {
+                return writeln!(out, ": it is empty, and has no item {index}");
+            }
             Evidence::Index { index, length } => {
-                return writeln!(out, ": expected 0 to {}, but found {index}", length as i64 - 1);
+                return writeln!(out, ": expected 0 to {}, but found {index}", length - 1);
             }
             Evidence::Value(Value::NULL) if fault == Fault::NotANumber => {
                 return writeln!(out, ", but found null");

@@ -96,34 +96,21 @@ pub struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(program: &'a Program, detail: Detail, budget: usize) -> Solver<'a> {
-        let (
-            nodes,
-            grown,
-            edges,
-            objects,
-            by_shape,
-            partials,
-            calls,
-            continued_calls,
-            constants,
-            frames,
-            unvisited,
-        ) = Default::default();
         let mut solver = Solver {
             program,
             detail,
             steps_left: budget,
-            nodes,
-            grown,
-            edges,
-            objects,
-            by_shape,
-            partials,
-            calls,
-            continued_calls,
-            constants,
-            frames,
-            unvisited,
+            nodes: Default::default(),
+            grown: Default::default(),
+            edges: Default::default(),
+            objects: Default::default(),
+            by_shape: Default::default(),
+            partials: Default::default(),
+            calls: Default::default(),
+            continued_calls: Default::default(),
+            constants: Default::default(),
+            frames: Default::default(),
+            unvisited: Default::default(),
         };
         for global in solver.new_nodes(program.tables.globals.len()) {
             solver.add(global, &Values::of_kinds(Kinds::NULL));
