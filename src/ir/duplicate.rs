@@ -20,13 +20,22 @@ pub struct Region {
 /// Regions are the same or have no block in common. Afterwards, a use outside a region of what it defines
 /// sees whichever copy ran. Renumbers the function.
 pub fn duplicate(function: &mut Function, regions: &[Region]) {
+    duplicate_and_adjust(function, regions, |_, _, _| {});
+}
+
+/// `adjust` may change each copy. It is given the region's position, and the copy of each of its blocks.
+pub fn duplicate_and_adjust(
+    function: &mut Function,
+    regions: &[Region],
+    mut adjust: impl FnMut(&mut Function, usize, &FxHashMap<Block, Block>),
+) {
     if regions.is_empty() {
         return;
     }
     // The region that each block is in, by its first block.
     let mut heads: ArenaMap<Block, Block> = ArenaMap::new();
     let mut families: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
-    for Region { blocks, entered_from } in regions {
+    for (position, Region { blocks, entered_from }) in regions.iter().enumerate() {
         let mut renamed = FxHashMap::default();
         let mut copies = FxHashMap::default();
         for &original in blocks {
@@ -49,6 +58,7 @@ pub fn duplicate(function: &mut Function, regions: &[Region]) {
         entered_from
             .iter()
             .for_each(|&from| function.blocks[from].exit.successors_mut().fill(copies[&blocks[0]]));
+        adjust(function, position, &copies);
     }
     split_edges_out(function, &heads);
     reconnect_uses(function, &heads, families);

@@ -78,6 +78,16 @@ impl Function {
         result.into()
     }
 
+    /// Ends `block` with a branch on what `test` gives: to `otherwise` if that is false, and else to the new
+    /// block that this returns.
+    pub fn go_on_if(&mut self, block: Block, test: Op, args: &[Atom], otherwise: Exit) -> Block {
+        let site = self.blocks[block].exit_site;
+        let condition = self.push(block, Rep::Bool, test, args, site);
+        let arms = [Exit::Unreachable, otherwise].map(|exit| self.add_block(Vec::new(), exit, site));
+        self.blocks[block].exit = Exit::Branch(condition, arms);
+        arms[0]
+    }
+
     /// Moves the instructions from `position` on, and the exit, to a new block with these parameters.
     pub fn split_before(&mut self, block: Block, position: usize, params: Vec<Var>) -> Block {
         let data = &mut self.blocks[block];

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::anf::{Atom, BinaryOp, Callee, Cells, Comparison, FuncId, Op, Rep, Var, Variable};
 use crate::ir::analysis::flow::{self, Flow};
 use crate::ir::analysis::{CallGraph, Cfg, Dominators, Kinds, Loops, ProgramEffects};
-use crate::ir::{Block, BlockData, Exit, Forking, Function, Inst, Program, Site};
+use crate::ir::{Block, BlockData, Exit, Forking, Function, Inst, Program};
 use crate::runtime::abi::FORCED_FAMILY;
 
 /// What a call adds to the depth. The later of two is often "and all the rest", which shrinks only slowly, and
@@ -213,22 +213,22 @@ fn make_clone(
     let entry = function.entry();
     let onward = std::mem::take(&mut function.blocks[entry].exit);
     let hand_over = Exit::TailCall(Callee::Function(original), onward.args().into());
-    let arms = [onward, hand_over].map(|exit| function.add_block(Vec::new(), exit, None));
+    function.blocks[entry].params.push(depth);
+    let limit = depth_limit(function, entry, family);
+    let shallow = function.go_on_if(entry, Op::Compare(Comparison::Lt), &[depth.into(), limit], hand_over);
     for (var, step) in [(deeper, DEEPER), (further, FURTHER)] {
         let sum = Inst::new(Some(var), Op::Binary(BinaryOp::Add), [depth.into(), Atom::I32(step)], None);
-        function.blocks[arms[0]].insts.push(sum);
+        function.blocks[shallow].insts.push(sum);
     }
-    function.blocks[entry].params.push(depth);
-    function.blocks[entry].exit = Exit::Branch(is_shallow(function, entry, family, depth.into()), arms);
+    function.blocks[shallow].exit = onward;
     function.renumber();
 }
 
-fn is_shallow(function: &mut Function, block: Block, family: Atom, depth: Atom) -> Atom {
-    let limit = match family {
+fn depth_limit(function: &mut Function, block: Block, family: Atom) -> Atom {
+    match family {
         Atom::I32(FORCED_FAMILY) => Atom::I32(FORCED_DEPTH),
         _ => function.push(block, Rep::I32, Op::ForkDepth, &[family], None),
-    };
-    function.push(block, Rep::Bool, Op::Compare(Comparison::Lt), &[depth, limit], None)
+    }
 }
 
 /// Works from the last point to the first, so that splitting a block moves none that is still to come.
@@ -254,17 +254,6 @@ fn insert_forks(function: &mut Function, pairs: &[Pair], family: Atom, depth: At
     }
 }
 
-/// Ends `block` with a branch: to `otherwise` unless `condition` holds, and else to the block that it gives.
-fn go_on_if(function: &mut Function, block: Block, condition: Atom, otherwise: Exit, site: Site) -> Block {
-    let arms = [Exit::Unreachable, otherwise].map(|exit| function.add_block(Vec::new(), exit, site));
-    function.blocks[block].exit = Exit::Branch(condition, arms);
-    arms[0]
-}
-
-fn exists(function: &mut Function, block: Block, pipe: Atom) -> Atom {
-    function.push(block, Rep::Bool, Op::Compare(Comparison::Ne), &[pipe, Atom::Boolean(false)], None)
-}
-
 /// `work` ends with the later call.
 fn insert_fork(
     function: &mut Function,
@@ -276,15 +265,13 @@ fn insert_fork(
     let (site, result) = (work[work.len() - 1].site, work[work.len() - 1].results[0]);
     let rest = function.split_before(block, position, vec![line]);
     let alone = || Exit::jump(rest, [Atom::Boolean(false)]);
-    let may_pay = is_shallow(function, block, place[0], place[1]);
-    block = go_on_if(function, block, may_pay, alone(), site);
-    let has_core = function.push(block, Rep::Bool, Op::ClaimCore, &place, site);
-    block = go_on_if(function, block, has_core, alone(), site);
+    function.blocks[block].exit_site = site;
+    let limit = depth_limit(function, block, place[0]);
+    block = function.go_on_if(block, Op::Compare(Comparison::Lt), &[place[1], limit], alone());
+    block = function.go_on_if(block, Op::ClaimCore, &place, alone());
     let pipe = function.push(block, Rep::Value, Op::Pipe, &[], site);
-    let has_pipe = exists(function, block, pipe);
-    block = go_on_if(function, block, has_pipe, alone(), site);
-    let in_worker = function.push(block, Rep::Bool, Op::Fork, &[], site);
-    block = go_on_if(function, block, in_worker, Exit::jump(rest, [pipe]), site);
+    block = function.go_on_if(block, Op::Compare(Comparison::Ne), &[pipe, Atom::Boolean(false)], alone());
+    block = function.go_on_if(block, Op::Fork, &[], Exit::jump(rest, [pipe]));
 
     let mut worker = BlockData { params: Vec::new(), insts: work, exit: Exit::Halt, exit_site: site };
     worker.insts.push(Inst::new(None, Op::Write, [pipe, result.into()], site));
@@ -299,10 +286,10 @@ fn insert_join(function: &mut Function, (mut block, position): Point, line: Var)
     let by_itself = function.add_block(Vec::new(), Exit::jump(rest, [call.results[0].into()]), site);
     function.blocks[by_itself].insts.push(call);
 
-    let has_worker = exists(function, block, line.into());
-    block = go_on_if(function, block, has_worker, Exit::jump(by_itself, []), site);
-    let has_value = function.push(block, Rep::Bool, Op::AwaitWorker, &[line.into()], site);
-    block = go_on_if(function, block, has_value, Exit::jump(by_itself, []), site);
+    let alone = || Exit::jump(by_itself, []);
+    block =
+        function.go_on_if(block, Op::Compare(Comparison::Ne), &[line.into(), Atom::Boolean(false)], alone());
+    block = function.go_on_if(block, Op::AwaitWorker, &[line.into()], alone());
     let value = function.push(block, rep, Op::Read, &[line.into()], site);
     function.blocks[block].exit = Exit::jump(rest, [value]);
 }

@@ -26,6 +26,7 @@ mod thread;
 mod uncurry;
 mod unroll;
 mod unroll_loops;
+mod version;
 
 use super::Program;
 
@@ -79,6 +80,7 @@ const THREAD: Pass = pass("thread", O2, thread::run);
 const UNCURRY: Pass = pass("uncurry", O1, uncurry::run);
 const UNROLL: Pass = pass("unroll", O2, unroll::run);
 const UNROLL_LOOPS: Pass = pass("unroll-loops", O2, unroll_loops::run);
+const VERSION: Pass = pass("version", O2, version::run);
 
 /// Clears up after a pass that copies code or reveals facts.
 const TIDY: &[Pass] = &[CFG, FOLD, CHECKS, CSE, FOLD, DCE, CFG];
@@ -100,7 +102,7 @@ const SCHEDULE: &[(OptLevel, &[Pass])] = &[
     (O2, &[RANGES, ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
     (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
     // Once a loop tests at the bottom, its first block runs on every trip.
-    (O2, &[HOIST, PEEL, CFG, CSE, UNROLL_LOOPS, CFG, FOLD, DCE, CFG]),
+    (O2, &[HOIST, VERSION, PEEL, CFG, CSE, UNROLL_LOOPS, CFG, FOLD, DCE, CFG]),
     (O0, &[EXPAND_APPLY]),
 ];
 
