@@ -1,67 +1,57 @@
-//! Every annotated program, in `tests/cases` and `examples`, does what its comments say.
+//! Every annotated program, in `tests/cases` and `examples`, does what its comments say. They go through the
+//! same code as `hatch test`.
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod native;
-
-use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
-use hatch::anf::Source;
-use hatch::driver::{Checked, Error, Language, read_source};
-use hatch::front::{self, ErrorFormat};
-use hatch::lab::case::{Case, Mismatch};
-use hatch::lab::run::{Ending, Given, Outcome, interpret};
+use hatch::driver::Language;
+use hatch::lab::compiler::Compiler;
+use hatch::lab::run::{Ending, Limits, interpret};
+use hatch::lab::suite::{self, Test};
+use hatch::lab::verdict::{Verdict, judge_course_report, judge_run};
+use rayon::prelude::*;
 
-/// Judges each program in `language`, and fails with a list of all that misbehaved.
-fn judge_all(language: Language, judge: impl Fn(&Source, &Case) -> Result<(), Mismatch>) {
+fn programs() -> Vec<Test> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["tests/cases/bird", "tests/cases/minijava", "tests/cases/kaleidoscope", "examples"];
-    let entries = folders.into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
-    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| Language::of(path) == Some(language));
-    paths.sort();
-    assert!(!paths.is_empty());
+    suite::find(&[root.join("tests/cases"), root.join("examples")]).unwrap()
+}
 
-    let mut failures = Vec::new();
-    for path in paths {
-        let source = read_source(&path).unwrap();
-        let verdict = judge(&source, &Case::read(source.text(), language.into()).unwrap());
-        failures.extend(verdict.err().map(|mismatch| format!("{}: {mismatch}", source.name())));
-    }
+/// Fails with a list of all that misbehaved.
+fn assert_all_pass(verdicts: Vec<(&Test, Verdict)>) {
+    assert!(!verdicts.is_empty());
+    let failure = |(test, verdict): (&Test, Verdict)| Some(format!("{}: {}", test.name(), verdict.err()?));
+    let failures = Vec::from_iter(verdicts.into_iter().filter_map(failure));
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-fn rendered(error: Error, source: &Source, format: ErrorFormat) -> String {
-    let Error::Rejected(diagnostics) = error else { panic!("{error}") };
-    front::render(&diagnostics, source, format, false)
+fn conforms(compiler: Compiler) {
+    let (programs, compilers) = (programs(), [compiler]);
+    let limits = Limits { time: Duration::from_secs(60), ..Limits::default() };
+    let marks =
+        suite::run(&programs, &compilers, &limits, |_, _| {}).into_iter().flat_map(|sheet| sheet.marks);
+    assert_all_pass(marks.map(|mark| (mark.test, mark.verdict)).collect());
 }
 
-/// Runs each program in `language` that the front end accepts with `run`.
-fn conforms_in(language: Language, run: impl Fn(&Checked, &Source, &Given) -> Outcome) {
-    judge_all(language, |source, case| match language.check(source) {
-        Ok(program) => case.judge_run(&run(&program, source, &case.given)),
-        Err(error) => case.judge_rejection(&rendered(error, source, ErrorFormat::Short)),
-    });
-}
-
-fn conforms(run: impl Fn(&Checked, &Source, &Given) -> Outcome) {
-    Language::EXTENSIONS.iter().for_each(|&(_, language)| conforms_in(language, &run));
+fn judge_all(language: Language, judge: impl Fn(&Test) -> Verdict + Sync) {
+    let programs = programs();
+    let chosen = programs.par_iter().filter(|test| test.language == language);
+    assert_all_pass(chosen.map(|test| (test, judge(test))).collect());
 }
 
 #[test]
 fn interpreted() {
-    conforms(|program, source, given| interpret(program, source, given, u64::MAX).unwrap());
+    conforms(Compiler::Interpreter);
 }
 
 /// The cases that test endurance are slow here, and the deepest needs gigabytes for ANF's wide frames. Of
 /// those, only the first million calls are run.
 #[test]
 fn bird_interpreted_as_anf() {
-    judge_all(Language::Bird, |source, case| {
+    judge_all(Language::Bird, |Test { source, case, .. }| {
         let Ok(program) = Language::Bird.check(source) else { return Ok(()) };
         let outcome = interpret(&program.lower(), source, &case.given, 1_000_000).unwrap();
         if outcome.ending != Ending::TimedOut {
-            return case.judge_run(&outcome);
+            return judge_run(case, &outcome);
         }
         let reference = interpret(&program, source, &case.given, 200_000).unwrap();
         assert_eq!(reference.ending, Ending::TimedOut, "{} is short, but does not end", source.name());
@@ -71,23 +61,20 @@ fn bird_interpreted_as_anf() {
 
 #[test]
 fn minijava_in_the_course_format() {
-    judge_all(Language::MiniJava, |source, case| {
-        let rejection = Language::MiniJava.check_as_course(source).err();
-        case.judge_course_report(
-            &rejection.map_or(String::new(), |it| rendered(it, source, ErrorFormat::Course)),
-        )
-    });
+    judge_all(Language::MiniJava, |test| judge_course_report(&test.case, &test.source, test.language));
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod compiled {
-    use hatch::driver::{Assembler, OptLevel};
-    use hatch::lab::run::Limits;
+    use hatch::driver::{Assembler, OptLevel, Options};
 
     fn conforms(level: OptLevel, assembler: Assembler) {
-        super::conforms(|_, source, given| {
-            super::native::Executable::build(source, level, assembler).run(given, &Limits::default())
-        });
+        super::conforms(super::Compiler::Hatch(Options {
+            level,
+            assembler,
+            verify: true,
+            ..Options::default()
+        }));
     }
 
     #[test]

@@ -6,7 +6,9 @@ use clap::Args;
 
 use super::options::SourceFlags;
 use super::{Failure, Outcome};
+use crate::driver::{Error, Language};
 use crate::front::ErrorFormat;
+use crate::front::bird::level::{self, Levels};
 
 /// Report the mistakes in programs, and build nothing
 #[derive(Args)]
@@ -14,6 +16,9 @@ pub struct Check {
     /// The programs
     #[arg(required = true)]
     files: Vec<PathBuf>,
+    /// Bird: also report syntax that these levels of the course lack, such as `dove` or `falcon,gull`
+    #[arg(long, value_name = "LEVEL,...")]
+    level: Option<Levels>,
     #[command(flatten)]
     source: SourceFlags,
 }
@@ -30,7 +35,24 @@ impl Check {
             ErrorFormat::Course => language.check_as_course(&source),
             _ => language.check(&source).map(drop),
         };
-        checked.map_err(Failure::of(&source, self.source.error_format))?;
-        Ok(0)
+        let mut mistakes = match checked {
+            Ok(()) => Vec::new(),
+            Err(Error::Rejected(mistakes)) => mistakes,
+            Err(other) => return Err(other.into()),
+        };
+        if let Some(levels) = &self.level {
+            if language != Language::Bird {
+                return Err(Failure::WrongCall(format!(
+                    "only Bird has levels, and {} is not Bird",
+                    source.name()
+                )));
+            }
+            mistakes.extend(level::beyond(levels, &source));
+            mistakes.sort_by_key(|mistake| mistake.primary.span.start);
+        }
+        if mistakes.is_empty() {
+            return Ok(0);
+        }
+        Err(Failure::of(&source, self.source.error_format)(Error::Rejected(mistakes)))
     }
 }

@@ -1,6 +1,7 @@
 //! The `hatch` command. Results go to standard output and diagnostics to standard error; a rejected program
 //! exits 1, and a wrong call 2.
 
+mod bench;
 mod check;
 mod compile;
 mod interpret;
@@ -8,6 +9,8 @@ mod options;
 mod parallelism;
 mod repl;
 mod run;
+mod submit;
+mod test;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -37,6 +40,8 @@ enum Command {
     Check(check::Check),
     Parallelism(parallelism::Parallelism),
     Repl(repl::Repl),
+    Test(test::Test),
+    Submit(submit::Submit),
 }
 
 pub fn main() -> ExitCode {
@@ -48,6 +53,8 @@ pub fn main() -> ExitCode {
         Some(Command::Check(command)) => command.execute(),
         Some(Command::Parallelism(command)) => command.execute(),
         Some(Command::Repl(command)) => command.execute(),
+        Some(Command::Test(command)) => command.execute(),
+        Some(Command::Submit(command)) => command.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report))
 }

@@ -5,8 +5,9 @@
 
 use std::fmt;
 
-use super::run::{Ending, Given, Outcome};
+use super::run::Given;
 use crate::driver::Language;
+use crate::front::bird::level::Levels;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommentSyntax {
@@ -15,7 +16,7 @@ pub enum CommentSyntax {
     Kaleidoscope,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
     pub given: Given,
     /// The lines of standard output.
@@ -27,28 +28,17 @@ pub struct Case {
     /// MiniJava: the lines that the course's error format reports.
     pub violations: Vec<u32>,
     pub syntax_error: Option<u32>,
-    pub points: Option<u32>,
+    pub points: Option<f64>,
     pub is_hidden: bool,
-    pub level: Option<String>,
-    /// Whether the file has any annotation at all.
-    pub is_annotated: bool,
+    pub level: Option<Levels>,
+    /// Whether any annotation says what the program must do.
+    pub has_expectations: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct BadAnnotation {
     pub line: usize,
     pub comment: String,
-}
-
-/// How a program fell short of its annotations.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Mismatch {
-    Output { expected: Vec<String>, found: Vec<String> },
-    Ending { expected: u8, found: Ending },
-    Accepted,
-    Rejected { diagnostics: String },
-    MissingError { expected: String, diagnostics: String },
-    CourseReport { expected: String, found: String },
 }
 
 impl Case {
@@ -80,56 +70,41 @@ impl Case {
                     text.split_whitespace().map(|line| line.parse().ok()).collect::<Option<_>>()?;
             }
             "syntax-error:" => self.syntax_error = Some(text.trim().parse().ok()?),
-            "points:" => self.points = Some(text.trim().parse().ok()?),
+            "points:" => self.points = Some(text.trim().parse().ok().filter(|it| (0.0..1e9).contains(it))?),
             "hidden" => self.is_hidden = true,
-            "level:" => self.level = Some(text.trim().into()),
+            "level:" => self.level = Some(text.parse().ok()?),
             _ => return Some(()),
         }
-        self.is_annotated = true;
+        self.has_expectations |= matches!(key, "out:" | "exit:" | "error:" | "violations:" | "syntax-error:");
         Some(())
+    }
+
+    pub fn expect(&mut self, stdout: &str, exit: u8) {
+        (self.out, self.exit) = (stdout.lines().map(String::from).collect(), exit);
     }
 
     pub fn expects_rejection(&self) -> bool {
         !self.errors.is_empty() || !self.violations.is_empty() || self.syntax_error.is_some()
     }
 
-    /// Judges a compiler that rejected the program with these `diagnostics`.
-    pub fn judge_rejection(&self, diagnostics: &str) -> Result<(), Mismatch> {
-        if !self.expects_rejection() {
-            return Err(Mismatch::Rejected { diagnostics: diagnostics.into() });
-        }
-        let mut rest = diagnostics;
-        for expected in &self.errors {
-            let missing =
-                || Mismatch::MissingError { expected: expected.clone(), diagnostics: diagnostics.into() };
-            rest = rest.split_once(expected.as_str()).ok_or_else(missing)?.1;
-        }
-        Ok(())
-    }
-
-    /// Judges what a checker of MiniJava+ has printed in the course's format.
-    pub fn judge_course_report(&self, found: &str) -> Result<(), Mismatch> {
+    /// What a checker of MiniJava+ must print in the course's format.
+    pub fn course_report(&self) -> String {
         let syntax = self.syntax_error.iter().map(|line| format!("Syntax errors in {line}\n"));
         let types = self.violations.iter().map(|line| format!("Type Violation in Line {line}\n"));
-        let expected: String = syntax.chain(types).collect();
-        if expected == found { Ok(()) } else { Err(Mismatch::CourseReport { expected, found: found.into() }) }
+        syntax.chain(types).collect()
     }
 
-    /// Judges a run of the program.
-    pub fn judge_run(&self, outcome: &Outcome) -> Result<(), Mismatch> {
-        if self.expects_rejection() {
-            return Err(Mismatch::Accepted);
-        }
-        if outcome.ending != Ending::Exited(self.exit) {
-            return Err(Mismatch::Ending { expected: self.exit, found: outcome.ending });
-        }
-        let (mut expected, mut found) =
-            (self.out.clone(), Vec::from_iter(outcome.stdout.lines().map(String::from)));
-        if self.is_unordered {
-            expected.sort();
-            found.sort();
-        }
-        if expected == found { Ok(()) } else { Err(Mismatch::Output { expected, found }) }
+    /// Comments that give the output, the exit status and the errors. `None` if no comments can, as for a
+    /// line of output that ends in a space.
+    pub fn expectations(&self, syntax: CommentSyntax) -> Option<String> {
+        let out = self.out.iter().map(|line| format!("out: {line}"));
+        let errors = self.errors.iter().map(|text| format!("error: {text}"));
+        let needs_status = self.exit != 0 || self.out.is_empty() && self.errors.is_empty();
+        let exit = needs_status.then(|| format!("exit: {}", self.exit));
+        let comments: String =
+            out.chain(errors).chain(exit).map(|text| syntax.write(&text)).collect::<Option<_>>()?;
+        let read_back = Case::read(&comments, syntax).ok()?;
+        (read_back.out == self.out && read_back.errors == self.errors).then_some(comments)
     }
 }
 
@@ -144,6 +119,17 @@ impl From<Language> for CommentSyntax {
 }
 
 impl CommentSyntax {
+    /// A line with `text` as a comment. `None` if the text would break out of it.
+    pub fn write(self, text: &str) -> Option<String> {
+        let (open, close, hazards): (_, _, &[&str]) = match self {
+            CommentSyntax::Bird => ("(*", " *)", &["(*", "*)"]),
+            CommentSyntax::MiniJava => ("//", "", &["\\u"]),
+            CommentSyntax::Kaleidoscope => ("#", "", &[]),
+        };
+        let is_safe = !text.contains(['\n', '\r']) && !hazards.iter().any(|hazard| text.contains(hazard));
+        is_safe.then(|| format!("{open} {text}{close}\n"))
+    }
+
     fn comment(self, line: &str) -> Option<&str> {
         let inside = match self {
             CommentSyntax::Bird => line.strip_prefix("(*")?.strip_suffix("*)")?,
@@ -157,37 +143,6 @@ impl CommentSyntax {
 impl fmt::Display for BadAnnotation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "line {}: cannot read the annotation `{}`", self.line, self.comment)
-    }
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Mismatch::Output { expected, found } => {
-                let same =
-                    expected.iter().zip(found).take_while(|(expected, found)| expected == found).count();
-                let show =
-                    |lines: &[String]| lines.get(same).map_or("nothing".into(), |line| format!("`{line}`"));
-                write!(
-                    out,
-                    "line {} of the output should be {}, but is {}",
-                    same + 1,
-                    show(expected),
-                    show(found)
-                )
-            }
-            Mismatch::Ending { expected, found } => {
-                write!(out, "it should exit with {expected}, but {found}")
-            }
-            Mismatch::Accepted => write!(out, "it should be rejected, but was accepted"),
-            Mismatch::Rejected { diagnostics } => write!(out, "it was rejected:\n{diagnostics}"),
-            Mismatch::CourseReport { expected, found } => {
-                write!(out, "the course's report should be\n{expected}but is\n{found}")
-            }
-            Mismatch::MissingError { expected, diagnostics } => {
-                write!(out, "the diagnostics lack `{expected}`, or have it out of order:\n{diagnostics}")
-            }
-        }
     }
 }
 
@@ -213,10 +168,13 @@ mod tests {
     }
 
     #[test]
-    fn order_matters_unless_it_is_waived() {
-        let outcome = Outcome { stdout: "2\n1\n".into(), stderr: String::new(), ending: Ending::Exited(0) };
-        assert!(bird("(* out: 1 *)\n(* out: 2 *)").judge_run(&outcome).is_err());
-        assert!(bird("(* out: 1 *)\n(* out: 2 *)\n(* unordered *)").judge_run(&outcome).is_ok());
-        assert!(bird("(* error: a *)\n(* error: b *)").judge_rejection("b a").is_err());
+    fn expectations_are_written_only_if_they_read_back() {
+        let printing = |line: &str| Case { out: vec![line.into()], exit: 2, ..Case::default() };
+        assert_eq!(
+            printing(" 1").expectations(CommentSyntax::Bird).unwrap(),
+            "(* out:  1 *)\n(* exit: 2 *)\n"
+        );
+        assert_eq!(printing("*)").expectations(CommentSyntax::Bird), None);
+        assert_eq!(printing("1 ").expectations(CommentSyntax::Kaleidoscope), None);
     }
 }

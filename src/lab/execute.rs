@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use super::interrupt;
 use super::run::{Ending, Given, Limits, Outcome};
 
 /// How often the clock and the number of processes are looked at.
@@ -21,7 +22,12 @@ enum Event {
 }
 
 pub fn execute(executable: &Path, given: &Given, limits: &Limits) -> io::Result<Outcome> {
-    let mut child = spawn(executable, given, limits)?;
+    execute_in(Path::new("."), executable, given, limits)
+}
+
+/// With `folder` as the working directory.
+pub fn execute_in(folder: &Path, executable: &Path, given: &Given, limits: &Limits) -> io::Result<Outcome> {
+    let mut child = spawn(folder, executable, given, limits)?;
     let group = Pid::from_child(&child);
 
     // The channel is disconnected once both streams are closed and the first process has ended.
@@ -46,7 +52,7 @@ pub fn execute(executable: &Path, given: &Given, limits: &Limits) -> io::Result<
     Ok(Outcome::new(&stdout, &stderr, excess.unwrap_or(ending)))
 }
 
-fn spawn(executable: &Path, given: &Given, limits: &Limits) -> io::Result<Child> {
+fn spawn(folder: &Path, executable: &Path, given: &Given, limits: &Limits) -> io::Result<Child> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(given.stdin.as_bytes())?;
     stdin.rewind()?;
@@ -57,6 +63,7 @@ fn spawn(executable: &Path, given: &Given, limits: &Limits) -> io::Result<Child>
         .arg(std::path::absolute(executable)?)
         .args(&given.args)
         .envs(given.env.iter().cloned())
+        .current_dir(folder)
         .stdin(stdin)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -98,7 +105,7 @@ fn watch(
         if stdout.len().max(stderr.len()) > limits.output {
             return Some(Ending::TooMuchOutput);
         }
-        if start.elapsed() > limits.time {
+        if start.elapsed() > limits.time || interrupt::has_come() {
             return Some(Ending::TimedOut);
         }
         if last_census.elapsed() >= PATROL {

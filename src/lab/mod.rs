@@ -1,9 +1,31 @@
-//! Tools for testing compilers, this one included.
+//! The lab bench: tools for testing compilers, this one included.
+//!
+//! A `compiler` makes an attempt at a program, and a `verdict` compares that with a `case`. `suite` does so
+//! for annotated files, and `fuzz` for programs from `generate`, whose failures `reduce` makes small.
 
 pub mod case;
+pub mod compiler;
 #[cfg(target_os = "linux")]
 pub mod execute;
+pub mod foreign;
 pub mod generate;
+pub mod interrupt;
 pub mod reduce;
+pub mod report;
 pub mod run;
 pub mod sample;
+pub mod submit;
+pub mod suite;
+pub mod verdict;
+
+/// Elsewhere there is no way to hold a program to its limits.
+#[cfg(not(target_os = "linux"))]
+pub mod execute {
+    use std::{io, path::Path};
+
+    use super::run::{Given, Limits, Outcome};
+
+    pub fn execute_in(_: &Path, _: &Path, _: &Given, _: &Limits) -> io::Result<Outcome> {
+        Err(io::Error::other("that needs Linux; `hatch test --interpret` works here"))
+    }
+}

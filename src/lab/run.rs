@@ -8,6 +8,7 @@ use crate::anf::{self, Source};
 use crate::driver::Checked;
 use crate::front::bird;
 use crate::interp::{self, Host, VirtualClock};
+use crate::runtime::fault::Fault;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Given {
@@ -123,13 +124,22 @@ impl Outcome {
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         Outcome { stdout, stderr, ending }
     }
+
+    /// Whether the interpreter ran out of something, of which compiled code may have more or need less.
+    pub(super) fn is_exhausted(&self) -> bool {
+        let exhaustion = [Fault::OutOfMemory, Fault::StackOverflow, Fault::SystemRefused];
+        exhaustion.iter().any(|fault| self.stderr.contains(fault.headline()))
+    }
 }
 
 impl fmt::Display for Ending {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Ending::Exited(status) => write!(out, "it exited with {status}"),
-            Ending::Signalled(signal) => write!(out, "it was ended by signal {signal}"),
+            Ending::Signalled(signal) => {
+                let name = signal_hook::low_level::signal_name(*signal).unwrap_or("unknown");
+                write!(out, "it was ended by signal {signal} ({name})")
+            }
             Ending::TimedOut => write!(out, "it ran out of time"),
             Ending::TooMuchOutput => write!(out, "it wrote too much"),
             Ending::TooManyProcesses => write!(out, "it started too many processes"),

@@ -8,7 +8,6 @@ use std::fmt;
 use super::run::{Ending, Given, Outcome, interpret};
 use crate::anf::Source;
 use crate::driver::Language;
-use crate::runtime::fault::Fault;
 
 /// A sample that makes more calls than this is too slow to be worth running.
 const MOST_CALLS: u64 = 30_000;
@@ -52,9 +51,7 @@ impl Sample {
         let source = self.source();
         let outcome =
             interpret(&self.language.check(&source).ok()?, &source, &self.given(), MOST_CALLS).ok()?;
-        let exhaustion = [Fault::OutOfMemory, Fault::StackOverflow, Fault::SystemRefused];
-        let is_exhausted = exhaustion.iter().any(|fault| outcome.stderr.contains(fault.headline()));
-        (matches!(outcome.ending, Ending::Exited(_)) && !is_exhausted).then_some(outcome)
+        (matches!(outcome.ending, Ending::Exited(_)) && !outcome.is_exhausted()).then_some(outcome)
     }
 }
 

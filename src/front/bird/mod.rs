@@ -3,6 +3,7 @@
 
 pub mod ast;
 mod entry;
+pub mod level;
 mod lexer;
 mod lower;
 mod mistake;
@@ -26,6 +27,18 @@ pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
     let (mut program, flaws) = parser::parse(source.text());
     let unresolved = resolve::resolve(&mut program, 0, &Default::default());
     reliable_diagnostics(flaws, unresolved).map(|()| program)
+}
+
+/// `text` with plain spaces for all that stands between its tokens but line feeds, so each token keeps its place.
+pub fn without_comments(text: &str) -> String {
+    let (mut plain, mut done) = (String::new(), 0);
+    for (_, span) in lexer::tokens(text, 0) {
+        let gap = &text[done..span.start as usize];
+        plain.extend(gap.chars().map(|character| if character == '\n' { '\n' } else { ' ' }));
+        plain.push_str(&text[span.range()]);
+        done = span.end as usize;
+    }
+    plain + "\n"
 }
 
 /// The parser's mistakes, and those of the resolver that do not rest on a guess.

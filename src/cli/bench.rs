@@ -1,0 +1,102 @@
+//! What `hatch test` and `hatch fuzz` share: the choice of compiler, the limits, the threads and the progress bar.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Failure, print};
+use crate::lab::compiler::Compiler;
+use crate::lab::foreign::{Foreign, USUAL_EXECUTABLE};
+use crate::lab::interrupt;
+use crate::lab::run::Limits;
+
+#[derive(Args)]
+pub struct BenchFlags {
+    /// Test this compiler instead of Hatch: a shell command, to which a program's path is added
+    #[arg(long, value_name = "CMD", value_parser = command)]
+    against: Option<String>,
+    /// The folder in which CMD runs; `hatch test` takes it many times, to grade a class [default: .]
+    #[arg(long, value_name = "DIR", requires = "against")]
+    dir: Vec<PathBuf>,
+    /// Where in that folder CMD leaves the executable
+    #[arg(long, value_name = "PATTERN", default_value = USUAL_EXECUTABLE, requires = "against")]
+    executable: String,
+    /// How long a program may run, in seconds or as in `500ms`
+    #[arg(long, value_name = "TIME", default_value = "10", value_parser = duration)]
+    timeout: Duration,
+    /// How long CMD may take over one program
+    #[arg(long, value_name = "TIME", default_value = "60", value_parser = duration)]
+    build_timeout: Duration,
+    /// How many bytes a program may write to each stream
+    #[arg(long, value_name = "BYTES", default_value_t = Limits::default().output)]
+    max_output: usize,
+    /// How many processes a program may have at once
+    #[arg(long, value_name = "N", default_value_t = Limits::default().processes)]
+    max_processes: usize,
+    /// How many programs to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<u8>>,
+}
+
+impl BenchFlags {
+    /// One for each folder. There are none without `--against`.
+    pub fn foreign_compilers(&self) -> Vec<Compiler> {
+        let Some(command) = &self.against else { return Vec::new() };
+        let folders = if self.dir.is_empty() { vec![".".into()] } else { self.dir.clone() };
+        let foreign = |folder| Foreign {
+            command: command.clone(),
+            folder,
+            executable: self.executable.clone(),
+            build_time: self.build_timeout,
+        };
+        folders.into_iter().map(foreign).map(Compiler::Foreign).collect()
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits {
+            time: self.timeout,
+            output: self.max_output,
+            processes: self.max_processes,
+            ..Limits::default()
+        }
+    }
+
+    /// Starts the threads, and catches Ctrl-C.
+    pub fn start(&self) -> Result<(), Failure> {
+        interrupt::catch();
+        let threads = self.jobs.map_or(0, |jobs| jobs.get().into());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build_global();
+        pool.map_err(|cause| Failure::WrongCall(format!("cannot start the threads: {cause}")))
+    }
+}
+
+fn command(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("expected a command, such as ./hatch") } else { Ok(text.trim().into()) }
+}
+
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = seconds.or_else(|| humantime::parse_duration(text).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a time, such as 10, 500ms or 2m")
+}
+
+/// It shows only on a terminal.
+pub fn progress_bar(length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{wide_bar} {pos}/{len} {elapsed}"),
+        None => (ProgressBar::no_length(), "{spinner} {pos} programs {elapsed}"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).expect("the template is well formed"))
+}
+
+/// Prints a paragraph above the bar. The run goes on if that fails, for the sake of the files that it writes.
+pub fn announce(bar: &ProgressBar, paragraph: &str) {
+    _ = bar.suspend(|| print(format!("{paragraph}\n\n").as_bytes()));
+}
+
+pub fn exit_status(has_failed: bool) -> u8 {
+    if interrupt::has_come() { interrupt::EXIT_STATUS } else { has_failed.into() }
+}

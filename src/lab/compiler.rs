@@ -1,0 +1,113 @@
+//! The compilers that the lab can test, and what comes of giving one a program.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use super::execute::execute_in;
+use super::foreign::Foreign;
+use super::run::{Ending, Given, Limits, Outcome, interpret};
+use crate::anf::Source;
+use crate::driver::{self, Comments, Error, Language, Options, Pipeline};
+use crate::front::{self, ErrorFormat};
+
+/// The interpreter has no clock, so its time limit is a number of calls.
+const CALLS_PER_SECOND: f64 = 10e6;
+
+#[derive(Clone)]
+pub enum Compiler {
+    Interpreter,
+    Hatch(Options),
+    Foreign(Foreign),
+}
+
+/// A program, and what it is to be run with.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub source: &'a Source,
+    pub language: Language,
+    pub given: &'a Given,
+    pub limits: &'a Limits,
+}
+
+/// Each text is what the compiler or its tools said.
+#[derive(Debug)]
+pub enum Attempt {
+    Ran(Outcome),
+    Rejected(String),
+    NotLinked(String),
+    Crashed(String),
+    /// The compiler itself passed a limit.
+    Stopped(Ending),
+    /// The compiler, or its program, could not be started.
+    NotStarted(String),
+}
+
+impl Compiler {
+    pub fn attempt(&self, job: Job) -> Attempt {
+        let attempt = || match self {
+            Compiler::Interpreter => interpreted(job),
+            Compiler::Hatch(options) => compiled(job, options),
+            Compiler::Foreign(foreign) => foreign.attempt(job),
+        };
+        match catch_unwind(AssertUnwindSafe(attempt)) {
+            Ok(Ok(attempt)) => attempt,
+            Ok(Err(Error::Rejected(mistakes))) => {
+                Attempt::Rejected(front::render(&mistakes, job.source, ErrorFormat::Short, false))
+            }
+            Ok(Err(error @ Error::ToolFailed { .. })) => Attempt::NotLinked(error.to_string()),
+            Ok(Err(error @ Error::Bug { .. })) => Attempt::Crashed(error.to_string()),
+            Ok(Err(error)) => Attempt::NotStarted(error.to_string()),
+            Err(_) => Attempt::Crashed("Hatch panicked".into()),
+        }
+    }
+
+    /// The assembly that it makes of a program, if it gets that far.
+    pub fn assembly(&self, source: &Source, language: Language) -> Option<String> {
+        match self {
+            Compiler::Interpreter => None,
+            Compiler::Hatch(options) => {
+                let assembly = || Pipeline { source, language, options }.assembly(Comments::Quoted);
+                Some(catch_unwind(AssertUnwindSafe(assembly)).ok()?.ok()?.to_string())
+            }
+            Compiler::Foreign(foreign) => foreign.assembly(source, language),
+        }
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        matches!(self, Compiler::Foreign(_))
+    }
+
+    /// The flags of `hatch test` that choose it.
+    pub fn flags(&self) -> Vec<String> {
+        match self {
+            Compiler::Interpreter => vec!["--interpret".into()],
+            Compiler::Hatch(options) => vec![format!("-{:?}", options.level)],
+            Compiler::Foreign(foreign) => foreign.flags(),
+        }
+    }
+}
+
+fn interpreted(Job { source, language, given, limits }: Job) -> Result<Attempt, Error> {
+    let program = language.check(source)?;
+    program.check_externs(&[])?;
+    let calls = (limits.time.as_secs_f64() * CALLS_PER_SECOND) as u64;
+    Ok(interpret(&program, source, given, calls).map_or_else(Attempt::NotStarted, Attempt::Ran))
+}
+
+fn compiled(Job { source, language, given, limits }: Job, options: &Options) -> Result<Attempt, Error> {
+    let folder = driver::temporary_folder()?;
+    let executable = folder.path().join("program");
+    driver::build(source, language, options, &executable)?;
+    let outcome = execute_in(Path::new("."), &executable, given, limits);
+    outcome.map(Attempt::Ran).map_err(Error::file("run", &executable))
+}
+
+impl fmt::Display for Compiler {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Compiler::Foreign(foreign) => foreign.folder.display().fmt(out),
+            _ => write!(out, "hatch {}", self.flags().join(" ")),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The marks of a test run, for other programs to read: JUnit XML, CSV, or Gradescope's `results.json`.
+
+use std::io;
+use std::path::Path;
+use std::str::FromStr;
+
+use clap::ValueEnum;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use serde_json::json;
+
+use super::suite::{Mark, Sheet, write_with_folders};
+use super::verdict::Flaw;
+use crate::driver::Error;
+
+/// In a report's path, this asks for a file for each compiler.
+const FOLDER: &str = "{dir}";
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Format {
+    Junit,
+    Csv,
+    Gradescope,
+}
+
+/// Written `FORMAT=PATH`.
+#[derive(Clone, Debug)]
+pub struct Report {
+    format: Format,
+    path: String,
+}
+
+impl FromStr for Report {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Report, Self::Err> {
+        let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
+        parts
+            .and_then(|(format, path)| {
+                Some(Report { format: Format::from_str(format, true).ok()?, path: path.into() })
+            })
+            .ok_or("expected junit=PATH, csv=PATH or gradescope=PATH")
+    }
+}
+
+impl Report {
+    pub fn write(&self, sheets: &[Sheet]) -> Result<(), Error> {
+        let sheets_per_file = if self.path.contains(FOLDER) { 1 } else { sheets.len().max(1) };
+        sheets.chunks(sheets_per_file).try_for_each(|sheets| {
+            let path = self.path.replace(FOLDER, &sheets[0].compiler.to_string());
+            let contents = match self.format {
+                Format::Junit => junit(sheets),
+                Format::Csv => csv(sheets),
+                Format::Gradescope => gradescope(sheets),
+            };
+            write_with_folders(Path::new(&path), contents.map_err(Error::file("write", Path::new(&path)))?)
+        })
+    }
+}
+
+fn junit(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
+    let case = |sheet: &Sheet, mark: &Mark| {
+        let mut status = match mark.flaw() {
+            None => TestCaseStatus::success(),
+            Some(Flaw::Inconclusive) => TestCaseStatus::skipped(),
+            Some(Flaw::BadTest | Flaw::NotRun) => TestCaseStatus::non_success(NonSuccessKind::Error),
+            Some(_) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        };
+        if let Err(failure) = &mark.verdict {
+            // XML has no way to write these two characters.
+            let detail = failure.detail.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+            status.set_message(failure.flaw.to_string()).set_description(detail);
+        }
+        let mut case = TestCase::new(mark.test.name(), status);
+        case.set_classname(sheet.compiler.to_string()).set_time(mark.time);
+        case
+    };
+    let mut report = quick_junit::Report::new("hatch test");
+    for sheet in sheets {
+        let mut suite = TestSuite::new(sheet.compiler.to_string());
+        suite.add_test_cases(sheet.marks.iter().map(|mark| case(sheet, mark)));
+        report.add_test_suite(suite);
+    }
+    report.to_string().map(String::into_bytes).map_err(io::Error::other)
+}
+
+fn csv(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(["compiler", "test", "result", "score", "max_score", "level", "hidden", "output"])?;
+    for Sheet { compiler, marks } in sheets {
+        for mark @ Mark { test, verdict, .. } in marks {
+            table.write_record([
+                as_text(compiler.to_string()),
+                as_text(test.name()),
+                mark.flaw().map_or("passed".into(), |flaw| flaw.to_string()),
+                mark.score().to_string(),
+                test.points().to_string(),
+                test.case.level.as_ref().map(ToString::to_string).unwrap_or_default(),
+                test.case.is_hidden.to_string(),
+                as_text(verdict.as_ref().err().map(|failure| failure.detail.clone()).unwrap_or_default()),
+            ])?;
+        }
+    }
+    table.into_inner().map_err(|error| error.into_error())
+}
+
+/// Keeps a spreadsheet from taking `cell` for a formula.
+fn as_text(cell: String) -> String {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
+}
+
+fn gradescope(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
+    let entry = |sheet: &Sheet, mark: &Mark| {
+        let owner = if sheets.len() > 1 { format!("{}: ", sheet.compiler) } else { String::new() };
+        json!({
+            "name": owner + &mark.test.name(),
+            "score": mark.score(),
+            "max_score": mark.test.points(),
+            "status": if mark.verdict.is_ok() { "passed" } else { "failed" },
+            "output": mark.verdict.as_ref().err().map(ToString::to_string).unwrap_or_default(),
+            "output_format": "text",
+            "visibility": if mark.test.case.is_hidden { "hidden" } else { "visible" },
+        })
+    };
+    let tests = sheets.iter().flat_map(|sheet| sheet.marks.iter().map(move |mark| entry(sheet, mark)));
+    Ok(serde_json::to_vec_pretty(&json!({ "tests": Vec::from_iter(tests) }))?)
+}
