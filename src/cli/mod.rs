@@ -4,6 +4,7 @@
 mod bench;
 mod check;
 mod compile;
+mod fuzz;
 mod interpret;
 mod options;
 mod parallelism;
@@ -41,6 +42,7 @@ enum Command {
     Parallelism(parallelism::Parallelism),
     Repl(repl::Repl),
     Test(test::Test),
+    Fuzz(fuzz::Fuzz),
     Submit(submit::Submit),
 }
 
@@ -54,6 +56,7 @@ pub fn main() -> ExitCode {
         Some(Command::Parallelism(command)) => command.execute(),
         Some(Command::Repl(command)) => command.execute(),
         Some(Command::Test(command)) => command.execute(),
+        Some(Command::Fuzz(command)) => command.execute(),
         Some(Command::Submit(command)) => command.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report))

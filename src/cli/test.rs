@@ -66,10 +66,10 @@ impl Test {
         bar.finish_and_clear();
 
         let unwritten = self.report.iter().filter_map(|report| report.write(&sheets).err());
-        let unwritten = unwritten.map(|error| Failure::from(error).report()).count();
+        let status = unwritten.fold(0, |_, error| Failure::from(error).report());
         print(sheets.iter().map(summary).collect::<String>().as_bytes())?;
         let has_failure = sheets.iter().flat_map(|sheet| &sheet.marks).any(Mark::is_failure);
-        Ok(exit_status(has_failure || has_bad_blessing || unwritten > 0))
+        Ok(exit_status(has_failure || has_bad_blessing || status != 0))
     }
 
     /// The chosen tests, each with its expectations, and whether one could not be blessed.

@@ -87,7 +87,7 @@ impl Foreign {
 
     fn build(&self, source: &Source, language: Language) -> Result<Build, Error> {
         let lock = File::open(&self.folder).map_err(Error::file("open", &self.folder))?;
-        // Not every file system has locks. They guard only against another `hatch` in the same folder.
+        // The lock is only against another run in this folder, and not every file system has one to give.
         _ = lock.lock();
 
         // No dot in the path but the extension's, for compilers that cut the name at the first.
@@ -96,9 +96,9 @@ impl Foreign {
         let path = sources.path().join(NAME).with_extension(extension(language));
         write_file(&path, plain_text(source.text(), language))?;
 
-        // A failed build leaves the last one's files. Those that do not bear our name are not ours to remove.
-        let leftovers = self.logs().chain([self.executable(), self.assembly_path()]);
-        for leftover in leftovers.filter(|path| path.to_string_lossy().contains(NAME)) {
+        // A failed build leaves the last one's files. One that does not bear our name is not ours to remove.
+        let executable = self.executable.contains("{name}").then(|| self.executable());
+        for leftover in self.logs().chain([self.assembly_path()]).chain(executable) {
             _ = fs::remove_file(leftover);
         }
         let before = modified(&self.executable());
@@ -133,7 +133,7 @@ impl Foreign {
     }
 }
 
-pub(super) fn extension(language: Language) -> &'static str {
+pub fn extension(language: Language) -> &'static str {
     Language::EXTENSIONS.iter().find(|(_, known)| *known == language).map_or("", |(extension, _)| extension)
 }
 

@@ -8,6 +8,7 @@ pub mod compiler;
 #[cfg(target_os = "linux")]
 pub mod execute;
 pub mod foreign;
+pub mod fuzz;
 pub mod generate;
 pub mod interrupt;
 pub mod reduce;

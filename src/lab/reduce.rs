@@ -1,6 +1,6 @@
-//! Shrinks a failing sample, greedily: each fragment in turn, outermost first, is replaced by the simplest
-//! of its type or by one of its own parts, until a whole pass changes nothing. Only candidates that are
-//! well scoped and that end are offered.
+//! Shrinks a failing sample, greedily. First runs of its items are cut out: halves, then quarters, and so on.
+//! Then each fragment in turn, outermost first, is replaced by the simplest of its type or by one of its own
+//! parts, until a whole pass changes nothing. Only candidates that are well scoped and that end are offered.
 
 use proptest::strategy::ValueTree;
 
@@ -10,6 +10,9 @@ use super::sample::{Fragment, Sample};
 pub struct Reducer {
     failing: Sample,
     current: Sample,
+    /// The next run of items to cut out, and where it ends. They are all tried once the width is 0.
+    width: usize,
+    end: usize,
     /// The fragment being tried, in preorder, and the next replacement for it.
     position: usize,
     attempt: usize,
@@ -18,11 +21,43 @@ pub struct Reducer {
 
 impl Reducer {
     pub fn new(sample: Sample) -> Reducer {
-        Reducer { failing: sample.clone(), current: sample, position: 0, attempt: 0, has_shrunk: false }
+        let (width, end) = (sample.items.len() / 2, sample.items.len());
+        Reducer {
+            failing: sample.clone(),
+            current: sample,
+            width,
+            end,
+            position: 0,
+            attempt: 0,
+            has_shrunk: false,
+        }
+    }
+
+    /// Makes the next candidate with fewer items current, if there is one. Working from the end keeps the
+    /// places of the runs still to try.
+    fn cut(&mut self) -> bool {
+        while self.width > 0 {
+            let run = self.end.saturating_sub(self.width)..self.end;
+            if run.is_empty() {
+                self.end = self.failing.items.len();
+                self.width = if self.width == 1 { 0 } else { self.width.min(self.end).div_ceil(2) };
+                continue;
+            }
+            self.end = run.start;
+            self.current = self.failing.clone();
+            let are_optional = self.current.items.drain(run).all(|item| item.simplest.is_empty());
+            if are_optional && !self.current.items.is_empty() && self.current.expected().is_some() {
+                return true;
+            }
+        }
+        false
     }
 
     /// Makes the next candidate current. If there is none, the smallest failure is.
     fn advance(&mut self) -> bool {
+        if self.cut() {
+            return true;
+        }
         loop {
             self.current = self.failing.clone();
             let Some(fragment) = nth_fragment(&mut self.current.items, &mut self.position.clone()) else {
@@ -65,10 +100,15 @@ impl ValueTree for Reducer {
 
 /// The smallest sample found that still `fails`.
 pub fn reduce(sample: Sample, mut fails: impl FnMut(&Sample) -> bool) -> Sample {
+    reduce_while(sample, |candidate| Some(fails(candidate)))
+}
+
+/// Likewise, but gives up as soon as `fails` has no answer.
+pub fn reduce_while(sample: Sample, mut fails: impl FnMut(&Sample) -> Option<bool>) -> Sample {
     let mut reducer = Reducer::new(sample);
     let mut has_candidate = reducer.simplify();
-    while has_candidate {
-        has_candidate = if fails(&reducer.current) { reducer.simplify() } else { reducer.complicate() };
+    while has_candidate && let Some(has_failed) = fails(&reducer.current) {
+        has_candidate = if has_failed { reducer.simplify() } else { reducer.complicate() };
     }
     reducer.failing
 }
@@ -83,14 +123,15 @@ fn nth_fragment<'a>(fragments: &'a mut [Fragment], left: &mut usize) -> Option<&
 
 /// Each has fewer fragments than `fragment`, or is the simplest of its type, so reduction ends.
 fn replacements(fragment: &Fragment) -> Vec<Fragment> {
-    let Fragment { template, parts, simplest } = fragment;
-    if template == simplest {
+    let Fragment { template, parts, simplest, keeps_type, .. } = fragment;
+    // To change one small integer for another is not worth a build.
+    if template == simplest || *keeps_type && template.parse::<u8>().is_ok() {
         return Vec::new();
     }
-    let mut replacements =
-        vec![Fragment { template: simplest.clone(), parts: Vec::new(), simplest: simplest.clone() }];
+    let mut replacements = vec![Fragment { simplest: simplest.clone(), ..Fragment::new(simplest, []) }];
     if !simplest.is_empty() {
-        replacements.extend(parts.iter().rev().cloned());
+        replacements
+            .extend(parts.iter().rev().filter(|part| !keeps_type || part.simplest == *simplest).cloned());
     }
     replacements
 }

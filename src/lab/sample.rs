@@ -11,6 +11,8 @@ use crate::driver::Language;
 
 /// A sample that makes more calls than this is too slow to be worth running.
 const MOST_CALLS: u64 = 30_000;
+/// An aimed one may have to fill a stack or a heap.
+const MOST_AIMED_CALLS: u64 = 10_000_000;
 
 #[derive(Clone)]
 pub struct Sample {
@@ -27,12 +29,28 @@ pub(super) struct Fragment {
     pub parts: Vec<Fragment>,
     /// The simplest expression of this one's type. A `def` has none, and is simplest when left out.
     pub simplest: String,
+    /// Whether only a part of its own type, which is one with the same `simplest`, may take its place.
+    pub keeps_type: bool,
+    /// A template for the `def`s that it needs. They go to the top of the program.
+    pub definitions: String,
+    /// What it is aimed at.
+    pub topic: Option<&'static str>,
+    /// Whether it shows its one part and goes on. As the last item, it is just that part.
+    pub is_statement: bool,
 }
 
 impl Sample {
     pub fn source(&self) -> Source {
-        let text: String = self.items.iter().map(|item| item.text() + "\n").collect();
+        let definitions = self.fragments().into_iter().map(|fragment| fragment.fill(&fragment.definitions));
+        let items = self.items.iter().enumerate().map(|(position, item)| {
+            let is_result = item.is_statement && position + 1 == self.items.len();
+            let is_operand = position > 0 && item.template.starts_with('$');
+            let result = if is_operand { "$0" } else { "#0" };
+            item.fill(if is_result { result } else { &item.template }) + "\n"
+        });
+        let text: String = definitions.chain(items).collect();
         match self.language {
+            Language::Bird if self.is_aimed() => Source::new("sample.bird", renumbered(&text)),
             Language::Bird => Source::new("sample.bird", text),
             Language::MiniJava => Source::new("sample.java", indented(&text)),
             Language::Kaleidoscope => Source::new("sample.ks", text),
@@ -49,9 +67,28 @@ impl Sample {
     /// What its language's interpreter does with it. `None` if it is rejected or does not end soon.
     pub fn expected(&self) -> Option<Outcome> {
         let source = self.source();
-        let outcome =
-            interpret(&self.language.check(&source).ok()?, &source, &self.given(), MOST_CALLS).ok()?;
+        let calls = if self.is_aimed() { MOST_AIMED_CALLS } else { MOST_CALLS };
+        let outcome = interpret(&self.language.check(&source).ok()?, &source, &self.given(), calls).ok()?;
         (matches!(outcome.ending, Ending::Exited(_)) && !outcome.is_exhausted()).then_some(outcome)
+    }
+
+    pub(super) fn topics(&self) -> Vec<&'static str> {
+        self.fragments().into_iter().filter_map(|fragment| fragment.topic).collect()
+    }
+
+    fn is_aimed(&self) -> bool {
+        self.items.iter().any(|item| item.is_statement || item.topic.is_some())
+    }
+
+    /// Each comes after its parts.
+    fn fragments(&self) -> Vec<&Fragment> {
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(&self.items));
+        while let Some(fragment) = pending.pop() {
+            found.push(fragment);
+            pending.extend(&fragment.parts);
+        }
+        found.reverse();
+        found
     }
 }
 
@@ -69,11 +106,15 @@ impl fmt::Debug for Sample {
 
 impl Fragment {
     pub fn new(template: impl Into<String>, parts: impl Into<Vec<Fragment>>) -> Fragment {
-        Fragment { template: template.into(), parts: parts.into(), simplest: String::new() }
+        Fragment { template: template.into(), parts: parts.into(), ..Fragment::default() }
     }
 
     pub fn text(&self) -> String {
-        let (mut text, mut rest) = (String::new(), self.template.as_str());
+        self.fill(&self.template)
+    }
+
+    fn fill(&self, template: &str) -> String {
+        let (mut text, mut rest) = (String::new(), template);
         while let Some(hole) = rest.find(['#', '$']) {
             let (before, sigil, after) = (&rest[..hole], &rest[hole..=hole], &rest[hole + 1..]);
             rest = after.trim_start_matches(|character: char| character.is_ascii_digit());
@@ -84,6 +125,28 @@ impl Fragment {
         }
         text + rest
     }
+}
+
+/// Numbers the names that are a letter and digits afresh: `f0`, `f1`, ... and `x`, `x1`, ...
+fn renumbered(text: &str) -> String {
+    let mut seen: Vec<&str> = Vec::new();
+    let mut renumbered = String::new();
+    for piece in text.split_inclusive(|character: char| !character.is_ascii_alphanumeric()) {
+        let word = piece.trim_end_matches(|character: char| !character.is_ascii_alphanumeric());
+        let letter = word.trim_end_matches(|character: char| character.is_ascii_digit());
+        if letter.len() != 1 || letter == word {
+            renumbered += piece;
+            continue;
+        }
+        if !seen.contains(&word) {
+            seen.push(word);
+        }
+        let number =
+            seen.iter().take_while(|&&name| name != word).filter(|name| name.starts_with(letter)).count();
+        let number = if number == 0 && letter != "f" { String::new() } else { number.to_string() };
+        renumbered.extend([letter, &number, &piece[word.len()..]]);
+    }
+    renumbered
 }
 
 /// Indents each line by the braces that are open, and drops the blank ones.

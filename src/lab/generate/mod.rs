@@ -1,6 +1,7 @@
 //! Generators of programs for differential testing, as proptest strategies, and the chance that they share.
 
 mod bird;
+mod course;
 mod kaleidoscope;
 mod minijava;
 
@@ -8,6 +9,7 @@ use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 pub use bird::{Feature, Programs};
+pub use course::{Aim, Probe};
 pub use kaleidoscope::KaleidoscopePrograms;
 pub use minijava::JavaPrograms;
 

@@ -1,0 +1,160 @@
+//! `hatch fuzz`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use rayon::prelude::*;
+
+use super::bench::{BenchFlags, announce, duration, exit_status, progress_bar};
+use super::{Failure, Outcome, print};
+use crate::driver::{Language, OptLevel, Options, report};
+use crate::front::bird::level::{Feature, Level, Levels};
+use crate::lab::compiler::Compiler;
+use crate::lab::foreign::extension;
+use crate::lab::fuzz::{Campaign, Finding, Supply, Tally, annotated};
+use crate::lab::interrupt;
+use crate::lab::suite::write_with_folders;
+
+const USUAL_CASES: usize = 100;
+
+/// Look for bugs in a compiler, by comparing it with the interpreter on generated programs
+#[derive(Args)]
+pub struct Fuzz {
+    /// The course's levels that programs keep to, such as `falcon,gull` [default: hatch; with --against, falcon]
+    #[arg(long, value_name = "LEVEL,...")]
+    level: Option<Levels>,
+    /// Features to leave out
+    #[arg(long, value_name = "FEATURE,...", value_delimiter = ',')]
+    without: Vec<Feature>,
+    /// The language of the programs
+    #[arg(long, default_value = "bird")]
+    language: Language,
+    /// How many programs to generate, for all shards together [default: 100; with --time, no limit]
+    #[arg(long, value_name = "N")]
+    cases: Option<usize>,
+    /// Start no program after this long, in seconds or as in `5m`
+    #[arg(long, value_parser = duration)]
+    time: Option<Duration>,
+    /// The same seed gives the same programs [default: a random one; with --shard, 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Take only share I of N of the programs, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// Where failures are saved
+    #[arg(long, value_name = "DIR", default_value = "fuzz-out")]
+    out: PathBuf,
+    /// Run nothing, but write the programs to --out as tests that any correct compiler passes
+    #[arg(long, conflicts_with = "time")]
+    emit_only: bool,
+    #[command(flatten)]
+    bench: BenchFlags,
+}
+
+impl Fuzz {
+    pub fn execute(self) -> Outcome {
+        let foreign = self.bench.foreign_compilers();
+        if foreign.len() > 1 {
+            return Err(Failure::WrongCall("`hatch fuzz` takes one --dir".into()));
+        }
+        if self.language != Language::Bird && (self.level.is_some() || !self.without.is_empty()) {
+            return Err(Failure::WrongCall("only Bird has levels and features".into()));
+        }
+        let is_portable = self.emit_only || !foreign.is_empty();
+        let levels =
+            self.level.clone().unwrap_or(if is_portable { Level::Falcon } else { Level::Hatch }.into());
+        let random = || if self.shard.is_some() { 0 } else { RandomState::new().hash_one(()) % 1_000_000 };
+        let supply = Supply {
+            language: self.language,
+            features: levels.features().without(&self.without),
+            seed: self.seed.unwrap_or_else(random),
+            is_portable,
+        };
+        report(format_args!("seed {}\n", supply.seed));
+        self.bench.start()?;
+
+        let levels = (self.language == Language::Bird).then_some(&levels);
+        if self.emit_only {
+            return self.emit(&supply, levels);
+        }
+        let own = [OptLevel::O0, OptLevel::O1, OptLevel::O2];
+        let own = own.map(|level| Compiler::Hatch(Options { level, ..Options::default() }));
+        self.search(&supply, if foreign.is_empty() { &own } else { &foreign }, levels)
+    }
+
+    /// Those of this shard's programs.
+    fn numbers(&self) -> impl ExactSizeIterator<Item = usize> + Send + use<> {
+        let (index, count) = self.shard.unwrap_or((1, 1));
+        let cases = self.cases.unwrap_or(if self.time.is_some() { usize::MAX } else { USUAL_CASES });
+        (index - 1..cases).step_by(count)
+    }
+
+    fn emit(&self, supply: &Supply, levels: Option<&Levels>) -> Outcome {
+        let mut written = 0;
+        for number in self.numbers().take_while(|_| !interrupt::has_come()) {
+            let Some(test) = annotated(&supply.program(number, &supply.aim()), levels) else { continue };
+            let name = format!("seed{}_{number:04}.{}", supply.seed, extension(self.language));
+            write_with_folders(&self.out.join(name), test)?;
+            written += 1;
+        }
+        print(format!("tests written to {}: {written}\n", self.out.display()).as_bytes())?;
+        Ok(exit_status(false))
+    }
+
+    fn search(&self, supply: &Supply, compilers: &[Compiler], levels: Option<&Levels>) -> Outcome {
+        let start = Instant::now();
+        let deadline = self.time.and_then(|time| start.checked_add(time));
+        let campaign = Campaign::new(supply, compilers, self.bench.limits(), deadline);
+        let bar = progress_bar(self.time.is_none().then(|| self.numbers().len() as u64));
+        let show = |finding: Finding| {
+            let saved = finding.save(&self.out, levels);
+            let saved = saved
+                .map_or_else(|error| format!("not saved: {error}"), |command| format!("rerun: {command}"));
+            announce(&bar, &format!("{}\n  {saved}", finding.description()));
+        };
+        let try_program = |number| {
+            campaign.try_program(number).into_iter().for_each(show);
+            bar.inc(1);
+        };
+
+        campaign.probe().for_each(show);
+        let numbers = self.numbers().take_while(|_| !campaign.is_over());
+        // A folder has room for one build at a time.
+        if compilers.iter().any(Compiler::is_foreign) {
+            numbers.for_each(try_program);
+        } else {
+            numbers.par_bridge().for_each(try_program);
+        }
+        bar.finish_and_clear();
+
+        let tally = campaign.tally();
+        print(summary(&tally, start.elapsed()).as_bytes())?;
+        Ok(exit_status(!tally.causes.is_empty()))
+    }
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    numbers.filter(|&(index, count)| (1..=count).contains(&index)).ok_or("expected I/N, with I from 1 to N")
+}
+
+fn summary(tally: &Tally, time: Duration) -> String {
+    let Tally { programs, builds, inconclusive, causes, is_hopeless } = tally;
+    let found = match causes.len() {
+        0 => "no failures".into(),
+        1 => "failures of 1 cause".into(),
+        count => format!("failures of {count} causes"),
+    };
+    let mut text = format!("{found} (programs: {programs}, builds: {builds}, {:.1} s)\n", time.as_secs_f64());
+    text.extend(causes.iter().map(|(cause, count)| format!("{count:>5}  {cause}\n")));
+    if *inconclusive > 0 {
+        text += &format!("inconclusive, since the heap ran out: {inconclusive}\n");
+    }
+    if *is_hopeless {
+        text +=
+            "nothing else was tried: check --against, --dir and --executable, and that it builds by hand\n";
+    }
+    text
+}

@@ -1,0 +1,250 @@
+//! Differential testing: generated programs go through compilers, which must do as the interpreter does.
+//!
+//! A campaign first tries one tiny program for each feature, and drops those that do not work at all. After
+//! that, each failure is reduced and put down to a cause, and later programs keep away from that cause.
+
+mod finding;
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+pub use finding::{Finding, annotated};
+
+use super::case::Case;
+use super::compiler::{Compiler, Job};
+use super::generate::{self, Aim, JavaPrograms, KaleidoscopePrograms, Probe, Programs};
+use super::interrupt;
+use super::reduce::reduce_while;
+use super::run::{Ending, Limits};
+use super::sample::Sample;
+use super::verdict::{Failure, Flaw, Verdict, judge};
+use crate::driver::Language;
+use crate::front::bird::level::{Feature, Features, Level};
+
+/// The most builds to spend on reducing one failure: another compiler's are slow, and so are time-outs.
+const FOREIGN_BUILDS: usize = 40;
+const OWN_BUILDS: usize = 3_000;
+const TIME_OUTS: usize = 10;
+/// How long a program may run while a failure is being reduced.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Which programs there are. The same seed and number give the same program, until a failure is found.
+pub struct Supply {
+    pub language: Language,
+    pub features: Features,
+    pub seed: u64,
+    /// Whether to keep to what every correct compiler agrees on.
+    pub is_portable: bool,
+}
+
+pub struct Campaign<'a> {
+    supply: &'a Supply,
+    compilers: &'a [Compiler],
+    limits: Limits,
+    deadline: Option<Instant>,
+    state: Mutex<State>,
+}
+
+struct State {
+    aim: Aim,
+    tally: Tally,
+}
+
+#[derive(Clone, Default)]
+pub struct Tally {
+    pub programs: usize,
+    pub builds: usize,
+    pub inconclusive: usize,
+    /// Each cause, and how many programs failed of it.
+    pub causes: Vec<(String, usize)>,
+    /// Not even the simplest program works.
+    pub is_hopeless: bool,
+}
+
+impl Supply {
+    pub fn aim(&self) -> Aim {
+        Aim::new(self.features)
+    }
+
+    /// Where Hatch's whole language is allowed, every other program is from the generator that its optimiser
+    /// is tested with.
+    pub fn program(&self, number: usize, aim: &Aim) -> Sample {
+        let runner = &mut self.runner(number);
+        match (self.language, self.general_programs()) {
+            (Language::MiniJava, _) => draw(JavaPrograms, runner),
+            (Language::Kaleidoscope, _) => draw(KaleidoscopePrograms, runner),
+            (Language::Bird, Some(programs)) if number % 2 == 1 => draw(programs, runner),
+            (Language::Bird, Some(_)) => aim.program(number / 2, runner),
+            (Language::Bird, None) => aim.program(number, runner),
+        }
+    }
+
+    /// `None` if that generator cannot keep to the features.
+    fn general_programs(&self) -> Option<Programs> {
+        let optional = [
+            (Feature::Closures, generate::Feature::Closures),
+            (Feature::Mutation, generate::Feature::Mutation),
+            (Feature::Input, generate::Feature::Input),
+            (Feature::Processes, generate::Feature::Processes),
+            (Feature::Errors, generate::Feature::Faults),
+        ];
+        let required = Level::Hatch.features().without(&optional.map(|(feature, _)| feature));
+        let lacking = optional.into_iter().filter(|&(feature, _)| !self.features.has(feature));
+        let without = lacking.map(|(_, feature)| feature).collect();
+        (!self.is_portable && self.features.includes(required)).then_some(Programs { without })
+    }
+
+    fn runner(&self, number: usize) -> TestRunner {
+        let seed = [self.seed, number as u64, 0, 0].map(u64::to_le_bytes).concat();
+        TestRunner::new_with_rng(Config::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &seed))
+    }
+}
+
+fn draw(programs: impl Strategy<Value = Sample>, runner: &mut TestRunner) -> Sample {
+    programs.new_tree(runner).expect("most generated programs are usable").current()
+}
+
+/// What the interpreter does with it. `None` if it does not end soon.
+fn expectations(sample: &Sample) -> Option<Case> {
+    let outcome = sample.expected()?;
+    let Ending::Exited(status) = outcome.ending else { return None };
+    let mut case = Case { given: sample.given(), ..Case::default() };
+    case.expect(&outcome.stdout, status);
+    Some(case)
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(
+        supply: &'a Supply,
+        compilers: &'a [Compiler],
+        limits: Limits,
+        deadline: Option<Instant>,
+    ) -> Self {
+        let state = Mutex::new(State { aim: supply.aim(), tally: Tally::default() });
+        Campaign { supply, compilers, limits, deadline, state }
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.state().tally.clone()
+    }
+
+    pub fn is_over(&self) -> bool {
+        interrupt::has_come()
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.state().tally.is_hopeless
+    }
+
+    /// Tries the tiny programs, as the iterator is advanced.
+    pub fn probe(&self) -> impl Iterator<Item = Finding<'a>> {
+        let numbers =
+            (0..Probe::COUNT).take_while(|_| self.supply.language == Language::Bird && !self.is_over());
+        let probes =
+            numbers.filter_map(|number| self.state().aim.probe(number, &mut self.supply.runner(number)));
+        probes.filter_map(|Probe { topic, feature, sample }| {
+            let (compiler, failure) = self.first_failure(&sample)?;
+            let mut state = self.state();
+            match feature {
+                Some(feature) => state.aim.avoid_feature(feature),
+                None => state.tally.is_hopeless = true,
+            }
+            state.tally.causes.push((topic.into(), 1));
+            Some(Finding { cause: topic.into(), found_at: state.tally.builds, compiler, sample, failure })
+        })
+    }
+
+    /// Tries one program. It gives a finding only if the cause is new.
+    pub fn try_program(&self, number: usize) -> Option<Finding<'a>> {
+        let aim = self.state().aim.clone();
+        let sample = self.supply.program(number, &aim);
+        let (compiler, failure) = self.first_failure(&sample)?;
+        let found_at = self.state().tally.builds;
+
+        // A program that is not aimed has no topics, so its symptom must do for a cause.
+        let symptom = format!("{} from {compiler}", failure.flaw);
+        if Aim::topic(&sample).is_none() && self.state().tally.recurs(&symptom) {
+            return None;
+        }
+        let (sample, failure) = self.reduce(compiler, sample, failure);
+        let topic = Aim::topic(&sample);
+        let cause = topic.map_or(symptom, String::from);
+        let mut state = self.state();
+        if state.tally.recurs(&cause) {
+            return None;
+        }
+        if let Some(topic) = topic {
+            state.aim.avoid_topic(topic);
+        }
+        state.tally.causes.push((cause.clone(), 1));
+        Some(Finding { cause, found_at, compiler, sample, failure })
+    }
+
+    fn first_failure(&self, sample: &Sample) -> Option<(&'a Compiler, Failure)> {
+        let case = expectations(sample)?;
+        let failure = |compiler| Some((compiler, self.judge(compiler, sample, &case, &self.limits).err()?));
+        let found = self.compilers.iter().find_map(failure);
+        if interrupt::has_come() {
+            return None;
+        }
+        let mut state = self.state();
+        state.tally.programs += 1;
+        if found.as_ref()?.1.flaw == Flaw::Inconclusive {
+            state.tally.inconclusive += 1;
+            state.aim.allocate_less();
+            return None;
+        }
+        found
+    }
+
+    /// The symptom may change on the way, as a stray pointer's does. Every candidate is as fair as `sample`.
+    fn reduce(&self, compiler: &Compiler, sample: Sample, mut failure: Failure) -> (Sample, Failure) {
+        let is_hang = failure.flaw == Flaw::TimedOut;
+        let counts = |found: &Failure| match found.flaw {
+            Flaw::TimedOut => is_hang && !interrupt::has_come(),
+            flaw => flaw != Flaw::Inconclusive && !interrupt::has_come(),
+        };
+        let limits = Limits { time: self.limits.time.min(PATIENCE), ..self.limits };
+        let mut builds_left = if compiler.is_foreign() { FOREIGN_BUILDS } else { OWN_BUILDS };
+        let mut time_outs_left = TIME_OUTS;
+        let mut tried = HashMap::new();
+        let reduced = reduce_while(sample, |candidate| {
+            if builds_left == 0 || time_outs_left == 0 || interrupt::has_come() {
+                return None;
+            }
+            let found = tried.entry(candidate.source().text().to_owned()).or_insert_with(|| {
+                builds_left -= 1;
+                let found = self.judge(compiler, candidate, &expectations(candidate)?, &limits).err()?;
+                time_outs_left -= usize::from(found.flaw == Flaw::TimedOut);
+                Some(found).filter(counts)
+            });
+            if let Some(found) = found {
+                failure = found.clone();
+            }
+            Some(found.is_some())
+        });
+        (reduced, failure)
+    }
+
+    fn judge(&self, compiler: &Compiler, sample: &Sample, case: &Case, limits: &Limits) -> Verdict {
+        self.state().tally.builds += 1;
+        judge(
+            compiler,
+            Job { source: &sample.source(), language: sample.language, given: &case.given, limits },
+            case,
+        )
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Tally {
+    /// Whether `cause` is known. If so, it is counted again.
+    fn recurs(&mut self, cause: &str) -> bool {
+        self.causes.iter_mut().find(|(known, _)| known == cause).map(|(_, count)| *count += 1).is_some()
+    }
+}

@@ -1,0 +1,181 @@
+//! Stand-ins for students' compilers. Each rewrites a program to plant its bug, and then builds it with Hatch.
+//!
+//! Otherwise they are as awkward as a correct compiler may be: they know only their level, no comments and no
+//! CR; `=` takes only integers; an operator evaluates both sides and then checks the right one first; and error
+//! messages go to standard output.
+
+use std::fs;
+use std::path::Path;
+
+use hatch::anf::Source;
+use hatch::driver::{self, Language, OptLevel, Options};
+use hatch::front::bird::ast::{Binary, Expr, ExprId, FunctionId, Meaning, Name, Program, Syntax, Unary};
+use hatch::front::bird::{self, level};
+
+use crate::desk::Desk;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bug {
+    None,
+    /// A `let` hides the old variable from its own value.
+    Shadowing,
+    /// A `def` wins over a parameter of its name.
+    DefOverParameter,
+    /// Arguments are evaluated from the right.
+    ArgumentOrder,
+    /// The right side of `>` is not checked.
+    TagCheck,
+    /// A closure passes for a tuple.
+    ClosureAsTuple,
+    /// A negative index is not checked.
+    BoundsCheck,
+    /// Constants have 32 bits.
+    WideConstant,
+    /// Both tagged factors are multiplied, and then the product is halved.
+    Multiplication,
+    /// A partial application swaps the two arguments that it holds.
+    PartialApplication,
+    ShortCircuit,
+    LostTailCall,
+    /// The child prints again the last line before the fork.
+    UnflushedFork,
+    /// A boolean is received as an integer.
+    BooleanChannel,
+}
+
+/// The command: it hands the path to the thread that compiles, and exits as that says.
+const COMPILER: &str = r#"echo "$1" > request; echo "compiling..."; read status < reply; exit "$status""#;
+const EXECUTABLE: &str = r#"#!/bin/sh
+HATCH_STACK_LIMIT=8M output/program 2>/dev/null || { status=$?; echo "Oops: error $status"; exit $status; }
+"#;
+
+/// A folder in which `sh compiler` is a compiler of `levels` with `bug`.
+pub fn stand_in(bug: Bug, levels: &'static str) -> Desk {
+    let desk = Desk::with(&[("compiler", COMPILER), ("executable", EXECUTABLE)]);
+    desk.run(0, "mkfifo request reply; mkdir output; cp executable wrapper; chmod +x wrapper");
+    let folder = desk.path("");
+    std::thread::spawn(move || {
+        while let Ok(path) = fs::read_to_string(folder.join("request")) {
+            let is_built = compile(Path::new(path.trim_end()), &folder, bug, levels).is_some();
+            fs::write(folder.join("reply"), if is_built { "0\n" } else { "1\n" }).unwrap();
+        }
+    });
+    desk
+}
+
+fn compile(path: &Path, folder: &Path, bug: Bug, levels: &str) -> Option<()> {
+    let source = Source::new("program", fs::read_to_string(path).ok()?);
+    let is_foreign = source.text().contains("(*") || source.text().contains('\r');
+    if is_foreign || !level::beyond(&levels.parse().unwrap(), &source).is_empty() {
+        return None;
+    }
+    let planted = Planter { program: &bird::check(&source).ok()?, text: source.text(), bug }.program();
+    let options = Options { level: OptLevel::O0, ..Options::default() };
+    let output = folder.join("output");
+    driver::build(&Source::new("planted", &planted), Language::Bird, &options, &output.join("program"))
+        .ok()?;
+    let name = output.join(path.file_name()?);
+    fs::write(name.with_extension("s"), format!("; {bug:?}\n")).ok()?;
+    fs::hard_link(folder.join("wrapper"), name.with_extension("run")).ok()
+}
+
+struct Planter<'a> {
+    program: &'a Program,
+    text: &'a str,
+    bug: Bug,
+}
+
+impl Planter<'_> {
+    fn program(&self) -> String {
+        let def = |(id, name): (FunctionId, &Name)| {
+            let function = &self.program.functions[id];
+            let params = function.params.iter().map(|&param| self.program.bindings[param].text.as_str());
+            let (name, params, body) = (&name.text, Vec::from_iter(params), self.expr(function.body));
+            let body = if self.bug == Bug::LostTailCall { format!("({body}, 0)[0]") } else { body };
+            match self.program.syntax {
+                Syntax::Curried => format!("def {name} {} = {body} end\n", params.join(" ")),
+                Syntax::Parenthesised => format!("def {name}({}) {body} end\n", params.join(", ")),
+            }
+        };
+        let defs: String = self.program.defs().map(def).collect();
+        format!("{defs}let LAST = (false, 0) in {}", self.expr(self.program.main))
+    }
+
+    fn expr(&self, id: ExprId) -> String {
+        let children = self.program.children(id);
+        let parts = Vec::from_iter(children.iter().map(|&child| self.expr(child)));
+        if let Some(changed) = self.with_bug(id, &parts).or_else(|| self.awkward(id, &parts)) {
+            return format!("({changed})");
+        }
+        let span = self.program.spans[id].range();
+        let mut text = self.text[span.clone()].to_owned();
+        for (&child, part) in children.iter().zip(&parts).rev() {
+            let inner = self.program.spans[child].range();
+            text.replace_range(inner.start - span.start..inner.end - span.start, part);
+        }
+        text
+    }
+
+    fn awkward(&self, id: ExprId, parts: &[String]) -> Option<String> {
+        let (&Expr::Binary(operator, ..), [left, right]) = (&self.program.exprs[id], parts) else {
+            return None;
+        };
+        let check = if matches!(operator, Binary::And | Binary::Or) { "&& true" } else { "+ 0" };
+        Some(format!("let L = {left} in let R = ({right}) {check} in (L {check}) {} R", operator.spelling()))
+    }
+
+    fn with_bug(&self, id: ExprId, parts: &[String]) -> Option<String> {
+        let program = self.program;
+        let is_in_main = program.spans[id].start >= program.spans[program.main].start;
+        Some(match (self.bug, &program.exprs[id], parts) {
+            (Bug::Shadowing, Expr::Let { binding, .. }, [value, body]) => {
+                let name = &program.bindings[*binding].text;
+                format!("let {name} = 0 in let {name} = {value} in {body}")
+            }
+            (Bug::DefOverParameter, Expr::Name(name), _)
+                if matches!(program.meanings[id], Meaning::Variable(..))
+                    && program.defs().any(|(_, def)| def.text == *name) =>
+            {
+                "fun A -> A".into()
+            }
+            (Bug::ArgumentOrder, Expr::Apply { .. }, [callee, first, second, third]) => {
+                format!("let T = ({third}, {second}, {first}) in ({callee}) (T[2]) (T[1]) (T[0])")
+            }
+            (Bug::TagCheck, Expr::Binary(Binary::Greater, ..), [left, right]) => {
+                format!("({left}) > (let R = {right} in if isint(R) then R else 1)")
+            }
+            (Bug::ClosureAsTuple, Expr::Element { store: None, .. }, [tuple, index]) => {
+                format!(
+                    "(let T = {tuple} in if isint(T) || isbool(T) || istuple(T) then T else (0, 0))[{index}]"
+                )
+            }
+            (Bug::BoundsCheck, Expr::Element { store: None, .. }, [tuple, index]) => {
+                format!("let T = {tuple} in let I = {index} in if I < 0 then 0 else T[I]")
+            }
+            (Bug::WideConstant, Expr::Integer(number), _) => (*number as i32).to_string(),
+            (Bug::Multiplication, Expr::Binary(Binary::Multiply, ..), [left, right]) => {
+                format!("({left}) * ({right}) * 2 / 2")
+            }
+            (Bug::PartialApplication, Expr::Apply { callee, .. }, [name, first, second])
+                if program
+                    .def_named_by(*callee)
+                    .is_some_and(|def| program.functions[def].params.len() > 2) =>
+            {
+                format!("let T = ({first}, {second}) in {name} (T[1]) (T[0])")
+            }
+            (Bug::ShortCircuit, Expr::Binary(Binary::And, ..), [left, right]) => {
+                format!("if {left} then true && ({right}) else false")
+            }
+            (Bug::UnflushedFork, Expr::Unary(Unary::Print, _), [value]) if is_in_main => {
+                format!("let V = print({value}) in let U = LAST[0] := true in LAST[1] := V")
+            }
+            (Bug::UnflushedFork, Expr::Unary(Unary::Parallel, _), [function]) if is_in_main => {
+                format!("let C = parallel({function}) in let U = if LAST[0] then print(LAST[1]) else 0 in C")
+            }
+            (Bug::BooleanChannel, Expr::Unary(Unary::Receive, _), [channel]) => {
+                format!("let V = receive({channel}) in if isbool(V) then 1 else V")
+            }
+            _ => return None,
+        })
+    }
+}
