@@ -24,6 +24,7 @@ pub use effects::{Cells, Effects};
 pub use evaluate::evaluate;
 pub use names::UniqueNames;
 pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test};
+pub use print::Line;
 pub use source::{Position, Source, Span};
 pub use tables::{
     ClosureShape, Extern, ExternId, Field, FieldId, FuncId, FunctionName, Global, GlobalId, Selector,

@@ -6,7 +6,7 @@ use la_arena::ArenaMap;
 use smol_str::SmolStr;
 
 use super::spelling::{self, Speller};
-use super::{Action, BlockId, End, Function, LocalId, Op, Program, Step, Tables};
+use super::{Action, BlockId, End, FuncId, Function, LocalId, Op, Program, Span, Step, Tables};
 use crate::with_room_to_recurse;
 
 /// Deeper blocks are indented no further, or a long `else if` chain would fill the listing with spaces.
@@ -21,12 +21,11 @@ impl Display for Program {
             self.tables.shapes.iter().map(|s| s.0),
         )?;
         out.write_str(&declarations)?;
-        for (position, (id, function)) in self.functions.iter().enumerate() {
+        for (position, (id, _)) in self.functions.iter().enumerate() {
             if position > 0 || !declarations.is_empty() {
                 writeln!(out)?;
             }
-            Printer { out, function, phrases: Phrases::new(&self.tables, function) }
-                .function(&self.tables.functions[id].symbol)?;
+            self.lines(id).iter().try_for_each(|line| writeln!(out, "{}", line.text))?;
         }
         Ok(())
     }
@@ -78,44 +77,72 @@ impl<'a> Phrases<'a> {
     }
 }
 
-struct Printer<'a, 'f> {
-    out: &'a mut Formatter<'f>,
+/// A line of a function's listing.
+pub struct Line {
+    pub text: String,
+    pub span: Option<Span>,
+    /// The block and the position in it of the step that starts here. The end comes after the last step.
+    pub node: Option<(BlockId, usize)>,
+}
+
+impl Program {
+    pub fn lines(&self, id: FuncId) -> Vec<Line> {
+        let function = &self.functions[id];
+        let mut printer =
+            Printer { lines: Vec::new(), function, phrases: Phrases::new(&self.tables, function) };
+        printer.function(&self.tables.functions[id].symbol);
+        printer.lines
+    }
+}
+
+struct Printer<'a> {
+    lines: Vec<Line>,
     function: &'a Function,
     phrases: Phrases<'a>,
 }
 
-impl Printer<'_, '_> {
-    fn function(&mut self, symbol: &str) -> fmt::Result {
+impl Printer<'_> {
+    fn function(&mut self, symbol: &str) {
         let heading =
             self.phrases.speller.heading(symbol, &self.function.params, self.function.result.as_slice());
-        self.line(0, &heading)?;
+        self.line(0, &heading).span = self.function.span;
         for (id, local) in self.function.locals.iter() {
             let rep = spelling::word(spelling::REPS, local.0.rep);
-            self.line(1, &format!("local {}: {rep}", self.phrases.locals[id]))?;
+            self.line(1, &format!("local {}: {rep}", self.phrases.locals[id]));
         }
-        self.block(self.function.body, 1)?;
-        self.line(0, "}")
+        self.block(self.function.body, 1);
+        self.line(0, "}");
     }
 
-    fn line(&mut self, depth: usize, text: &str) -> fmt::Result {
-        writeln!(self.out, "{:1$}{text}", "", 2 * depth.min(DEEPEST_INDENT))
+    fn line(&mut self, depth: usize, text: &str) -> &mut Line {
+        let text = format!("{:1$}{text}", "", 2 * depth.min(DEEPEST_INDENT));
+        self.lines.push_mut(Line { text, span: None, node: None })
     }
 
-    fn block(&mut self, block: BlockId, depth: usize) -> fmt::Result {
+    fn block(&mut self, id: BlockId, depth: usize) {
         let function = self.function;
-        for &step in &function.blocks[block].steps {
-            with_room_to_recurse(|| self.step(&function.steps[step], depth))?;
+        let block = &function.blocks[id];
+        for (position, &step) in block.steps.iter().enumerate() {
+            let (first, step) = (self.lines.len(), &function.steps[step]);
+            with_room_to_recurse(|| self.step(step, depth));
+            (self.lines[first].span, self.lines[first].node) = (Some(step.span), Some((id, position)));
         }
-        self.phrases.end(&function.blocks[block].end).map_or(Ok(()), |end| self.line(depth, &end))
+        if let Some(text) = self.phrases.end(&block.end) {
+            let line = self.line(depth, &text);
+            line.node = Some((id, block.steps.len()));
+            if let End::TailCall { span, .. } = block.end {
+                line.span = Some(span);
+            }
+        }
     }
 
-    fn step(&mut self, step: &Step, depth: usize) -> fmt::Result {
+    fn step(&mut self, step: &Step, depth: usize) {
         let mut text = self.phrases.step(step);
         for inner in step.action.blocks() {
-            self.line(depth, &(text + " {"))?;
-            self.block(inner, depth + 1)?;
+            self.line(depth, &(text + " {"));
+            self.block(inner, depth + 1);
             text = "} else".into();
         }
-        self.line(depth, if step.action.blocks().next().is_some() { "}" } else { &text })
+        self.line(depth, if step.action.blocks().next().is_some() { "}" } else { &text });
     }
 }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::convention::Passed;
 use super::x86::{self, Cc, Label, Mnemonic, Width};
+use crate::anf::Var;
 use crate::ir::{self, Site};
 use crate::runtime::abi::Syscall;
 use crate::runtime::fault::Fault;
@@ -31,6 +32,16 @@ pub struct VirtualData {
     pub is_traced: bool,
     /// A stack slot, not a register. Only copies, jumps, calls and returns can use one.
     pub is_slot: bool,
+    /// For explanations: the variable of the IR that it was made for, and the virtual register that the
+    /// spiller made it a slot or a new name for.
+    pub holds: Option<Var>,
+    pub split_from: Option<Virtual>,
+}
+
+impl VirtualData {
+    pub fn register(class: Class) -> VirtualData {
+        VirtualData { class, is_traced: false, is_slot: false, holds: None, split_from: None }
+    }
 }
 
 pub struct Function {

@@ -4,17 +4,20 @@ mod allocate;
 mod convention;
 mod describe;
 mod emit;
+mod explain;
 mod machine;
 mod order;
 mod select;
 mod statics;
 mod x86;
 
+pub use explain::{Explanation, Value};
 pub use x86::{Assembly, object_file};
 
 use self::describe::Description;
 use self::statics::{PARTIAL_ENTRY, Statics};
-use crate::anf::Source;
+use self::x86::SourceMap;
+use crate::anf::{FuncId, Source};
 use crate::ir::Program;
 
 /// Whether the assembly quotes source lines in comments.
@@ -26,11 +29,31 @@ pub enum Comments {
 
 /// Assumes that `program` has been through the passes, at any level.
 pub fn generate(program: &Program, source: &Source, comments: Comments) -> Assembly {
+    generate_watched(program, source, comments, |_, _, _, _| {})
+}
+
+/// Also tells how each function got its registers.
+pub fn generate_explained(program: &Program, source: &Source) -> (Assembly, Vec<Explanation>) {
+    let mut explanations = Vec::new();
+    let assembly =
+        generate_watched(program, source, Comments::Omitted, |id, function, allocation, statics| {
+            explanations.push(explain::explain(id, function, allocation, statics));
+        });
+    (assembly, explanations)
+}
+
+fn generate_watched(
+    program: &Program,
+    source: &Source,
+    comments: Comments,
+    mut watch: impl FnMut(FuncId, &machine::Function, &allocate::Allocation, &Statics),
+) -> Assembly {
     let mut statics = Statics::new(program);
     let mut description = Description::new(source, &mut statics);
     for (id, _) in program.functions.iter() {
         let mut function = select::select(id, &mut statics);
         let allocation = allocate::allocate(&mut function);
+        watch(id, &function, &allocation, &statics);
         let code = emit::emit(
             &function,
             &allocation,
@@ -44,5 +67,6 @@ pub fn generate(program: &Program, source: &Source, comments: Comments) -> Assem
         description.add(statics.private(PARTIAL_ENTRY), code, &mut statics);
     }
     description.finish(&mut statics);
-    statics.assembly
+    let functions = program.functions.iter().map(|(id, _)| (statics.function(id), id)).collect();
+    Assembly { source_map: SourceMap::new(program, source, functions), ..statics.assembly }
 }

@@ -34,12 +34,16 @@ pub fn link(
     let folder = folder.path();
     let needs_c = !objects.is_empty() || assembly.labels.has(CALL_C);
     write_file(&folder.join("runtime.o"), if needs_c { HOSTED_RUNTIME_OBJECT } else { RUNTIME_OBJECT })?;
+    let here = std::env::current_dir().unwrap_or_default();
     match assembler {
-        Assembler::Builtin => write_file(&folder.join("program.o"), object_file(assembly))?,
+        Assembler::Builtin => {
+            write_file(&folder.join("program.o"), object_file(assembly, &here.to_string_lossy()))?
+        }
         Assembler::Nasm => {
-            write_file(&folder.join("program.s"), assembly.to_string())?;
+            let source = here.join(&assembly.source_map.file);
+            write_file(&folder.join("program.s"), assembly.with_lines(&source.to_string_lossy()))?;
             let remedy = "install it, or leave out `--assembler=nasm`";
-            run("nasm", remedy, |nasm| nasm.current_dir(folder).args(["-f", "elf64", "program.s"]))?;
+            run("nasm", remedy, |nasm| nasm.current_dir(folder).args(["-f", "elf64", "-g", "program.s"]))?;
         }
     }
     let inputs = ["program.o", "runtime.o"];

@@ -22,7 +22,7 @@ use la_arena::{Arena, ArenaMap, Idx};
 
 pub use build::build;
 pub use function::{Args, Block, BlockData, Exit, Function, Inst};
-pub use text::{ParseError, parse};
+pub use text::{Listing, ParseError, parse};
 pub use verify::{Flaw, verify};
 
 use crate::anf::{FuncId, Rules, Span, StepId, Tables};

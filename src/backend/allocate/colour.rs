@@ -55,14 +55,14 @@ fn best(function: &Function, value: Virtual, scores: &Scores) -> Option<Register
 }
 
 /// An edge joins two values of one class if one is live where the other is defined.
-struct Interference {
+pub struct Interference {
     graph: UnGraph<(), ()>,
     /// The values that need a register, each after those whose definitions dominate its own.
     defined: Vec<Virtual>,
 }
 
 impl Interference {
-    fn new(function: &Function, liveness: &Liveness) -> Interference {
+    pub fn new(function: &Function, liveness: &Liveness) -> Interference {
         let mut graph = UnGraph::default();
         for _ in function.virtuals.iter() {
             graph.add_node(());
@@ -86,6 +86,10 @@ impl Interference {
         }
         defined.reverse();
         Interference { graph, defined }
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = [Virtual; 2]> {
+        self.graph.raw_edges().iter().map(|edge| [edge.source(), edge.target()].map(|node| id(node.index())))
     }
 
     fn neighbours(&self, value: Virtual) -> impl Iterator<Item = Virtual> {

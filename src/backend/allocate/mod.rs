@@ -13,7 +13,9 @@ mod spill;
 
 use la_arena::ArenaMap;
 
+pub use colour::Interference;
 pub use liveness::Liveness;
+pub use spill::{Cause, Spill};
 
 use super::machine::{Function, Virtual};
 use super::x86::Register;
@@ -25,16 +27,17 @@ pub struct Allocation {
     pub slots: ArenaMap<Virtual, u32>,
     pub live_registers: Liveness,
     pub live_slots: Liveness,
+    pub spills: Vec<Spill>,
 }
 
 pub fn allocate(function: &mut Function) -> Allocation {
     let cfg = function.cfg();
-    spill::spill(function, &cfg);
+    let spills = spill::spill(function, &cfg);
     prune::prune_params(function, &cfg);
     function.sweep();
     let live_registers = Liveness::new(function, &cfg, |data| !data.is_slot);
     let live_slots = Liveness::new(function, &cfg, |data| data.is_slot);
     let registers = colour::colour(function, &live_registers);
     let slots = slots::assign(function, &live_slots);
-    Allocation { registers, slots, live_registers, live_slots }
+    Allocation { registers, slots, live_registers, live_slots, spills }
 }

@@ -13,7 +13,28 @@ use la_arena::ArenaMap;
 use super::liveness::Liveness;
 use super::next_use::NextUses;
 use crate::backend::convention::allocatable;
-use crate::backend::machine::{Cfg, Class, Function, Inst, Operand, Virtual, VirtualData};
+use crate::backend::machine::{Cfg, Class, Function, Inst, Opcode, Operand, Target, Virtual, VirtualData};
+use crate::ir::Site;
+
+/// A decision to put a value in its slot. Only explanations read these.
+pub struct Spill {
+    pub slot: Virtual,
+    pub cause: Cause,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Call(Target),
+    /// An instruction needed a register, and none was free.
+    Pressure,
+    /// The loop with this header makes calls.
+    LoopCalls(usize),
+    /// This block, or the loop that it heads, has too many live values.
+    Crowded(usize),
+    /// This block expects it there, for the sake of another predecessor.
+    Join(usize),
+}
 
 /// A value that is in a register. A live value that is not is always in its slot.
 #[derive(Clone, Copy)]
@@ -37,7 +58,7 @@ struct LoopLoad {
     pressure: [usize; 2],
 }
 
-pub fn spill(function: &mut Function, cfg: &Cfg) {
+pub fn spill(function: &mut Function, cfg: &Cfg) -> Vec<Spill> {
     let liveness = Liveness::new(function, cfg, |_| true);
     let mut spiller = Spiller {
         cfg,
@@ -47,6 +68,7 @@ pub fn spill(function: &mut Function, cfg: &Cfg) {
         slots: ArenaMap::new(),
         entries: Vec::new(),
         exits: Vec::new(),
+        spills: Vec::new(),
         function,
     };
     let count = spiller.function.blocks.len();
@@ -61,6 +83,7 @@ pub fn spill(function: &mut Function, cfg: &Cfg) {
             spiller.reconcile(block, target);
         }
     }
+    spiller.spills
 }
 
 fn loop_loads(function: &Function, liveness: &Liveness) -> Vec<LoopLoad> {
@@ -96,6 +119,7 @@ struct Spiller<'a> {
     /// For each block walked so far, what is in registers where it starts and where it ends.
     entries: Vec<Residents>,
     exits: Vec<Residents>,
+    spills: Vec<Spill>,
 }
 
 impl Spiller<'_> {
@@ -105,14 +129,13 @@ impl Spiller<'_> {
 
     fn slot(&mut self, value: Virtual) -> Virtual {
         let virtuals = &mut self.function.virtuals;
-        *self
-            .slots
-            .entry(value)
-            .or_insert_with(|| virtuals.alloc(VirtualData { is_slot: true, ..virtuals[value] }))
+        *self.slots.entry(value).or_insert_with(|| {
+            virtuals.alloc(VirtualData { is_slot: true, split_from: Some(value), ..virtuals[value] })
+        })
     }
 
     fn new_name(&mut self, value: Virtual) -> Virtual {
-        self.function.virtuals.alloc(self.function.virtuals[value])
+        self.function.virtuals.alloc(VirtualData { split_from: Some(value), ..self.function.virtuals[value] })
     }
 
     fn is_live_from(&self, value: Virtual, block: usize, position: u32) -> bool {
@@ -153,6 +176,7 @@ impl Spiller<'_> {
 
         for param in params.iter_mut().filter(|param| find(&chosen, **param).is_none()) {
             *param = self.slot(*param);
+            self.spills.push(Spill { slot: *param, cause: Cause::Crowded(block), site: None });
         }
         for resident in &mut chosen {
             if self.liveness.is_live_in(block, resident.value) {
@@ -231,6 +255,7 @@ impl Spiller<'_> {
         let insts = std::mem::take(&mut self.function.blocks[block].insts);
         for (mut inst, position) in insts.into_iter().zip(self.next_uses.starts[block]..) {
             let values: Vec<Virtual> = inst.uses().collect();
+            let first_spill = self.spills.len();
             if !inst.only_passes_operands() {
                 for &value in &values {
                     if find(&residents, value).is_none() {
@@ -252,8 +277,10 @@ impl Spiller<'_> {
             }
             let is_live = |spiller: &Self, value| spiller.is_live_from(value, block, position + 1);
             residents.retain(|resident| !values.contains(&resident.value) || is_live(self, resident.value));
-            if inst.is_call() {
-                residents.drain(..).for_each(|resident| self.save(resident, &mut rewritten));
+            if let Opcode::Call(target, _) = inst.opcode {
+                residents
+                    .drain(..)
+                    .for_each(|resident| self.save(resident, Cause::Call(target), &mut rewritten));
             }
             for &value in &inst.results {
                 if is_live(self, value) {
@@ -267,6 +294,7 @@ impl Spiller<'_> {
                     residents.push(Resident { value, name: value, is_saved: false });
                 }
             }
+            self.spills[first_spill..].iter_mut().for_each(|spill| spill.site = inst.site);
             rewritten.push(inst);
         }
         self.function.blocks[block].insts = rewritten;
@@ -277,9 +305,11 @@ impl Spiller<'_> {
         find(residents, value).map_or_else(|| self.slot(value), |resident| resident.name)
     }
 
-    fn save(&mut self, resident: Resident, insts: &mut Vec<Inst>) {
+    fn save(&mut self, resident: Resident, cause: Cause, insts: &mut Vec<Inst>) {
         if !resident.is_saved {
-            insts.push(Inst::copy(self.slot(resident.value), resident.name));
+            let slot = self.slot(resident.value);
+            insts.push(Inst::copy(slot, resident.name));
+            self.spills.push(Spill { slot, cause, site: None });
         }
     }
 
@@ -301,7 +331,7 @@ impl Spiller<'_> {
                 self.next_uses.distance(self.function, resident.value, block, position)
             });
         let (victim, _) = furthest.expect("no instruction needs every register");
-        self.save(residents.swap_remove(victim), insts);
+        self.save(residents.swap_remove(victim), Cause::Pressure, insts);
     }
 
     /// Makes the jump from `block` leave every value where `target` expects it.
@@ -309,10 +339,15 @@ impl Spiller<'_> {
         let (held, expected) = (std::mem::take(&mut self.exits[block]), self.entries[target].clone());
         let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
         let Some(mut jump) = insts.pop() else { return };
+        let cause = match self.function.blocks[target].loop_end {
+            Some(_) if self.loads[target].call_frequency > 0.0 => Cause::LoopCalls(target),
+            Some(_) => Cause::Crowded(target),
+            None => Cause::Join(target),
+        };
         for &resident in &held {
             let is_expected_in_slot = find(&expected, resident.value).is_none_or(|other| other.is_saved);
             if is_expected_in_slot && self.liveness.is_live_in(target, resident.value) {
-                self.save(resident, &mut insts);
+                self.save(resident, cause, &mut insts);
             }
         }
         for resident in expected.iter().filter(|resident| resident.name != resident.value) {

@@ -1,6 +1,6 @@
 //! A stretch of code under construction, which keeps track of its frame's size for the frame table.
 
-use crate::backend::x86::{Cc, Instruction, Item, Label, Mnemonic, Operand, RSP, Width};
+use crate::backend::x86::{Cc, Context, Instruction, Item, Label, Mnemonic, Operand, RSP, Width};
 use crate::ir::Site;
 
 /// Where the live values are at a point where the collector may run.
@@ -34,7 +34,8 @@ pub struct Code {
 
 impl Code {
     pub fn op<const N: usize>(&mut self, mnemonic: Mnemonic, width: Width, operands: [Operand; N]) {
-        let instruction = Instruction { mnemonic, width, operands: operands[..].into() };
+        let context = Context { site: self.site, frame_bytes: self.frame_bytes };
+        let instruction = Instruction { mnemonic, width, operands: operands[..].into(), context };
         self.lines.push(Line::Item(Item::Instruction(instruction)));
     }
 

@@ -59,8 +59,24 @@ pub fn emit(
             });
         emitter.block(number, inherits_frame)
     });
-    let bodies = bodies.collect();
+    let mut bodies: Vec<Code> = bodies.collect();
+    inherit_sites(&mut bodies, &cfg);
     emitter.link(bodies)
+}
+
+/// A block that only returns or jumps has no site. A debugger shows it as part of what leads to it.
+fn inherit_sites(bodies: &mut [Code], cfg: &machine::Cfg) {
+    let mut last_sites: Vec<Site> = Vec::new();
+    for (number, body) in bodies.iter_mut().enumerate() {
+        let earlier = (number > 0).then(|| cfg.predecessors(number).min()).flatten();
+        let site = body.site.or_else(|| *last_sites.get(earlier?)?);
+        for line in &mut body.lines {
+            if let Line::Item(Item::Instruction(instruction)) = line {
+                instruction.context.site = instruction.context.site.or(site);
+            }
+        }
+        last_sites.push(site);
+    }
 }
 
 /// Which blocks run with the frame set up: those that use a slot, the loops around them, and all that follows.
@@ -126,7 +142,7 @@ impl Emitter<'_, '_> {
     }
 
     fn survivors(&self, block: usize) -> Vec<Survivors> {
-        let Allocation { registers, slots, live_registers, live_slots } = self.allocation;
+        let Allocation { registers, slots, live_registers, live_slots, .. } = self.allocation;
         let is_traced = |value: &&Virtual| self.function.virtuals[**value].is_traced;
         let mut all = Vec::new();
         live_registers.scan(self.function, block, |inst, live| {

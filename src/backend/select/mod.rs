@@ -102,6 +102,7 @@ impl<'p> Selector<'_, 'p> {
         let var = inst.results[0];
         let may_point = matches!(inst.op, Op::Select | Op::New(_) | Op::Partial | Op::Load(_));
         self.virtuals[result].is_traced |= may_point && self.function.vars[var].rep == Rep::Value;
+        self.virtuals[result].holds.get_or_insert(var);
         self.homes.insert(var, result);
     }
 
@@ -156,7 +157,11 @@ impl<'p> Selector<'_, 'p> {
 
     fn home(&mut self, var: Var) -> Virtual {
         let rep = self.function.vars[var].rep;
-        let data = VirtualData { class: class_of(rep), is_traced: rep == Rep::Value, is_slot: false };
+        let data = VirtualData {
+            is_traced: rep == Rep::Value,
+            holds: Some(var),
+            ..VirtualData::register(class_of(rep))
+        };
         *self.homes.entry(var).or_insert_with(|| self.virtuals.alloc(data))
     }
 
@@ -219,7 +224,7 @@ impl<'p> Selector<'_, 'p> {
 
     /// Emits an instruction whose result is a new virtual register, not traced.
     fn compute(&mut self, class: Class, opcode: Opcode, width: Width, operands: &[Operand]) -> Virtual {
-        let result = self.virtuals.alloc(VirtualData { class, is_traced: false, is_slot: false });
+        let result = self.virtuals.alloc(VirtualData::register(class));
         self.insts.push(Inst {
             opcode,
             width,

@@ -1,5 +1,6 @@
 //! The built-in assembler: lays out the code, with each jump as short as it can be, and writes an ELF object.
 
+use gimli::write::RelocationTarget;
 use iced_x86::Encoder;
 use la_arena::ArenaMap;
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
@@ -8,13 +9,16 @@ use object::{
     SymbolScope, elf,
 };
 
-use super::encode::{Patch, encode};
-use super::{Assembly, Datum, Item, Label, Mnemonic, Scope};
+use rustc_hash::FxHashMap;
 
-/// The relocatable object for `assembly`.
-pub fn object_file(assembly: &Assembly) -> Vec<u8> {
+use super::dwarf::{Routine, debug_sections};
+use super::encode::{Patch, encode};
+use super::{Assembly, Context, Datum, Item, Label, Mnemonic, Scope};
+
+/// The relocatable object for `assembly`. A debugger will look for its source from `folder`.
+pub fn object_file(assembly: &Assembly, folder: &str) -> Vec<u8> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    let code = lay_out_code(assembly);
+    let (code, routines) = lay_out_code(assembly);
     let constants = lay_out_data(&assembly.constants, &code.labels);
     let zeroed = lay_out_data(&assembly.zeroed, &code.labels);
     let sections = [
@@ -42,13 +46,45 @@ pub fn object_file(assembly: &Assembly) -> Vec<u8> {
     for (id, section) in &sections {
         for (patch, r_type) in &section.patches {
             let (symbol, offset) = symbols[patch.label];
-            let flags = RelocationFlags::Elf { r_type: *r_type };
-            let relocation =
-                Relocation { offset: patch.offset as u64, symbol, addend: patch.addend + offset, flags };
-            object.add_relocation(*id, relocation).expect("ELF takes any relocation that is given by number");
+            relocate(&mut object, (*id, patch.offset), (symbol, patch.addend + offset), *r_type);
         }
     }
+    add_debug_sections(&mut object, assembly, folder, &routines);
     object.write().expect("the object is well formed")
+}
+
+fn relocate(
+    object: &mut Object,
+    (section, offset): (SectionId, usize),
+    (symbol, addend): (SymbolId, i64),
+    r_type: elf::RelocationType,
+) {
+    let relocation =
+        Relocation { offset: offset as u64, symbol, addend, flags: RelocationFlags::Elf { r_type } };
+    object.add_relocation(section, relocation).expect("ELF takes any relocation that is given by number");
+}
+
+fn add_debug_sections(object: &mut Object, assembly: &Assembly, folder: &str, routines: &[Routine]) {
+    let mut added = FxHashMap::default();
+    let mut relocations = Vec::new();
+    let Ok(()) = debug_sections(&assembly.source_map, folder, routines).for_each(|name, section| {
+        if !section.bytes.slice().is_empty() {
+            let id = object.add_section(Vec::new(), name.name().into(), SectionKind::Debug);
+            object.append_section_data(id, section.bytes.slice(), 1);
+            added.insert(name, id);
+            relocations.extend(section.relocations.iter().map(|&relocation| (id, relocation)));
+        }
+        Ok::<_, std::convert::Infallible>(())
+    });
+    for (id, relocation) in relocations {
+        let target = match relocation.target {
+            RelocationTarget::Symbol(_) => object.section_id(StandardSection::Text),
+            RelocationTarget::Section(name) => added[&name],
+        };
+        let target = (object.section_symbol(target), relocation.addend);
+        let r_type = if relocation.size == 8 { elf::R_X86_64_64 } else { elf::R_X86_64_32 };
+        relocate(object, (id, relocation.offset), target, r_type);
+    }
 }
 
 fn symbol(name: &str, kind: SymbolKind, scope: SymbolScope) -> Symbol {
@@ -133,15 +169,24 @@ fn lay_out_data(items: &[Item], code_labels: &ArenaMap<Label, usize>) -> Section
 /// A stretch of code. Only the sizes of jumps and of padding depend on the layout.
 enum Piece {
     Label(Label),
-    Fixed { length: usize, patches: Vec<Patch> },
-    Branch { mnemonic: Mnemonic, target: Label, is_short: bool },
+    /// That of the next instruction.
+    Context(Context),
+    Fixed {
+        length: usize,
+        patches: Vec<Patch>,
+    },
+    Branch {
+        mnemonic: Mnemonic,
+        target: Label,
+        is_short: bool,
+    },
     Align(usize),
 }
 
 impl Piece {
     fn length(&self, offset: usize) -> usize {
         match *self {
-            Piece::Label(_) => 0,
+            Piece::Label(_) | Piece::Context(_) => 0,
             Piece::Fixed { length, .. } => length,
             Piece::Branch { is_short: true, .. } => 2,
             Piece::Branch { mnemonic, .. } => branch_opcode(mnemonic, false).len() + 4,
@@ -173,15 +218,25 @@ const NOPS: [&[u8]; 9] = [
     &[0x66, 0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
 ];
 
-fn lay_out_code(assembly: &Assembly) -> Section {
+fn lay_out_code(assembly: &Assembly) -> (Section, Vec<Routine>) {
+    let mut routines: Vec<Routine> = Vec::new();
     let (mut pieces, fixed) = encode_pieces(assembly);
     let mut section = Section { labels: size_jumps(&mut pieces), ..Section::default() };
     let mut fixed = &fixed[..];
     for piece in pieces {
         let start = section.bytes.len();
         let end = start + piece.length(start);
+        if let (Some(routine), Piece::Fixed { .. } | Piece::Branch { .. }) = (routines.last_mut(), &piece) {
+            routine.code.end = end;
+        }
         match piece {
+            Piece::Label(label) if assembly.labels.all[label].scope == Scope::File => {
+                routines.push(Routine { label, code: start..start, contexts: Vec::new() });
+            }
             Piece::Label(_) => {}
+            Piece::Context(context) => {
+                routines.last_mut().into_iter().for_each(|routine| routine.contexts.push((start, context)));
+            }
             Piece::Fixed { length, patches } => {
                 section.bytes.extend(&fixed[..length]);
                 fixed = &fixed[length..];
@@ -206,14 +261,23 @@ fn lay_out_code(assembly: &Assembly) -> Section {
             }
         }
     }
-    section
+    routines.retain(|routine| !routine.code.is_empty());
+    (section, routines)
 }
 
 /// The pieces of the code, and the bytes of all the fixed ones.
 fn encode_pieces(assembly: &Assembly) -> (Vec<Piece>, Vec<u8>) {
     let mut encoder = Encoder::new(64);
     let mut pieces = Vec::new();
+    let mut context = None;
     for item in &assembly.code {
+        match item {
+            Item::Label(_) => context = None,
+            Item::Instruction(next) if context.replace(next.context) != Some(next.context) => {
+                pieces.push(Piece::Context(next.context));
+            }
+            _ => {}
+        }
         pieces.push(match item {
             Item::Label(label) => Piece::Label(*label),
             Item::Align(bytes) => Piece::Align(*bytes as usize),

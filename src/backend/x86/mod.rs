@@ -1,8 +1,10 @@
 //! The one list of x86-64 instructions and data from which both the NASM text and the ELF object are made.
 
+mod dwarf;
 mod elf;
 mod encode;
 mod nasm;
+mod source_map;
 
 use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
@@ -10,6 +12,10 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 pub use elf::object_file;
+pub use nasm::register_name;
+pub use source_map::SourceMap;
+
+use crate::ir::Site;
 
 /// A general register by its hardware number, or an SSE register by 16 more than its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -209,6 +215,15 @@ pub struct Instruction {
     pub mnemonic: Mnemonic,
     pub width: Width,
     pub operands: SmallVec<[Operand; 2]>,
+    pub context: Context,
+}
+
+/// What holds as an instruction starts. The runtime's frame table has this for return addresses, and DWARF
+/// for every instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    pub site: Site,
+    pub frame_bytes: u32,
 }
 
 impl Instruction {
@@ -302,4 +317,5 @@ pub struct Assembly {
     pub code: Vec<Item>,
     pub constants: Vec<Item>,
     pub zeroed: Vec<Item>,
+    pub source_map: SourceMap,
 }

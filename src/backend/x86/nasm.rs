@@ -5,9 +5,22 @@ use std::fmt::{self, Display, Formatter, Write};
 use super::{
     Address, Assembly, Cc, Datum, Instruction, Item, Label, Mnemonic, Operand, Register, Scope, Width,
 };
+use crate::anf::FuncId;
+use crate::ir::Site;
 
 impl Display for Assembly {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.write(out, None)
+    }
+}
+
+impl Assembly {
+    /// With `%line` directives, from which `nasm -g` makes a line table for the source at `path`.
+    pub fn with_lines(&self, path: &str) -> String {
+        fmt::from_fn(|out| self.write(out, Some(path))).to_string()
+    }
+
+    fn write(&self, out: &mut Formatter, path: Option<&str>) -> fmt::Result {
         writeln!(out, "default rel\n%use smartalign\nalignmode p6\n")?;
         for label in self.labels.all.values() {
             match label.scope {
@@ -16,19 +29,36 @@ impl Display for Assembly {
                 Scope::File | Scope::Within(_) => {}
             }
         }
-        let mut printer = Printer { assembly: self, out, enclosing: None };
+        let mut printer = Printer { path, ..Printer::new(self, out) };
         printer.section(".text align=64", &self.code)?;
         printer.section(".rodata align=8", &self.constants)?;
         printer.section(".bss align=8", &self.zeroed)?;
         printer.section(".note.GNU-stack noalloc noexec nowrite progbits", &[])
     }
-}
 
-impl Assembly {
     /// The code alone, without the declarations and the data that an assembler would need.
     pub fn code_listing(&self) -> String {
-        fmt::from_fn(|out| Printer { assembly: self, out, enclosing: None }.section(".text", &self.code))
-            .to_string()
+        fmt::from_fn(|out| Printer::new(self, out).section(".text", &self.code)).to_string()
+    }
+
+    /// The lines of each function's code, with their sites.
+    pub fn functions(&self) -> impl Iterator<Item = (FuncId, Vec<(String, Site)>)> {
+        let starts_function =
+            |item: &Item| matches!(*item, Item::Label(label) if self.labels.all[label].scope == Scope::File);
+        self.code.chunk_by(move |_, next| !starts_function(next)).filter_map(|items| {
+            let Item::Label(label) = items[0] else { return None };
+            let line = |item: &Item| {
+                let text = fmt::from_fn(|out| {
+                    Printer { enclosing: Some(label), ..Printer::new(self, out) }.item(item)
+                });
+                let site =
+                    if let Item::Instruction(instruction) = item { instruction.context.site } else { None };
+                (text.to_string().trim_start_matches('\n').to_owned(), site)
+            };
+            // What pads the end belongs to the next function.
+            let last = items.iter().rposition(|item| !matches!(item, Item::Align(_)))?;
+            Some((*self.source_map.functions.get(&label)?, items[..=last].iter().map(line).collect()))
+        })
     }
 }
 
@@ -37,9 +67,28 @@ struct Printer<'a, 'f> {
     out: &'a mut Formatter<'f>,
     /// The last label that was not within another: NASM reads `.name` as belonging to it.
     enclosing: Option<Label>,
+    /// The source, if `%line` is to name it, and the line that it last gave.
+    path: Option<&'a str>,
+    line: u32,
 }
 
-impl Printer<'_, '_> {
+impl<'a, 'f> Printer<'a, 'f> {
+    fn new(assembly: &'a Assembly, out: &'a mut Formatter<'f>) -> Self {
+        Printer { assembly, out, enclosing: None, path: None, line: 0 }
+    }
+
+    fn locate(&mut self, site: Site) -> fmt::Result {
+        let (Some(path), Some(site)) = (self.path, site) else { return Ok(()) };
+        let line = self.assembly.source_map.origins[site].1.line;
+        if std::mem::replace(&mut self.line, line) == line {
+            return Ok(());
+        }
+        write!(self.out, "%line {line}+0 ")?;
+        // NASM refuses a control character here, even as an escape.
+        self.string(path.replace(char::is_control, "?").as_bytes())?;
+        writeln!(self.out)
+    }
+
     fn section(&mut self, name: &str, items: &[Item]) -> fmt::Result {
         writeln!(self.out, "\nsection {name}")?;
         items.iter().try_for_each(|item| self.item(item).and_then(|()| writeln!(self.out)))
@@ -90,16 +139,21 @@ impl Printer<'_, '_> {
 
     fn bytes(&mut self, bytes: &[u8]) -> fmt::Result {
         for (position, line) in bytes.chunks(64).enumerate() {
-            write!(self.out, "{}    db `", if position == 0 { "" } else { "\n" })?;
-            for &byte in line {
-                match byte {
-                    b' '..=b'~' if !b"`\\".contains(&byte) => self.out.write_char(byte.into())?,
-                    _ => write!(self.out, "\\x{byte:02x}")?,
-                }
-            }
-            self.out.write_char('`')?;
+            write!(self.out, "{}    db ", if position == 0 { "" } else { "\n" })?;
+            self.string(line)?;
         }
         Ok(())
+    }
+
+    fn string(&mut self, bytes: &[u8]) -> fmt::Result {
+        self.out.write_char('`')?;
+        for &byte in bytes {
+            match byte {
+                b' '..=b'~' if !b"`\\".contains(&byte) => self.out.write_char(byte.into())?,
+                _ => write!(self.out, "\\x{byte:02x}")?,
+            }
+        }
+        self.out.write_char('`')
     }
 
     fn number(&mut self, number: i64) -> fmt::Result {
@@ -119,6 +173,7 @@ impl Printer<'_, '_> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) -> fmt::Result {
+        self.locate(instruction.context.site)?;
         let name = match instruction.mnemonic {
             Mnemonic::Set(cc) => format!("set{}", suffix(cc)),
             Mnemonic::Cmov(cc) => format!("cmov{}", suffix(cc)),
@@ -176,7 +231,7 @@ fn suffix(cc: Cc) -> &'static str {
     ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"][cc as usize]
 }
 
-fn register_name(Register(number): Register, width: Width) -> String {
+pub fn register_name(Register(number): Register, width: Width) -> String {
     const STEMS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
     match (STEMS.get(usize::from(number)), width) {
         (Some(stem), Width::Qword) => format!("r{stem}"),

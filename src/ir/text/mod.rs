@@ -4,3 +4,4 @@ mod parse;
 mod print;
 
 pub use parse::{ParseError, parse};
+pub use print::Listing;

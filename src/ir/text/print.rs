@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 
 use crate::anf::spelling::{self, Speller};
-use crate::anf::{Op, ShapeId};
+use crate::anf::{FuncId, Op, ShapeId};
 use crate::ir::analysis::shapes_used;
-use crate::ir::{Block, Exit, Function, Program};
+use crate::ir::{Block, Exit, Program, Site};
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -14,12 +15,11 @@ impl Display for Program {
         let mut declarations = String::new();
         spelling::write_declarations(&mut declarations, &self.tables, shapes)?;
         out.write_str(&declarations)?;
-        for (position, (id, function)) in self.functions.iter().enumerate() {
+        for (position, (id, _)) in self.functions.iter().enumerate() {
             if position > 0 || !declarations.is_empty() {
                 writeln!(out)?;
             }
-            let speller = Speller::new(&self.tables, &function.vars);
-            write_function(out, speller, &self.tables.functions[id].symbol, function)?;
+            Listing::new(self, id).lines.iter().try_for_each(|(text, _)| writeln!(out, "{text}"))?;
         }
         Ok(())
     }
@@ -29,29 +29,39 @@ fn label(block: Block) -> String {
     format!("b{}", block.into_raw())
 }
 
-fn write_function(
-    out: &mut Formatter,
-    mut speller: Speller,
-    symbol: &str,
-    function: &Function,
-) -> fmt::Result {
-    writeln!(out, "{}", speller.heading(symbol, function.params(), &function.results))?;
-    for (block, data) in function.blocks.iter() {
-        if block != function.entry() {
-            writeln!(out, "{}{}:", label(block), parenthesised(speller.bindings(&data.params)))?;
+/// The text of one function.
+pub struct Listing<'a> {
+    pub lines: Vec<(String, Site)>,
+    /// The lines of each block. Those of the first start with the heading.
+    pub blocks: Vec<Range<usize>>,
+    /// Knows the name that each variable was given.
+    pub speller: Speller<'a>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(program: &'a Program, id: FuncId) -> Listing<'a> {
+        let function = &program.functions[id];
+        let mut speller = Speller::new(&program.tables, &function.vars);
+        let (mut lines, mut blocks) = (Vec::new(), Vec::new());
+        for (block, data) in function.blocks.iter() {
+            let start = lines.len();
+            let heading = if block == function.entry() {
+                speller.heading(&program.tables.functions[id].symbol, function.params(), &function.results)
+            } else {
+                format!("{}{}:", label(block), parenthesised(speller.bindings(&data.params)))
+            };
+            lines.push((heading, None));
+            for inst in &data.insts {
+                let equals = if inst.results.is_empty() { "" } else { " = " };
+                let results = speller.bindings(&inst.results);
+                lines.push((format!("  {results}{equals}{}", speller.op(inst.op, &inst.args)), inst.site));
+            }
+            lines.push((format!("  {}", exit(&mut speller, &data.exit)), data.exit_site));
+            blocks.push(start..lines.len());
         }
-        for inst in &data.insts {
-            let equals = if inst.results.is_empty() { "" } else { " = " };
-            writeln!(
-                out,
-                "  {}{equals}{}",
-                speller.bindings(&inst.results),
-                speller.op(inst.op, &inst.args)
-            )?;
-        }
-        writeln!(out, "  {}", exit(&mut speller, &data.exit))?;
+        lines.push(("}".into(), None));
+        Listing { lines, blocks, speller }
     }
-    writeln!(out, "}}")
 }
 
 fn parenthesised(list: String) -> String {
