@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::options::{BuildFlags, SourceFlags};
 use super::{Failure, Outcome, print};
 use crate::driver::{
-    self, Comments, Error, HOSTED_RUNTIME_OBJECT, Pipeline, RUNTIME_OBJECT, Stage, write_file,
+    self, Comments, Error, HOSTED_RUNTIME_OBJECT, Only, Pipeline, RUNTIME_OBJECT, Stage, write_file,
 };
 
 #[derive(Args)]
@@ -21,6 +21,9 @@ pub struct Compile {
     /// Print one stage instead of building
     #[arg(long, value_name = "STAGE")]
     emit: Option<Emit>,
+    /// Narrow --emit to one function, with the optimiser's variants of it
+    #[arg(long, value_name = "NAME", requires = "emit")]
+    function: Option<String>,
     #[command(flatten)]
     source: SourceFlags,
     #[command(flatten)]
@@ -39,6 +42,12 @@ enum Emit {
     Asm,
     /// The dependence graphs, for Graphviz
     Dag,
+    /// The control-flow graphs of the IR, for Graphviz
+    Cfg,
+    /// The interference graphs in their registers' colours, for Graphviz
+    Interference,
+    /// The stage explorer: one page with every stage, pass and graph
+    Html,
     /// The object to link assembly with; needs -o and no program
     Runtime,
     /// The same for assembly that calls C, which `cc -no-pie` links
@@ -59,6 +68,12 @@ impl Compile {
             Some(Emit::Ir) => Some(Stage::Ir),
             Some(Emit::Asm) => Some(Stage::Asm),
             Some(Emit::Dag) => Some(Stage::Dag),
+            Some(Emit::Cfg) => Some(Stage::Cfg),
+            Some(Emit::Interference) => Some(Stage::Interference),
+            Some(Emit::Html) => Some(Stage::Html),
+            Some(Emit::Runtime | Emit::HostedRuntime) if self.function.is_some() => {
+                return Err(Failure::WrongCall("--function cannot narrow the runtime".into()));
+            }
             Some(Emit::Runtime) => return write_runtime(RUNTIME_OBJECT, self.output),
             Some(Emit::HostedRuntime) => return write_runtime(HOSTED_RUNTIME_OBJECT, self.output),
         };
@@ -66,11 +81,14 @@ impl Compile {
             self.file.ok_or_else(|| Failure::WrongCall("no program was given; see `hatch --help`".into()))?;
         let (source, language) = self.source.read(&file)?;
         let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
+        let only = Only(self.function.as_deref());
         match (stage, self.output) {
             (Some(stage), Some(output)) => {
-                pipeline.listing(stage).and_then(|listing| write_file(&output, listing))
+                pipeline.listing(stage, only).and_then(|listing| write_file(&output, listing))
             }
-            (Some(stage), None) => pipeline.listing(stage).and_then(|listing| print(listing.as_bytes())),
+            (Some(stage), None) => {
+                pipeline.listing(stage, only).and_then(|listing| print(listing.as_bytes()))
+            }
             (None, Some(output)) => driver::build(&source, language, pipeline.options, &output),
             (None, None) => build_as_the_course_does(&pipeline, &file),
         }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::front::Diagnostic;
 use crate::ir::Flaw;
 
+const MOST_NAMED_FUNCTIONS: usize = 12;
+
 #[derive(Debug)]
 pub enum Error {
     /// The program has mistakes. Showing them well needs the source: see `front::render`.
@@ -21,6 +23,12 @@ pub enum Error {
         limit: u64,
     },
     TooManyShapes(usize),
+    /// `--function` picks nothing at this stage. It `is_gone` if an earlier stage had it.
+    NoSuchFunction {
+        name: String,
+        is_gone: bool,
+        present: Vec<String>,
+    },
     NoBackEnd,
     ToolMissing {
         tool: &'static str,
@@ -55,6 +63,18 @@ impl Display for Error {
             }
             Error::TooManyShapes(limit) => {
                 write!(out, "the program has more than {limit} kinds of closure and record")
+            }
+            Error::NoSuchFunction { name, is_gone, present } => {
+                let more = if present.len() > MOST_NAMED_FUNCTIONS { ", ..." } else { "" };
+                let present = present[..present.len().min(MOST_NAMED_FUNCTIONS)].join(", ");
+                if *is_gone {
+                    write!(
+                        out,
+                        "the optimiser inlined or removed `{name}`; try -O0, or one of: {present}{more}"
+                    )
+                } else {
+                    write!(out, "there is no function `{name}`; the program has: {present}{more}")
+                }
             }
             Error::NoBackEnd => {
                 write!(out, "compiled programs need x86-64 Linux; `hatch interpret` works here")

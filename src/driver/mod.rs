@@ -1,10 +1,13 @@
 //! The pipeline, from a source file to a listing or an executable.
 
 mod error;
+mod explorer;
 mod externs;
 mod files;
+mod graphs;
 mod language;
 mod link;
+mod narrow;
 mod parallelism;
 mod session;
 
@@ -15,6 +18,7 @@ pub use error::Error;
 pub use files::{LARGEST_SOURCE, read_source, temporary_folder, write_file};
 pub use language::{Checked, Language};
 pub use link::{Assembler, HOSTED_RUNTIME_OBJECT, RUNTIME_OBJECT, link};
+pub use narrow::Only;
 pub use parallelism::dependences;
 pub use session::Session;
 
@@ -52,6 +56,9 @@ pub enum Stage {
     Ir,
     Asm,
     Dag,
+    Cfg,
+    Interference,
+    Html,
 }
 
 /// One source on its way through the compiler. Each stage runs those before it.
@@ -76,13 +83,24 @@ impl Pipeline<'_> {
     }
 
     fn optimise(&self, anf: &crate::anf::Program) -> Result<ir::Program, Error> {
+        self.optimise_watched(anf, |_, _| {})
+    }
+
+    /// Shows `watch` the program as it is built, and after each pass.
+    fn optimise_watched(
+        &self,
+        anf: &crate::anf::Program,
+        mut watch: impl FnMut(&'static str, &ir::Program),
+    ) -> Result<ir::Program, Error> {
         let mut program = self.timed("build", || ir::build(anf));
         program.forking = self.options.forking;
         self.inspect("build", &program)?;
+        watch("build", &program);
         for pass in passes::schedule(self.options.level) {
             if !self.options.skipped_passes.iter().any(|name| name == pass.name) {
                 self.timed(pass.name, || (pass.run)(&mut program));
                 self.inspect(pass.name, &program)?;
+                watch(pass.name, &program);
             }
         }
         Ok(program)
@@ -93,11 +111,17 @@ impl Pipeline<'_> {
     }
 
     fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
+        let program = Self::fitting(program)?;
+        Ok(self.timed("generate", || backend::generate(program, self.source, comments)))
+    }
+
+    /// The program, if the back end has room for it.
+    fn fitting(program: &ir::Program) -> Result<&ir::Program, Error> {
         // Partial applications take up to half of the numbers that a header has room for.
         if program.tables.shapes.len() > Header::MAX_SHAPES / 2 {
             return Err(Error::TooManyShapes(Header::MAX_SHAPES / 2));
         }
-        Ok(self.timed("generate", || backend::generate(program, self.source, comments)))
+        Ok(program)
     }
 
     pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
@@ -108,20 +132,44 @@ impl Pipeline<'_> {
         self.timed("link", || link(assembly, *assembler, objects, executable))
     }
 
-    pub fn listing(&self, stage: Stage) -> Result<String, Error> {
+    pub fn listing(&self, stage: Stage, only: Only) -> Result<String, Error> {
         match stage {
-            Stage::Ast => Ok(self.checked()?.to_string()),
-            _ => self.listing_of(&self.anf()?, stage),
+            Stage::Ast => only.outline(self.checked()?.to_string()),
+            _ => self.listing_of(&self.anf()?, stage, only),
         }
     }
 
     /// The syntax tree is gone by now, so ANF stands in for it.
-    fn listing_of(&self, program: &crate::anf::Program, stage: Stage) -> Result<String, Error> {
+    fn listing_of(&self, anf: &crate::anf::Program, stage: Stage, only: Only) -> Result<String, Error> {
+        let narrowed_anf = || {
+            let mut anf = anf.clone();
+            only.retain(&anf.tables, &mut anf.functions).map(|()| anf)
+        };
+        let narrowed = |mut ir: ir::Program| only.retain(&ir.tables, &mut ir.functions).map(|()| ir);
         Ok(match stage {
-            Stage::Ast | Stage::Anf => program.to_string(),
-            Stage::Dag => Drawing { program, dags: &dependences(program) }.to_string(),
-            Stage::Ir => self.optimise(program)?.to_string(),
-            Stage::Asm => self.generate(&self.optimise(program)?, Comments::Quoted)?.to_string(),
+            Stage::Ast | Stage::Anf => narrowed_anf()?.to_string(),
+            Stage::Dag => Drawing { program: &narrowed_anf()?, dags: &dependences(anf) }.to_string(),
+            Stage::Ir => narrowed(self.optimise(anf)?)?.to_string(),
+            Stage::Cfg => graphs::control_flow(&narrowed(self.optimise(anf)?)?).to_string(),
+            Stage::Interference => {
+                let program = self.optimise(anf)?;
+                let (_, mut explanations) =
+                    backend::generate_explained(Self::fitting(&program)?, self.source);
+                let program = narrowed(program)?;
+                explanations.retain(|explanation| program.functions.contains_idx(explanation.function));
+                graphs::interference(&program, &explanations).to_string()
+            }
+            Stage::Asm if only.0.is_none() => {
+                self.generate(&self.optimise(anf)?, Comments::Quoted)?.to_string()
+            }
+            Stage::Asm => {
+                let program = self.optimise(anf)?;
+                let assembly = self.generate(&program, Comments::Quoted)?;
+                let program = narrowed(program)?;
+                let picked = assembly.functions().filter(|&(id, _)| program.functions.contains_idx(id));
+                picked.flat_map(|(_, lines)| lines).map(|(text, _)| text + "\n").collect()
+            }
+            Stage::Html => explorer::page(self, anf, only)?,
         })
     }
 

@@ -123,7 +123,7 @@ impl Session {
 fn listing(pipeline: &Pipeline, stage: Stage, anf: &anf::Program) -> Result<String, Error> {
     match stage {
         Stage::Asm => Ok(pipeline.generate(&pipeline.optimise(anf)?, Comments::Quoted)?.code_listing()),
-        _ => pipeline.listing_of(anf, stage),
+        _ => pipeline.listing_of(anf, stage, Default::default()),
     }
 }
 

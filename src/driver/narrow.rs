@@ -1,0 +1,77 @@
+//! `--function`: which functions a name picks out. A name of the source picks the function with all the
+//! variants that the optimiser made of it, and a symbol of a listing picks just one.
+
+use std::collections::BTreeSet;
+
+use la_arena::ArenaMap;
+
+use super::Error;
+use crate::anf::{FuncId, Tables};
+
+/// `None` picks every function.
+#[derive(Clone, Copy, Default)]
+pub struct Only<'a>(pub Option<&'a str>);
+
+impl Only<'_> {
+    pub fn picks(self, tables: &Tables, function: FuncId) -> bool {
+        let name = &tables.functions[function];
+        self.picks_name(&name.source) || self.0 == Some(&name.symbol)
+    }
+
+    /// A method answers to its own name too, without its class.
+    fn picks_name(self, name: &str) -> bool {
+        self.0
+            .is_none_or(|wanted| name == wanted || name.split_once('.').is_some_and(|(_, own)| own == wanted))
+    }
+
+    /// Drops the functions that are not picked. It is an error if none is left.
+    pub fn retain<T>(self, tables: &Tables, functions: &mut ArenaMap<FuncId, T>) -> Result<(), Error> {
+        let (picked, others): (Vec<_>, Vec<_>) =
+            functions.iter().map(|(id, _)| id).partition(|&id| self.picks(tables, id));
+        if picked.is_empty() {
+            let is_gone = tables.functions.iter().any(|(id, _)| self.picks(tables, id));
+            return Err(
+                self.missing(is_gone, others.iter().map(|&id| tables.functions[id].symbol.to_string()))
+            );
+        }
+        others.into_iter().for_each(|id| _ = functions.remove(id));
+        Ok(())
+    }
+
+    /// The definitions that are picked, from the outline of a syntax tree.
+    pub fn outline(self, outline: String) -> Result<String, Error> {
+        if self.0.is_none() {
+            return Ok(outline);
+        }
+        let (mut kept, mut names, mut class, mut is_picked) = (String::new(), Vec::new(), None, false);
+        for line in outline.lines() {
+            let depth = line.len() - line.trim_start().len();
+            if depth == 0 {
+                class = line.strip_prefix("class ").and_then(|rest| rest.split(' ').next());
+            }
+            if depth == 0 || class.is_some() && depth == 2 {
+                let name = defined_name(class, line);
+                is_picked = name.as_ref().is_some_and(|name| self.picks_name(name));
+                names.extend(name);
+            }
+            kept.extend(is_picked.then_some([line, "\n"]).into_iter().flatten());
+        }
+        if kept.is_empty() { Err(self.missing(false, names.into_iter())) } else { Ok(kept) }
+    }
+
+    fn missing(self, is_gone: bool, present: impl Iterator<Item = String>) -> Error {
+        let present = BTreeSet::from_iter(present).into_iter().collect();
+        Error::NoSuchFunction { name: self.0.unwrap_or_default().into(), is_gone, present }
+    }
+}
+
+/// The function that an outline's heading defines, as a stack trace would name it.
+fn defined_name(class: Option<&str>, heading: &str) -> Option<String> {
+    let words: Vec<&str> = heading.split('(').next()?.split_whitespace().collect();
+    match (class, &words[..]) {
+        (Some(class), [.., "method", _, name]) => Some(format!("{class}.{name}")),
+        (None, ["def", name, ..]) => Some((*name).into()),
+        (None, ["main" | "expression"]) => Some("main".into()),
+        _ => None,
+    }
+}
