@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::options::SourceFlags;
-use super::{Failure, Outcome};
-use crate::driver::{Error, Language};
-use crate::front::ErrorFormat;
+use super::{Failure, Outcome, has_colour};
+use crate::driver::{Error, Language, report, warnings};
 use crate::front::bird::level::{self, Levels};
+use crate::front::{ErrorFormat, render};
 
 /// Report the mistakes in programs, and build nothing
 #[derive(Args)]
@@ -32,12 +32,12 @@ impl Check {
     fn check(&self, file: &Path) -> Outcome {
         let (source, language) = self.source.read(file)?;
         let checked = match self.source.error_format {
-            ErrorFormat::Course => language.check_as_course(&source),
-            _ => language.check(&source).map(drop),
+            ErrorFormat::Course => language.check_as_course(&source).map(|()| Vec::new()),
+            _ => language.check(&source).map(|program| warnings(&program)),
         };
-        let mut mistakes = match checked {
-            Ok(()) => Vec::new(),
-            Err(Error::Rejected(mistakes)) => mistakes,
+        let (advice, mut mistakes) = match checked {
+            Ok(advice) => (advice, Vec::new()),
+            Err(Error::Rejected(mistakes)) => (Vec::new(), mistakes),
             Err(other) => return Err(other.into()),
         };
         if let Some(levels) = &self.level {
@@ -51,6 +51,7 @@ impl Check {
             mistakes.sort_by_key(|mistake| mistake.primary.span.start);
         }
         if mistakes.is_empty() {
+            report(render(&advice, &source, self.source.error_format, has_colour()));
             return Ok(0);
         }
         Err(Failure::of(&source, self.source.error_format)(Error::Rejected(mistakes)))

@@ -10,6 +10,7 @@ mod link;
 mod narrow;
 mod parallelism;
 mod session;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -21,6 +22,7 @@ pub use link::{Assembler, HOSTED_RUNTIME_OBJECT, RUNTIME_OBJECT, link};
 pub use narrow::Only;
 pub use parallelism::dependences;
 pub use session::Session;
+pub use warnings::warnings;
 
 pub use crate::backend::Comments;
 pub use crate::ir::Forking;

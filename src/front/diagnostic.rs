@@ -1,4 +1,4 @@
-//! What every front end says about a rejected program, and the formats in which it is shown.
+//! What every front end says about a program, and the formats in which it is shown.
 
 use std::ops::Range;
 
@@ -23,6 +23,8 @@ pub struct Diagnostic {
     /// How to mend it.
     pub hint: Option<String>,
     pub category: Category,
+    /// A program that has only warnings is accepted.
+    pub is_warning: bool,
 }
 
 /// The mistakes of MiniJava+ that its course's format has a line for, and all others.
@@ -48,7 +50,16 @@ impl Diagnostic {
             related: Vec::new(),
             hint: None,
             category: Category::Other,
+            is_warning: false,
         }
+    }
+
+    pub fn warning(headline: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
+        Diagnostic { is_warning: true, ..Diagnostic::new(headline, span, label) }
+    }
+
+    fn severity(&self) -> &'static str {
+        if self.is_warning { "warning" } else { "error" }
     }
 
     pub fn also(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
@@ -92,7 +103,9 @@ fn human(diagnostic: &Diagnostic, source: &Source, colour: bool) -> Option<Strin
         (line.len() <= LONGEST_QUOTED_LINE)
             .then(|| codespan::Label::new(style, (), label.span.range()).with_message(&label.text))
     };
-    let report = codespan::Diagnostic::error()
+    let severity =
+        if diagnostic.is_warning { codespan::Severity::Warning } else { codespan::Severity::Error };
+    let report = codespan::Diagnostic::new(severity)
         .with_message(&diagnostic.headline)
         .with_label(label(codespan::LabelStyle::Primary, &diagnostic.primary)?)
         .with_labels_iter(
@@ -106,7 +119,7 @@ fn human(diagnostic: &Diagnostic, source: &Source, colour: bool) -> Option<Strin
 
 fn short(diagnostic: &Diagnostic, source: &Source) -> String {
     let Position { line, column } = source.position(diagnostic.primary.span.start);
-    format!("{}:{line}:{column}: error: {}\n", source.name(), diagnostic.headline)
+    format!("{}:{line}:{column}: {}: {}\n", source.name(), diagnostic.severity(), diagnostic.headline)
 }
 
 fn course(diagnostic: &Diagnostic, source: &Source) -> String {
@@ -131,7 +144,7 @@ fn json(diagnostic: &Diagnostic, source: &Source) -> String {
     };
     let mut object = label(&diagnostic.primary);
     object["file"] = json!(source.name());
-    object["severity"] = json!("error");
+    object["severity"] = json!(diagnostic.severity());
     object["message"] = json!(diagnostic.headline);
     object["related"] = diagnostic.related.iter().map(label).collect();
     object["hint"] = json!(diagnostic.hint);

@@ -10,10 +10,12 @@ mod mistake;
 mod outline;
 mod parser;
 mod resolve;
+mod unused;
 
 pub use ast::Program;
 pub use entry::{Action, Added, Entries};
 pub use lower::{lower, lower_def, lower_expression};
+pub use unused::unused_variables;
 
 use self::mistake::Mistake;
 use super::Diagnostic;

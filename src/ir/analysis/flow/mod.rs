@@ -10,6 +10,7 @@
 //! each shape, and past it again gives up.
 
 mod constraints;
+mod doomed;
 mod solver;
 mod values;
 
@@ -17,6 +18,7 @@ use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use doomed::{Doom, Doomed, doomed};
 pub use solver::Location;
 pub use values::{Filter, Object, Values};
 
@@ -30,6 +32,7 @@ const FREE_STEPS: usize = 300_000;
 /// For each block: the nodes of each instruction's operands, and then of the exit's.
 type OperandNodes = Vec<Vec<SmallVec<[Node; 4]>>>;
 
+#[derive(Default)]
 pub struct Flow {
     values: Vec<Values>,
     objects: Vec<Object>,
