@@ -2,66 +2,9 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
-use std::fs;
-use std::process::{Command, Stdio};
+mod folder;
 
-use tempfile::TempDir;
-
-const PROGRAM: &str = "\
-def length xs =
-  if istuple(xs) then 1 + length (xs[1]) else 0
-end
-
-length (input(), (2, false))
-";
-
-struct Folder(TempDir);
-
-/// The exit status, standard output and standard error.
-type Ran = (i32, String, String);
-
-impl Folder {
-    /// A new folder with `length.bird` in it.
-    fn new() -> Folder {
-        Folder(tempfile::tempdir().unwrap()).with("length.bird", PROGRAM)
-    }
-
-    fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Folder {
-        fs::write(self.0.path().join(name), contents).unwrap();
-        self
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// Runs a shell script here, with `hatch` on the path.
-    fn sh(&self, script: &str) -> Ran {
-        let programs = std::path::Path::new(env!("CARGO_BIN_EXE_hatch")).parent().unwrap();
-        let output = Command::new("sh")
-            .args(["-ec", script])
-            .current_dir(self.0.path())
-            .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-    }
-
-    /// What a script prints, when it succeeds without a word on standard error.
-    fn output_of(&self, script: &str) -> String {
-        let (status, stdout, stderr) = self.sh(script);
-        assert_eq!((status, stderr.as_str()), (0, ""), "{script}");
-        stdout
-    }
-
-    fn fails(&self, script: &str, expected_status: i32, words: &str) {
-        let (status, stdout, stderr) = self.sh(script);
-        assert_eq!((status, stdout.as_str()), (expected_status, ""), "{script}: {stderr}");
-        assert!(stderr.contains(words), "{script}: {stderr}");
-    }
-}
+use folder::{Folder, PROGRAM};
 
 #[test]
 fn a_file_alone_builds_into_the_output_folder() {

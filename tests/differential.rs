@@ -94,7 +94,7 @@ fn forking_wherever_it_is_legal_changes_nothing() {
                     (sample.source(), Options { level, forking: Forking::WhereLegal, ..Options::default() });
                 let language = Language::of(source.name().as_ref()).unwrap();
                 if (Pipeline { source: &source, language, options: &options })
-                    .listing(Stage::Ir)
+                    .listing(Stage::Ir, Default::default())
                     .unwrap()
                     .contains("claim_core")
                 {

@@ -14,7 +14,7 @@ fn each_level_lacks_what_a_later_one_brings() {
         ("def f x = x end 1", "eagle", "falcon", "curried `def`"),
         ("fun x -> (x[0] := 1)", "falcon,gull", "finch,gull", "`fun`"),
         ("(1, 2)[0] := 3", "hoopoe", "gull", "`:=`"),
-        ("send(1, 2)", "gull", "lorikeet", "`send`"),
+        ("def f c = send(c, 2) end 1", "gull", "lorikeet", "`send`"),
         ("-1", "lorikeet", "hatch", "unary `-`"),
         ("{a: input() / 2}", "finch", "hatch", "records"),
     ] {
