@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::allocate::{Allocation, Cause, Interference, Spill};
 use super::convention::allocatable;
-use super::machine::{Function, Inst, Opcode, Operand, Target, Virtual, WideOp};
+use super::machine::{Condition, Function, Inst, Opcode, Operand, Probe, Target, Virtual, WideOp};
 use super::statics::Statics;
-use super::x86::{Label, Labels, Width, register_name};
+use super::x86::{Cc, Label, Labels, Width, register_name};
 use crate::anf::FuncId;
 use crate::anf::spelling::comma_separated;
 use crate::ir::{self, Site};
@@ -127,6 +127,16 @@ fn names(id: FuncId, function: &Function, program: &ir::Program) -> ArenaMap<Vir
     names
 }
 
+/// What a condition asks of its operands.
+fn test(Condition { probe, cc, .. }: Condition) -> String {
+    let negation = if cc == Cc::Equal { "" } else { "not " };
+    match probe {
+        Probe::Plain(mnemonic) => format!("{} {cc:?}", format!("{mnemonic:?}").to_lowercase()),
+        Probe::Tag(tag) => format!("{negation}tag {tag}"),
+        Probe::Tuple => format!("{negation}tuple"),
+    }
+}
+
 struct Namer<'a> {
     names: ArenaMap<Virtual, String>,
     labels: &'a Labels,
@@ -175,8 +185,8 @@ impl Namer<'_> {
             Opcode::Wide(WideOp::Remainder) => "remainder".into(),
             Opcode::Wide(WideOp::HighProduct) => "high_product".into(),
             Opcode::Store => "store".into(),
-            Opcode::Set(condition) => format!("set[{:?}]", condition.cc),
-            Opcode::Select(condition) => format!("select[{:?}]", condition.cc),
+            Opcode::Set(condition) => format!("set[{}]", test(*condition)),
+            Opcode::Select(condition) => format!("select[{}]", test(*condition)),
             Opcode::Guard(_, fault) => {
                 operands = &operands[..2];
                 format!("guard[{fault:?}]")
@@ -188,7 +198,7 @@ impl Namer<'_> {
             Opcode::Call(target, _) => format!("call {}", self.target(*target)),
             Opcode::Jump(target) => format!("jump b{target}"),
             Opcode::Branch(condition, [then, otherwise]) => {
-                format!("branch[{:?}, b{then}, b{otherwise}]", condition.cc)
+                format!("branch[{}, b{then}, b{otherwise}]", test(*condition))
             }
             Opcode::Switch { .. } => "switch".into(),
             Opcode::Return(_) => "return".into(),

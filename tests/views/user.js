@@ -46,7 +46,7 @@ function tour() {
   expect(texts("#source mark"), ["size (tree[1])"]);
   expect(texts("#ranges [aria-selected=true] .text"), ["[t3] = copy t3"]);
   type("body", "4");
-  expect(texts("#interference .value text").includes("tree") && all("#interference line").length > 0, true);
+  expect(texts("#interference .value text").includes("tree") && all("#interference .rivalry").length > 0, true);
   type("body", "5");
   expect(texts("#dependences .label").includes("RAW"), true);
   type("#source", "End", "ArrowUp");

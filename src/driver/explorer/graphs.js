@@ -93,7 +93,8 @@ function arrow({ from, to, label, kind, route }) {
   route.slice(1).forEach((lower, index) => {
     const upper = route[index];
     const [start, end, middle] = [port(upper, lower), port(lower, upper), lower.y - GAP.down / 2];
-    d += ` V${upper.floor} C${start},${middle} ${end},${middle} ${end},${lower.y}`;
+    // The straight ends keep the arrowheads upright.
+    d += ` V${upper.floor + 5} C${start},${middle} ${end},${middle} ${end},${lower.y - 5} V${lower.y}`;
   });
   const x = (port(first, route[1]) + port(route[1], first)) / 2 + 4;
   return [

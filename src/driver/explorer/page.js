@@ -174,7 +174,9 @@ function visitFunction(number) {
   Object.assign(state, { line: null, place: null });
   showFunction(chosen);
   const start = rowsOf([...chosen.anf, ...chosen.versions[0].lines]).find((row) => row.place);
-  source.reveal(start ? start.place.line - 1 : -1);
+  if (!start) return;
+  source.box.scrollTop = (start.place.line - 3) * ROW_HEIGHT;
+  source.reveal(start.place.line - 1);
 }
 
 function showPass(pass) {

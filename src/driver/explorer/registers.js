@@ -59,7 +59,8 @@ function interferenceGraph({ values, interferences }) {
   picture.style.cssText = `height: 99%; min-height: ${size * 0.75}px; max-height: ${size * 1.3}px; aspect-ratio: 1`;
   for (const ends of interferences) {
     const [a, b] = ends.map((end) => spots.get(values[end]));
-    const edge = shape("line", { class: "rivalry", x1: a.x, y1: a.y, x2: b.x, y2: b.y });
+    // It bends toward the centre, or it would hide behind the values between its ends.
+    const edge = shape("path", { class: "rivalry", d: `M${a.x},${a.y} Q${(a.x + b.x) / 4},${(a.y + b.y) / 4} ${b.x},${b.y}` });
     [a, b].forEach((spot) => spot.edges.push(edge));
     picture.append(edge);
   }
