@@ -103,8 +103,11 @@ impl Foreign {
         }
         let before = modified(&self.executable());
 
-        let script = format!(r#"{} "$0""#, self.command);
-        let given = Given { args: vec!["-c".into(), script, path.display().to_string()], ..Given::default() };
+        let script = format!(r#"{} "$1""#, self.command);
+        let given = Given {
+            args: vec!["-c".into(), script, "sh".into(), path.display().to_string()],
+            ..Given::default()
+        };
         // Some languages' runtimes reserve terabytes of address space.
         let limits = Limits { time: self.build_time, memory: 1 << 46, ..Limits::default() };
         let shell = Path::new("/bin/sh");

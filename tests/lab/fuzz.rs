@@ -71,6 +71,12 @@ fn a_missing_feature_is_one_diagnosis() {
 }
 
 #[test]
+fn a_wrong_operator_is_one_diagnosis() {
+    let texts = ["the comparison `<` (found by", "\n    2 < 2\n", "failures of 1 cause"];
+    stand_in(Bug::LessOrEqual, "falcon").says(1, &fuzz("falcon", "55"), &texts);
+}
+
+#[test]
 fn a_compiler_that_cannot_link_is_one_diagnosis() {
     let desk = Desk::with(&[("compiler", "echo 'Linking failed; see logs'; exit 1")]);
     desk.says(1, &fuzz("falcon", "60"), &["the simplest program", "failed link", "builds: 1,"]);

@@ -41,6 +41,8 @@ pub enum Bug {
     UnflushedFork,
     /// A boolean is received as an integer.
     BooleanChannel,
+    /// `a < b` holds when they are equal too.
+    LessOrEqual,
 }
 
 /// The command: it hands the path to the thread that compiles, and exits as that says.
@@ -174,6 +176,9 @@ impl Planter<'_> {
             }
             (Bug::BooleanChannel, Expr::Unary(Unary::Receive, _), [channel]) => {
                 format!("let V = receive({channel}) in if isbool(V) then 1 else V")
+            }
+            (Bug::LessOrEqual, Expr::Binary(Binary::Less, ..), [left, right]) => {
+                format!("({left}) + 0 < after({right})")
             }
             _ => return None,
         })

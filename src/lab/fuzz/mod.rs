@@ -117,6 +117,11 @@ fn expectations(sample: &Sample) -> Option<Case> {
     Some(case)
 }
 
+/// An interrupt ends the program that is running, which is no failure of its own.
+fn is_conclusive(failure: &Failure) -> bool {
+    failure.flaw != Flaw::Inconclusive && !interrupt::has_come()
+}
+
 impl<'a> Campaign<'a> {
     pub fn new(
         supply: &'a Supply,
@@ -169,7 +174,13 @@ impl<'a> Campaign<'a> {
             return None;
         }
         let (sample, failure) = self.reduce(compiler, sample, failure);
-        let topic = Aim::topic(&sample);
+        // One wrong operator would otherwise be found again under every topic that uses it.
+        let suspects = aim.suspects(&sample, &mut self.supply.runner(number));
+        let culprit = suspects.into_iter().find_map(|(topic, uses)| {
+            let failure = self.judge(compiler, &uses, &expectations(&uses)?, &self.limits).err()?;
+            is_conclusive(&failure).then(|| (Some(topic), self.reduce(compiler, uses, failure)))
+        });
+        let (topic, (sample, failure)) = culprit.unwrap_or((Aim::topic(&sample), (sample, failure)));
         let cause = topic.map_or(symptom, String::from);
         let mut state = self.state();
         if state.tally.recurs(&cause) {
@@ -202,10 +213,7 @@ impl<'a> Campaign<'a> {
     /// The symptom may change on the way, as a stray pointer's does. Every candidate is as fair as `sample`.
     fn reduce(&self, compiler: &Compiler, sample: Sample, mut failure: Failure) -> (Sample, Failure) {
         let is_hang = failure.flaw == Flaw::TimedOut;
-        let counts = |found: &Failure| match found.flaw {
-            Flaw::TimedOut => is_hang && !interrupt::has_come(),
-            flaw => flaw != Flaw::Inconclusive && !interrupt::has_come(),
-        };
+        let counts = |found: &Failure| is_conclusive(found) && (is_hang || found.flaw != Flaw::TimedOut);
         let limits = Limits { time: self.limits.time.min(PATIENCE), ..self.limits };
         let mut builds_left = if compiler.is_foreign() { FOREIGN_BUILDS } else { OWN_BUILDS };
         let mut time_outs_left = TIME_OUTS;

@@ -292,3 +292,19 @@ pub const PROBES: &[(&str, Form)] = &[
     ("mutation", form(Int, 0, "let t = (5, 6) in t[1] := 7").needs(&[Tuples, Mutation])),
     ("processes", form(Int, 0, "receive(parallel(@0))").defs(&[("c", "send(c, 7)")]).needs(&[Closures, Processes])),
 ];
+
+/// Operators that the forms of many topics use: a topic of its own for each, how it is written, and its
+/// simplest uses.
+pub const OPERATORS: &[(&str, &str, &[&str])] = &[
+    ("addition", " + ", &["2 + 3", "0 + 9"]),
+    ("subtraction", " - ", &["5 - 2", "2 - 5"]),
+    ("multiplication", " * ", &["2 * 3", "(0 - 2) * 3", "3 * (0 - 2)"]),
+    ("`after`", "after(", &["after(2)"]),
+    ("`before`", "before(", &["before(2)", "before(0)"]),
+    ("the comparison `<`", " < ", &["2 < 3", "3 < 2", "2 < 2", "(0 - 2) < 3"]),
+    ("the comparison `>`", " > ", &["2 > 3", "3 > 2", "2 > 2", "(0 - 2) > 3"]),
+    ("conjunction, `&&`", " && ", &["true && true", "true && false", "false && true", "false && false"]),
+    ("disjunction, `||`", " || ", &["true || true", "true || false", "false || true", "false || false"]),
+    ("`isint`", "isint(", &["isint(2)", "isint(3)", "isint(true)", "isint(false)"]),
+    ("`isbool`", "isbool(", &["isbool(2)", "isbool(3)", "isbool(true)", "isbool(false)"]),
+];

@@ -16,7 +16,7 @@ use crate::driver::Language;
 use crate::front::bird::level::{Feature, Features};
 use crate::lab::sample::{Fragment, Sample};
 use checks::checks;
-use forms::{Form, Kind, PRINTING_AND_FORKING, PROBES, TOPICS};
+use forms::{Form, Kind, OPERATORS, PRINTING_AND_FORKING, PROBES, TOPICS};
 
 /// The smallest heaps of a course have 128 words.
 const HEAP_WORDS: usize = 96;
@@ -83,6 +83,18 @@ impl Aim {
         sample(values.into_iter().map(|value| generator.show(value)).collect())
     }
 
+    /// For each operator in `failing`, its topic and a program that uses it in the simplest ways.
+    pub fn suspects(&self, failing: &Sample, runner: &mut TestRunner) -> Vec<(&'static str, Sample)> {
+        if failing.topics().is_empty() || !self.features.has(Feature::Print) {
+            return Vec::new();
+        }
+        let (source, mut generator) = (failing.source(), Generator::new(self, runner));
+        let used = OPERATORS.iter().filter(|(_, spelling, _)| source.text().contains(spelling));
+        let mut show =
+            |text: &&str| generator.show(Fragment { simplest: (*text).into(), ..Fragment::new(*text, []) });
+        used.map(|&(topic, _, uses)| (topic, sample(uses.iter().map(&mut show).collect()))).collect()
+    }
+
     /// The most special topic that a program touches.
     pub fn topic(sample: &Sample) -> Option<&'static str> {
         let touched = sample.topics();
@@ -101,6 +113,11 @@ impl Aim {
             _ => true,
         };
         self.features.has_all(needs) && needs.iter().all(is_usable) && !self.avoided.contains(&topic)
+    }
+
+    /// How the operators that are known to be wrong are written.
+    fn broken_operators(&self) -> impl Iterator<Item = &'static str> {
+        OPERATORS.iter().filter(|(topic, ..)| self.avoided.contains(topic)).map(|&(_, spelling, _)| spelling)
     }
 
     fn is_curried(&self) -> bool {
@@ -144,6 +161,7 @@ impl<'a> Generator<'a> {
         let has_booleans = aim.features.has(Feature::Booleans);
         let forms = forms.filter(|(topic, form)| {
             aim.allows(topic, form.needs)
+                && !aim.broken_operators().any(|operator| form.mentions(operator))
                 && (has_booleans || !form.mentions("{bool") && form.kind != Kind::Bool)
         });
         Generator { aim, runner, forms: forms.collect(), words_left: aim.heap_words, names: 0 }
@@ -198,7 +216,11 @@ impl<'a> Generator<'a> {
         }
         let aim = self.aim;
         let mut trials = Vec::new();
-        for (position, check) in checks().filter(|check| aim.allows(check.topic, check.needs)).enumerate() {
+        let allowed = checks().filter(|check| {
+            aim.allows(check.topic, check.needs)
+                && !aim.broken_operators().any(|operator| check.text.contains(operator))
+        });
+        for (position, check) in allowed.enumerate() {
             let kinds = Vec::from_iter(check.wrong.iter().filter(|(_, needs)| aim.allows("", needs)));
             for round in 0..kinds.len() {
                 // A check that stands for its whole family gets its other kinds first.
