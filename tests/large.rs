@@ -1,0 +1,81 @@
+//! Programs that are large in one direction, past the budgets of the passes and the sizes of the back end's
+//! shortcuts, behave the same compiled as interpreted.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod native;
+
+use hatch::anf::Source;
+use hatch::driver::{Assembler, Language, OptLevel};
+use hatch::lab::run::{Ending, Given, Limits, interpret};
+use native::Executable;
+
+fn each(count: usize, separator: &str, part: impl Fn(usize) -> String) -> String {
+    (0..count).map(part).collect::<Vec<_>>().join(separator)
+}
+
+fn agrees(text: String) {
+    let source = Source::new("large.bird", text);
+    let given = Given { stdin: each(20_000, " ", |number| (number % 2).to_string()), ..Given::default() };
+    let expected = interpret(&Language::Bird.check(&source).unwrap(), &source, &given, u64::MAX).unwrap();
+    assert_eq!(expected.ending, Ending::Exited(0), "{}", expected.stderr);
+    for level in [OptLevel::O0, OptLevel::O2] {
+        let found = Executable::build(&source, level, Assembler::Builtin).run(&given, &Limits::default());
+        assert!(
+            found.stdout == expected.stdout && found.ending == expected.ending,
+            "{level:?}: {}",
+            found.stderr
+        );
+    }
+}
+
+#[test]
+fn a_frame_larger_than_the_stacks_guard() {
+    agrees(format!("let x = input() in ({})", each(10_000, ", ", |i| format!("x + {i}"))));
+}
+
+#[test]
+fn many_objects_live_across_calls_and_collections() {
+    let garbage = "def waste n = if n = 0 then 0 else let _ = print_none (n, n) in waste (n - 1) end
+                   def print_none t = if t[0] < 0 then print(t) else 0 end";
+    let bindings = each(500, "\n", |i| format!("let x{i} = (input(), waste 200, {i}) in"));
+    agrees(format!("{garbage} {bindings} ({})", each(500, ", ", |i| format!("x{i}"))));
+}
+
+#[test]
+fn an_unknown_function_of_many_parameters_applied_whole_and_in_parts() {
+    let (params, tuple) = (each(300, " ", |i| format!("a{i}")), each(300, ", ", |i| format!("a{i}")));
+    let args = |count| each(count, " ", |i| i.to_string());
+    let (all, most, rest) = (args(300), args(280), args(20));
+    agrees(format!(
+        "def f {params} = ({tuple}) end
+         let g = (f, fun a -> a, fun a b -> a, fun a b c -> a)[input()] in
+         let partly = print(g {most}) in
+         (g {all}, partly {rest})"
+    ));
+}
+
+#[test]
+fn a_long_chain_of_tests() {
+    let chain = each(2000, "\n", |i| format!("if x = {} then {i} else", 2 * i));
+    agrees(format!(
+        "def f x = {chain} false end (f (input()), f (input() + 2001), f (input() + 2001), f true)"
+    ));
+}
+
+/// Every closure reaches every call, which is more than the flow analysis will pay for.
+#[test]
+fn a_flow_graph_that_is_dense() {
+    let closures = each(1000, "\n", |i| format!("let t{i} = same (fun x -> (x + k, {i})) in"));
+    let calls = each(1000, " + ", |i| format!("(t{i} {i})[0]"));
+    agrees(format!(
+        "def same x = if isint(x) then (same true, x) else x end let k = input() in {closures} {calls}"
+    ));
+}
+
+#[test]
+fn thousands_of_functions_in_one_cycle() {
+    let defs =
+        each(2000, "\n", |i| format!("def f{i} n = if n < 1 then {i} else f{} (n - 1) end", (i + 1) % 2000));
+    agrees(format!("{defs} f0 (input() + 12345)"));
+}
