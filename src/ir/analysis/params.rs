@@ -30,7 +30,13 @@ pub fn needless_params<T, A: Copy + PartialEq>(
             guesses.contains_idx(*param)
         });
         let count = candidates.len();
-        candidates.retain(|(_, args)| agreed(&guesses, args).is_some());
+        // From the innermost loop outward, so that one round is enough for a nest of any depth.
+        for (param, args) in candidates.iter().rev() {
+            if agreed(&guesses, args).is_none() {
+                guesses.remove(*param);
+            }
+        }
+        candidates.retain(|(param, _)| guesses.contains_idx(*param));
         if candidates.len() == count {
             return guesses.into_iter().filter_map(|(param, guess)| Some((param, guess?))).collect();
         }

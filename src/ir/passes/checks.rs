@@ -82,7 +82,7 @@ impl Facts {
     }
 }
 
-pub fn remove_checks(function: &mut Function, tables: &Tables) {
+fn remove_checks(function: &mut Function, tables: &Tables) {
     let cfg = Cfg::new(function);
     let mut facts = Facts::default();
     let mut tests: ArenaMap<Var, KindTest> = ArenaMap::new();

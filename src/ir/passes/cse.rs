@@ -129,7 +129,7 @@ impl Table<'_> {
     }
 }
 
-pub fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects) {
+fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects) {
     let cfg = Cfg::new(function);
     let stores_in_loops = effects.stores_in_loops(function, &Loops::new(&cfg));
     let (available, equal_to, sums) = Default::default();

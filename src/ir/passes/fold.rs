@@ -16,7 +16,7 @@ pub fn run(program: &mut Program) {
     }
 }
 
-pub fn fold(function: &mut Function, tables: &Tables) {
+fn fold(function: &mut Function, tables: &Tables) {
     let mut folder = Folder { block: function.entry(), function, tables, definitions: ArenaMap::new() };
     let mut substitution = Substitution::default();
     let mut edges_changed = false;
