@@ -163,7 +163,7 @@ fn forking_automatically_behaves_as_the_serial_program_does() {
     folder.output_of("hatch two.bird -o serial; hatch --auto-parallel two.bird -o forking");
     assert!(folder.output_of("hatch --auto-parallel --emit=ir two.bird").contains("= fork\n"));
     // With no input, the worker would spin for ever, and keep the output open, if it outlived its parent.
-    for (limit, input) in [("64", "1 2"), ("64", "1"), ("64", ""), ("4", "1 2")] {
+    for (limit, input) in [("64", "1 2"), ("64", "1"), ("64", ""), ("4", "1 2"), ("4", "1")] {
         let run = |program| {
             let limited =
                 format!("(ulimit -n {limit}; ulimit -t 30; exec ./{program}) 2>&1 || echo status $?");

@@ -1,5 +1,5 @@
 //! Programs that are large in one direction, past the budgets of the passes and the sizes of the back end's
-//! shortcuts, behave the same compiled as interpreted.
+//! shortcuts, behave the same compiled as interpreted; and optimising does not make them need more memory.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
@@ -78,4 +78,48 @@ fn thousands_of_functions_in_one_cycle() {
     let defs =
         each(2000, "\n", |i| format!("def f{i} n = if n < 1 then {i} else f{} (n - 1) end", (i + 1) % 2000));
     agrees(format!("{defs} f0 (input() + 12345)"));
+}
+
+/// The optimiser may need less memory than `-O0`, but not much more.
+fn fits(text: &str, input: u32, limit: (&str, &str), printed: &str) {
+    let given =
+        Given { stdin: input.to_string(), env: vec![(limit.0.into(), limit.1.into())], ..Given::default() };
+    for level in [OptLevel::O0, OptLevel::O1, OptLevel::O2] {
+        let executable = Executable::build(&Source::new("deep.bird", text), level, Assembler::Builtin);
+        let found = executable.run(&given, &Limits::default());
+        assert_eq!((found.stdout.as_str(), found.stderr.as_str()), (printed, ""), "{level:?}");
+    }
+}
+
+/// As much for a hundred thousand frames as the default stack has for ten million.
+const STACK: (&str, &str) = ("HATCH_STACK_LIMIT", "10M");
+
+#[test]
+fn a_helper_of_the_base_case_does_not_swell_every_frame() {
+    let row = each(40, ", ", |_| "input()".into());
+    let down =
+        "def down n = if n = 0 then row 0 else let r = down (n - 1) in if n = 1 then r[0] := r else r end";
+    fits(&format!("def row _ = ({row}) end {down} istuple(down (input()))"), 100_000, STACK, "true\n");
+}
+
+#[test]
+fn recursion_through_a_closure_is_not_unrolled_into_larger_frames() {
+    let text = "
+        def f n a b k =
+          if n = 0 then 0 else if n % 2 = 0 then (k[n % 4]) (n - 1) k
+          else a * n + b * n / (1 + f (n - 1) b a k) - (a - n)
+        end
+        def g n k = f n 1 2 k end
+        def h n k = f n 2 1 k end
+        f (input()) 1 2 (g, h, fun n k -> g n k, fun n k -> h n k) > 0";
+    fits(text, 200_000, STACK, "true\n");
+}
+
+#[test]
+fn a_test_that_has_been_made_keeps_nothing_alive() {
+    let text = "
+        def run cell n = if n = 0 then cell[0] else run (cell[1] := (n, false)) (n - 1) end
+        def start queue n = let ok = istuple(queue) in let last = run queue n in if ok then last else 0 end
+        let n = input() in start (if n > 0 then (0, false) else false) n";
+    fits(text, 5_000_000, ("HATCH_HEAP_LIMIT", "32M"), "1\n");
 }

@@ -62,7 +62,7 @@ pub enum Op {
     Sleep,
     /// `Bool`: true in the child.
     Fork,
-    /// Both ends of a new pipe, as a `Value`.
+    /// Both ends of a new pipe, as a `Value`; for a worker, false if the system refuses.
     Pipe,
     /// `from, to`, two pipes: the channel that reads from one and writes to the other. This process lets
     /// go of their other ends.

@@ -1,5 +1,5 @@
 //! Tests, checks and selections. A comparison is made again at each branch that asks for it, so that a
-//! `Bool` reaches a register only if it is used as data.
+//! `Bool` reaches a register only if it is used as data, or far from where it was made.
 
 use super::memory::{HEADER, KIND_BYTE, LENGTH};
 use super::{Selector, width_of};
@@ -39,8 +39,8 @@ fn not((condition, operands): Question) -> Question {
 
 impl Selector<'_, '_> {
     pub(super) fn condition(&mut self, truth: Atom) -> Question {
-        match truth.var().and_then(|var| self.definitions.get(var)) {
-            Some(&inst) if matches!(inst.op, Op::Compare(_) | Op::Is(_)) => self.question(inst),
+        match self.recent.iter().find(|inst| truth == inst.results[0].into()) {
+            Some(&inst) => self.question(inst),
             _ => {
                 let truth = Operand::Reg(self.register(truth));
                 share_bits(Dword, truth, truth)

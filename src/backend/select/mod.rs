@@ -23,6 +23,8 @@ use crate::ir::{self, Block, Exit, Site};
 use crate::runtime::abi::Service;
 use crate::runtime::layout;
 
+const RECENT_COMPARISONS: usize = 16;
+
 /// Assumes that `apply` has been expanded.
 pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
     let function = &statics.program.functions[id];
@@ -38,18 +40,25 @@ pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
         insts: Vec::new(),
         site: None,
         reserved: 0,
+        recent: Vec::new(),
     };
     let mut blocks = order.outlines;
+    let mut recent_on_entry = ArenaMap::new();
     for (&source, block) in order.blocks.iter().zip(&mut blocks) {
+        selector.recent = recent_on_entry.remove(source).unwrap_or_default();
         let source = &function.blocks[source];
         block.params = source.params.iter().map(|&param| selector.home(param)).collect();
         for (position, inst) in source.insts.iter().enumerate() {
             selector.site = inst.site;
             selector.reserve_for(&source.insts[position..]);
             selector.inst(inst);
+            selector.note(inst);
         }
         selector.site = source.exit_site;
         selector.exit(&source.exit);
+        if let Exit::Branch(_, arms) = source.exit {
+            recent_on_entry.extend(arms.map(|arm| (arm, selector.recent.clone())));
+        }
         block.insts = std::mem::take(&mut selector.insts);
     }
     let mut function =
@@ -71,6 +80,9 @@ struct Selector<'a, 'p> {
     site: Site,
     /// Bytes of the current reservation that no object has taken yet.
     reserved: i32,
+    /// The latest comparisons since the last join, call or allocation. Only these are made again where they
+    /// are used: an older one would keep its operands from the collector.
+    recent: Vec<&'p ir::Inst>,
 }
 
 fn class_of(rep: Rep) -> Class {
@@ -104,6 +116,15 @@ impl<'p> Selector<'_, 'p> {
         self.virtuals[result].is_traced |= may_point && self.function.vars[var].rep == Rep::Value;
         self.virtuals[result].holds.get_or_insert(var);
         self.homes.insert(var, result);
+    }
+
+    fn note(&mut self, inst: &'p ir::Inst) {
+        if matches!(inst.op, Op::Compare(_) | Op::Is(_)) {
+            self.recent.insert(0, inst);
+            self.recent.truncate(RECENT_COMPARISONS);
+        } else if calls::is_call(inst.op) || inst.effects().allocates {
+            self.recent.clear();
+        }
     }
 
     fn exit(&mut self, exit: &Exit) {

@@ -72,7 +72,8 @@ impl Kinds {
             Op::NewArray(_) | Op::Concat | Op::Arguments => Kinds::SEQUENCE,
             Op::Input => Kinds::INTEGER | Kinds::FALSE,
             Op::Read => Kinds::INTEGER | Kinds::BOOLEAN,
-            Op::Pipe | Op::Connect => Kinds::CHANNEL,
+            Op::Pipe => Kinds::CHANNEL | Kinds::FALSE,
+            Op::Connect => Kinds::CHANNEL,
             _ => Kinds::ANY,
         }
     }

@@ -77,6 +77,14 @@ pub struct Ranges<'a> {
 struct Proof {
     fuel: u32,
     assumed: Vec<(Var, Limit)>,
+    /// The array that is indexed, if one is.
+    array: Option<Var>,
+}
+
+impl Proof {
+    fn about(array: Option<Var>) -> Proof {
+        Proof { fuel: FUEL, assumed: Vec::new(), array }
+    }
 }
 
 impl<'a> Ranges<'a> {
@@ -115,22 +123,20 @@ impl<'a> Ranges<'a> {
     }
 
     pub fn is_at_least(&self, number: Atom, least: i64, block: Block) -> bool {
-        self.keeps_within(
-            number,
-            Limit::at_least(least),
-            block,
-            &mut Proof { fuel: FUEL, assumed: Vec::new() },
-        )
+        self.keeps_within(number, Limit::at_least(least), block, &mut Proof::about(None))
     }
 
     pub fn is_index_of(&self, index: Atom, array: Atom, block: Block) -> bool {
         let Atom::Var(array) = array else { return false };
         let last = self.length_of(array, Side::AtMost).less(1);
-        // The array exists, so the size that it was made with was not negative.
-        let assumed =
-            if let Base::Number(size) = last.base { vec![(size, Limit::at_least(0))] } else { Vec::new() };
-        self.keeps_within(index, last, block, &mut Proof { fuel: FUEL, assumed })
+        self.keeps_within(index, last, block, &mut Proof::about(Some(array)))
             && self.is_at_least(index, 0, block)
+    }
+
+    /// Whether `var` is the size that `array` has been made with by the end of `block`, and so not negative.
+    fn is_size_of(&self, var: Var, array: Var, block: Block) -> bool {
+        self.length_of(array, Side::AtLeast).base == Base::Number(var)
+            && self.dominators.dominates(self.homes[array], block)
     }
 
     fn definition(&self, var: Var) -> Option<(Op, &[Atom])> {
@@ -158,6 +164,11 @@ impl<'a> Ranges<'a> {
             return true;
         }
         let Some(var) = number.var() else { return false };
+        if Limit::at_least(0).implies(limit)
+            && proof.array.is_some_and(|array| self.is_size_of(var, array, block))
+        {
+            return true;
+        }
         let extreme = if limit.side == Side::AtMost { i32::MAX } else { i32::MIN };
         if self.exactly(Atom::I32(extreme), limit.side).implies(limit) {
             return true;

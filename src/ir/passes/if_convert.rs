@@ -1,7 +1,11 @@
 //! If-conversion: where both arms of a branch only do a little arithmetic on their way to the same place, both
 //! run and `select` picks the results. There is then no branch to mispredict.
+//!
+//! The arm that was not meant to run may do arithmetic on what is no number, and make a word that is no value.
+//! Only the selection uses that word, with no allocation or call between, so the collector never sees it.
 
 use crate::anf::{BinaryOp, Op, Rep};
+use crate::ir::edit::Substitution;
 use crate::ir::{Block, BlockData, Exit, Function, Inst, Program};
 
 /// Of both arms together, with one for each selection.
@@ -39,8 +43,18 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
     {
         return None;
     }
-    let [mut then, otherwise] = arms.map(|arm| std::mem::take(&mut function.blocks[arm]));
-    function.blocks[block].insts.extend(then.insts.into_iter().chain(otherwise.insts));
+    let [mut then, mut otherwise] = arms.map(|arm| std::mem::take(&mut function.blocks[arm]));
+    // What both arms compute is computed once.
+    let mut shared = Substitution::default();
+    for mut inst in otherwise.insts {
+        shared.rewrite(&mut inst.args);
+        match then.insts.iter().find(|other| (other.op, &other.args) == (inst.op, &inst.args)) {
+            Some(other) => shared.insert(inst.results[0], other.results[0].into()),
+            None => then.insts.push(inst),
+        }
+    }
+    shared.rewrite(otherwise.exit.args_mut());
+    function.blocks[block].insts.extend(then.insts);
     for (yes, &no) in
         then.exit.args_mut().iter_mut().zip(otherwise.exit.args()).filter(|(yes, no)| **yes != **no)
     {

@@ -15,14 +15,17 @@ const TINY: usize = 12;
 const SMALL: usize = 70;
 /// The largest that is inlined at its only call.
 const LARGE: usize = 400;
+/// The result of each call may need a stack slot, and every frame of a recursion pays for all of its function's.
+/// So a recursive function takes in no other that has more calls than this.
+const MOST_CALLS_INTO_RECURSION: usize = 6;
 /// A caller may grow by its own size, and this much more.
 const GROWTH: usize = 600;
 
 pub fn run(program: &mut Program) {
     let graph = CallGraph::new(program);
     // The size of each function that may be inlined.
-    let mut sizes: ArenaMap<FuncId, usize> = ArenaMap::new();
-    let measure = |id: FuncId, function: &Function| (!function.calls_itself(id)).then(|| function.size());
+    let mut sizes: ArenaMap<FuncId, Size> = ArenaMap::new();
+    let measure = |id: FuncId, function: &Function| (!function.calls_itself(id)).then(|| Size::of(function));
     for component in &graph.components {
         sizes.extend(component.iter().filter_map(|&id| Some((id, measure(id, &program.functions[id])?))));
         for &id in component {
@@ -41,11 +44,26 @@ pub fn run(program: &mut Program) {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Size {
+    instructions: usize,
+    /// Those that give a result, of the runtime too.
+    calls: usize,
+}
+
+impl Size {
+    fn of(function: &Function) -> Size {
+        let calls =
+            function.insts().filter(|inst| inst.effects().interacts && !inst.results.is_empty()).count();
+        Size { instructions: function.size(), calls }
+    }
+}
+
 fn choose_calls(
     caller: &mut Function,
     id: FuncId,
     graph: &CallGraph,
-    sizes: &ArenaMap<FuncId, usize>,
+    sizes: &ArenaMap<FuncId, Size>,
 ) -> Vec<(CallSite, FuncId)> {
     if caller.calls().next().is_none() {
         return Vec::new();
@@ -65,8 +83,9 @@ fn choose_calls(
             _ if may_repeat || loops.depth(block) > 0 || args.iter().any(is_revealing) => SMALL,
             _ => TINY,
         };
-        let size = *sizes.get(callee).filter(|&&size| size <= limit)?;
-        budget = budget.checked_sub(size.saturating_sub(TINY / 2))?;
+        let most_calls = if graph.is_recursive(id) { MOST_CALLS_INTO_RECURSION } else { usize::MAX };
+        let size = sizes.get(callee).filter(|size| size.instructions <= limit && size.calls <= most_calls)?;
+        budget = budget.checked_sub(size.instructions.saturating_sub(TINY / 2))?;
         Some(callee)
     })
 }

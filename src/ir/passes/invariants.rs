@@ -6,7 +6,7 @@
 
 use la_arena::ArenaMap;
 
-use crate::anf::{BinaryOp, Cells, Effects, Op, Var};
+use crate::anf::{BinaryOp, Cells, Effects, Op, Rep, Var};
 use crate::ir::analysis::{Cfg, Dominators, Loops, ProgramEffects};
 use crate::ir::duplicate::{Region, duplicate};
 use crate::ir::{Block, Function, Inst, Program};
@@ -59,8 +59,9 @@ pub fn hoist(program: &mut Program) {
 fn hoist_from(function: &mut Function, header: Block, entrance: Block, invariance: &mut Invariance) {
     let mut passed = Effects::NONE;
     for inst in std::mem::take(&mut function.blocks[header].insts) {
-        // A check that stays behind may be what makes a load or a division safe, or may have to fail first.
-        let is_harmless = matches!(inst.op, Op::Binary(op) if !matches!(op, BinaryOp::Div | BinaryOp::Rem));
+        // A check that stays behind may be what makes a load, a division or a tagged sum safe, or may have to fail first.
+        let is_harmless = matches!(inst.op, Op::Binary(op) if !matches!(op, BinaryOp::Div | BinaryOp::Rem))
+            && function.rep(inst.args[0]) != Rep::Value;
         // And a failed check shows its operand, as the stores before it left that.
         let may_pass = !passed.may_stop && (passed.writes == Cells::NONE || !inst.effects().may_stop);
         if invariance.holds(header, &inst) && (is_harmless || may_pass) {

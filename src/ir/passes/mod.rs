@@ -95,14 +95,17 @@ const SCHEDULE: &[(OptLevel, &[Pass])] = &[
     // Inlining shows more closures to their calls, and gives each copy of a constructor a site of its own.
     (O1, &[UNCURRY, SPECIALISE, THREAD, FLOW, CFG, FOLD, DCE, TAIL_LOOPS, INLINE]), (O1, TIDY),
     (O2, &[FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS, INLINE]), (O2, TIDY),
-    // The last analysis: what follows makes holes and early arithmetic, which would mislead it.
+    // The last analysis: what follows makes holes, which would blur it.
     (O2, &[THREAD, SHORT_CIRCUIT, CFG, FLOW, CFG, FOLD, DCE, SCALARS, TAIL_LOOPS]), (O2, TIDY),
     // Only if it is asked for. An accumulator would take one of the two calls away.
     (O0, &[AUTO_PARALLEL]),
-    (O2, &[RANGES, ACCUMULATE, MODULO_CONS, INLINE, CFG, IF_CONVERT, DCE, CFG, UNROLL]), (O2, TIDY),
+    (O2, &[RANGES, ACCUMULATE, MODULO_CONS, INLINE, CFG, DCE, UNROLL]), (O2, TIDY),
     (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
     // Once a loop tests at the bottom, its first block runs on every trip.
-    (O2, &[HOIST, VERSION, PEEL, CFG, CSE, UNROLL_LOOPS, CFG, FOLD, DCE, CFG]),
+    (O2, &[HOIST, VERSION, PEEL, CFG, CSE, FOLD, DCE, CFG]),
+    // Arithmetic that is run early may give a word that is no value. It must die in its block, where the
+    // collector cannot meet it, so nothing after this may reuse or move an instruction.
+    (O2, &[IF_CONVERT, CFG, UNROLL_LOOPS, CFG, FOLD, DCE]),
     (O0, &[EXPAND_APPLY]),
 ];
 

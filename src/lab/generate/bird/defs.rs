@@ -30,6 +30,7 @@ const PLANS: &[Row<Planner>] = &[
     (2, None, tree_builder),
     (3, None, tree_walk),
     (3, None, several_results),
+    (3, None, guarded_arithmetic),
     (1, Some(Mutation), list_update),
     (4, Some(Closures), higher_order),
     (2, Some(Closures), continuation_passing),
@@ -101,6 +102,23 @@ fn counting_loop(generator: &mut Generator, name: &str) -> Plan {
     }
     plan.params.extend(state);
     types.iter().fold(plan, |plan, ty| plan.hole(ty, &[]))
+}
+
+/// Arithmetic that is safe only under its test, done again after an allocation. If the optimiser does it early
+/// and keeps the result, the collector meets a word that is no value.
+fn guarded_arithmetic(generator: &mut Generator, name: &str) -> Plan {
+    let (test, sum, next) = generator.pick(&[
+        ("isint(x)", "x + 4", "if n % 3 = 0 then n else (n, n)"),
+        ("isint(x)", "x * 3", "if n % 3 = 0 then (n, n, n) else n"),
+        ("x % 2 = 0", "x / 2", "x + n + 1"),
+    ]);
+    let args = ["n - 1".into(), format!("({next})"), format!("(if {test} then ({sum}, cell) else cell)")];
+    let body = format!(
+        "let w = if {test} then {sum} else n in\n  if w = 1000 then xs else if n < 1 then xs else\n  \
+         let cell = (w, xs) in {}",
+        generator.call_text(name, &args)
+    );
+    Plan::new(&[("n", Count), ("x", Int), ("xs", List)], List, body)
 }
 
 fn accumulation(generator: &mut Generator, name: &str) -> Plan {

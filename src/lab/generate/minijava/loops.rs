@@ -38,6 +38,9 @@ const FAULTY_LOOPS: &[&str] = &[
     "int I = $1;\nwhile (I < A.length - H) {\n#0\nI = I + S;\n}",
     "int I = L, J = $1;\nwhile (I < J) {\n#0\nI = I + S;\n}",
     "int I = L;\nwhile (I != A.length - H) {\n#0\nI = I + 2;\n}",
+    // The size that an earlier trip had, and made no array with.
+    "int I = 0, J = 0;\nwhile (J < 2) {\nint IJ = (J - 1) * -2147483648 + wrap($1, 3) * J;\nif (J == 1) {\n\
+     int[] JI = new int[IJ];\nif (I <= IJ && I - 1 >= 0) JI[I - 1] = 1; else {}\n} else {}\nI = IJ;\nJ = J + 1;\n}\nI = 0;\n#0",
     "int I = 2147483647;\nwhile (I + 1 + H < A.length) {\n#0\nI = I + 1;\n}",
 ];
 
