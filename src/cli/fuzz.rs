@@ -96,7 +96,12 @@ impl Fuzz {
         for number in self.numbers().take_while(|_| !interrupt::has_come()) {
             let Some(test) = annotated(&supply.program(number, &supply.aim()), levels) else { continue };
             let name = format!("seed{}_{number:04}.{}", supply.seed, extension(self.language));
-            write_with_folders(&self.out.join(name), test)?;
+            let path = self.out.join(name);
+            if std::fs::read(&path).is_ok_and(|earlier| earlier != test.as_bytes()) {
+                let problem = format!("{} holds another test; give another --seed or --out", path.display());
+                return Err(Failure::WrongCall(problem));
+            }
+            write_with_folders(&path, test)?;
             written += 1;
         }
         print(format!("tests written to {}: {written}\n", self.out.display()).as_bytes())?;

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::suite::{Mark, Sheet, write_with_folders};
 use super::verdict::Flaw;
-use crate::driver::Error;
+use crate::driver::{Error, Language};
 
 /// In a report's path, this asks for a file for each compiler.
 const FOLDER: &str = "{dir}";
@@ -34,6 +34,9 @@ impl FromStr for Report {
 
     fn from_str(text: &str) -> Result<Report, Self::Err> {
         let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
+        if parts.is_some_and(|(_, path)| Language::of(Path::new(path)).is_some()) {
+            return Err("that is a program's name, and the report would replace it");
+        }
         parts
             .and_then(|(format, path)| {
                 Some(Report { format: Format::from_str(format, true).ok()?, path: path.into() })

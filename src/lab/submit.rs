@@ -48,7 +48,8 @@ pub fn prepare(lab: &str) -> Result<Submission, Refusal> {
     check_level(&commit, references.iter().find(|(_, name)| *name == branch).map(|(tip, _)| *tip), &remote)?;
 
     let prefix = format!("submission_{lab}_");
-    let local = git(&["tag", "--list"]).or_else(|why| refuse(why, "see what `git tag` says"))?;
+    let local =
+        git(&["tag", "--list", "--no-column"]).or_else(|why| refuse(why, "see what `git tag` says"))?;
     let tags = references.iter().filter_map(|(_, name)| name.strip_prefix("refs/tags/")).chain(local.lines());
     let last = tags.filter_map(|tag| tag.strip_prefix(&prefix)?.parse::<u32>().ok()).max().unwrap_or(0);
     Ok(Submission { tag: format!("{prefix}{:02}", u64::from(last) + 1), commit, remote })
@@ -113,8 +114,9 @@ fn valid_labs(root: &Path) -> Result<Option<Vec<String>>, Refusal> {
 
 /// The remote, and its branch that the current one follows.
 fn upstream() -> Result<(String, String), Refusal> {
-    let branch = git(&["symbolic-ref", "--short", "HEAD"])
+    let branch = git(&["symbolic-ref", "HEAD"])
         .or_else(|_| refuse("no branch is checked out", "`git switch` to the branch that has your work"))?;
+    let branch = branch.strip_prefix("refs/heads/").unwrap_or(&branch);
     let setting = |key| git(&["config", &format!("branch.{branch}.{key}")]);
     match (setting("remote"), setting("merge")) {
         (Ok(remote), Ok(followed)) if remote != "." => Ok((remote, followed)),

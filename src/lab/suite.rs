@@ -42,11 +42,14 @@ pub struct Sheet<'a> {
 /// The programs that `paths` name or hold, each folder's in the order of their names.
 pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>, Error> {
     let mut tests = Vec::new();
+    let mut seen = rustc_hash::FxHashSet::default();
     for root in paths {
-        for entry in WalkDir::new(root).sort_by_file_name() {
+        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
             let entry = entry.map_err(|cause| Error::file("read", root)(cause.into()))?;
             match Language::of(entry.path()) {
                 _ if entry.path().is_dir() => {}
+                // A file that is named twice is one test.
+                Some(_) if entry.path().canonicalize().is_ok_and(|path| !seen.insert(path)) => {}
                 Some(language) => tests.push(Test::read(entry.into_path(), language)),
                 None if entry.depth() == 0 => {
                     return Err(Error::file("test", root)(std::io::Error::other(

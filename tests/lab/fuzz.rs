@@ -107,6 +107,7 @@ fn shards_share_out_one_suite_that_keeps_to_its_level() {
     for name in (0..9).map(|number| format!("seed3_000{number}.bird")) {
         assert_eq!(desk.read(&format!("whole/{name}")), desk.read(&format!("parts/{name}")));
     }
+    desk.says(2, "hatch fuzz --emit-only --level dove --seed 3 --out whole", &["holds another test"]);
     desk.says(0, "hatch test whole", &["9 of 9 passed"]);
 }
 

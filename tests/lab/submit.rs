@@ -67,3 +67,9 @@ fn the_course_may_list_its_labs() {
     desk.says(1, "cd work; hatch submit -a gul", &["choose one of: dove, gull"]);
     desk.says(0, "cd work; hatch submit -a gull", &["submission_gull_01"]);
 }
+
+#[test]
+fn neither_a_tag_named_like_the_branch_nor_columns_confuse_it() {
+    let script = "cd work; git config column.ui always; git tag main; git tag submission_gull_07; hatch submit -a gull";
+    clone().says(0, script, &["submission_gull_08"]);
+}

@@ -125,3 +125,11 @@ fn a_bad_test_or_call_is_explained() {
     desk.says(2, "hatch test t --filter z", &["none of the 3 programs"]);
     desk.says(2, "hatch test t --report pdf=x", &["expected junit=PATH"]);
 }
+
+#[test]
+fn each_file_is_one_test_however_it_is_reached_and_no_report_replaces_one() {
+    let desk = Desk::with(&[("suite/a.bird", "1\n"), ("more/b.bird", "2\n")]);
+    desk.says(0, "ln -s ../more suite/linked; hatch test suite ./suite/a.bird --bless", &["2 of 2 passed"]);
+    desk.says(2, "hatch test suite --report csv=suite/a.bird", &["a program's name"]);
+    assert_eq!(desk.read("suite/a.bird").matches("out: 1").count(), 1);
+}

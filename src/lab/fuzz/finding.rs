@@ -53,9 +53,11 @@ impl Finding<'_> {
         let words = self.cause.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let name = Vec::from_iter(words.take(8)).join("_");
         let path = |number| folder.join(format!("{name}_{number}.{}", extension(self.sample.language)));
-        let is_vacant = |path: &PathBuf| {
-            !path.exists() || std::fs::read(path).is_ok_and(|it| it.starts_with(test.as_bytes()))
-        };
+        // The same finding is written over, unless something has been added after its `rerun` line.
+        let is_untouched =
+            |saved: String| saved.strip_prefix(test).is_some_and(|rest| rest.lines().count() <= 1);
+        let is_vacant =
+            |path: &PathBuf| !path.exists() || std::fs::read_to_string(path).is_ok_and(is_untouched);
         (1..).map(path).find(is_vacant).expect("a folder has finitely many files")
     }
 }
