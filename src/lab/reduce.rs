@@ -129,6 +129,10 @@ fn replacements(fragment: &Fragment) -> Vec<Fragment> {
         return Vec::new();
     }
     let mut replacements = vec![Fragment { simplest: simplest.clone(), ..Fragment::new(simplest, []) }];
+    // A failure may need a number to be zero, or even. A type that must be kept may be one that excludes zero.
+    if simplest == "1" && !parts.is_empty() && !keeps_type {
+        replacements.push(Fragment { simplest: simplest.clone(), ..Fragment::new("0", []) });
+    }
     if !simplest.is_empty() {
         replacements
             .extend(parts.iter().rev().filter(|part| !keeps_type || part.simplest == *simplest).cloned());
