@@ -14,6 +14,10 @@ impl Runtime {
     /// What ends a process that has nothing left to do.
     pub(super) fn finish(&mut self) -> Stop {
         if self.gc.dump {
+            // What was printed comes before the dump, on a pipe as on a terminal.
+            if let Err(stop) = self.output.flush() {
+                return stop;
+            }
             // The dump is wanted even if the heap is too full to go on.
             let _ = self.collect(Need::Full, &mut []);
         }
