@@ -1,11 +1,15 @@
 //! The passes, text to text, and the IR's text form and verifier.
 
+#[path = "manual/page.rs"]
+mod page;
+
 use std::collections::BTreeSet;
 
 use hatch::driver::Language;
 use hatch::ir::passes::{self, OptLevel};
 use hatch::ir::{self, Forking, Program};
 use hatch::lab::generate::{JavaPrograms, Programs};
+use page::Page;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
@@ -14,24 +18,22 @@ fn all_passes() -> BTreeSet<&'static str> {
 }
 
 /// Each listing under a pass's heading, with what the pass should make of it.
-fn cases(page: &str) -> Vec<(&str, &str, &str)> {
+fn cases(page: &Page) -> Vec<(&str, &str, &str)> {
     let mut cases = Vec::new();
-    for section in page.split("\n## ").skip(1) {
-        let pass = section.lines().next().unwrap();
-        let mut listings =
-            section.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
-        while let Some((role, before)) = listings.next() {
-            let after = if role == "ir unchanged" { before } else { listings.next().unwrap().1 };
-            assert_eq!(before == after, role == "ir unchanged", "{pass}:\n{before}");
-            cases.push((pass, before, after));
-        }
+    let mut listings = page.blocks().filter(|block| block.info.starts_with("ir"));
+    while let Some(before) = listings.next() {
+        let is_unchanged = before.info == "ir unchanged";
+        let after = if is_unchanged { before } else { listings.next().unwrap() };
+        assert_eq!(before.text == after.text, is_unchanged, "{}:\n{}", before.heading, before.text);
+        cases.push((&before.heading[..], &before.text[..], &after.text[..]));
     }
     cases
 }
 
 #[test]
 fn each_pass_does_what_its_listings_show() {
-    let cases = [include_str!("../docs/passes.md"), include_str!("passes.md")].map(cases).concat();
+    let pages = ["docs/passes.md", "tests/passes.md"].map(Page::read);
+    let cases = pages.each_ref().map(cases).concat();
     for &(pass, before, after) in &cases {
         let mut program = ir::parse(before).unwrap_or_else(|error| panic!("{pass}: {error}\n{before}"));
         program.forking = Forking::WhereItPays;

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use crate::desk::Desk;
+use crate::folder::Folder;
 use crate::stand_in::{Bug, stand_in};
 
 const EVERY_LAB: &str = "finch,gull,hoopoe,lorikeet";
@@ -15,18 +15,18 @@ fn fuzz(levels: &str, cases: &str) -> String {
 
 /// The bug is found within 60 builds, put down to `cause`, and saved as a short test that shows it.
 fn finds(bug: Bug, levels: &'static str, cause: &str) {
-    let desk = stand_in(bug, levels);
-    let said = desk.run(1, &fuzz(levels, "55"));
+    let folder = stand_in(bug, levels);
+    let said = folder.run(1, &fuzz(levels, "55"));
     println!("{bug:?}: {said}");
     let (_, finding) = said.split_once(&format!("{cause} (found by build ")).expect("the cause is named");
     assert!(finding.split_once(')').unwrap().0.parse::<u32>().unwrap() <= 60);
 
     let command = finding.lines().find_map(|line| line.strip_prefix("  rerun: ")).unwrap();
     let path = command.split(' ').nth(2).unwrap();
-    assert!(desk.read(path).lines().take_while(|line| !line.is_empty()).count() <= 5);
-    assert_eq!(desk.read(&path.replace(".bird", ".s")), format!("; {bug:?}\n"));
-    desk.says(1, command, &["0 of 1 passed"]);
-    desk.says(0, &format!("hatch test {path}"), &["1 of 1 passed"]);
+    assert!(folder.read(path).lines().take_while(|line| !line.is_empty()).count() <= 5);
+    assert_eq!(folder.read(&path.replace(".bird", ".s")), format!("; {bug:?}\n"));
+    folder.says(1, command, &["0 of 1 passed"]);
+    folder.says(0, &format!("hatch test {path}"), &["1 of 1 passed"]);
 }
 
 macro_rules! planted {
@@ -56,18 +56,18 @@ planted! {
 fn a_correct_compiler_raises_no_alarm() {
     let early = ["auklet", "bluebird", "cardinal", "dove", "eagle", "falcon"].map(|level| (level, 20));
     for (levels, cases) in early.into_iter().chain([(EVERY_LAB, 120)]) {
-        let desk = stand_in(Bug::None, levels);
-        let said = desk.run(0, &fuzz(levels, &format!("${{HATCH_CASES:-{cases}}}")));
+        let folder = stand_in(Bug::None, levels);
+        let said = folder.run(0, &fuzz(levels, &format!("${{HATCH_CASES:-{cases}}}")));
         println!("{levels}: {said}");
-        assert!(said.contains("no failures") && !desk.path("fuzz-out").exists());
+        assert!(said.contains("no failures") && !folder.path("fuzz-out").exists());
     }
 }
 
 #[test]
 fn a_missing_feature_is_one_diagnosis() {
-    let desk = stand_in(Bug::None, "falcon");
-    desk.says(1, &fuzz("finch", "20"), &["`fun` (found by", "rejected", "failures of 1 cause"]);
-    desk.says(0, &fuzz("finch --without fun,tuples", "5"), &["no failures"]);
+    let folder = stand_in(Bug::None, "falcon");
+    folder.says(1, &fuzz("finch", "20"), &["`fun` (found by", "rejected", "failures of 1 cause"]);
+    folder.says(0, &fuzz("finch --without fun,tuples", "5"), &["no failures"]);
 }
 
 #[test]
@@ -78,43 +78,43 @@ fn a_wrong_operator_is_one_diagnosis() {
 
 #[test]
 fn a_compiler_that_cannot_link_is_one_diagnosis() {
-    let desk = Desk::with(&[("compiler", "echo 'Linking failed; see logs'; exit 1")]);
-    desk.says(1, &fuzz("falcon", "60"), &["the simplest program", "failed link", "builds: 1,"]);
+    let folder = Folder::of(&[("compiler", "echo 'Linking failed; see logs'; exit 1")]);
+    folder.says(1, &fuzz("falcon", "60"), &["the simplest program", "failed link", "builds: 1,"]);
 }
 
 #[test]
 fn a_small_heap_is_no_failure() {
     let compiler = r#"mkdir -p output; printf '#!/bin/sh\nexit 7\n' > a.out; chmod +x a.out"#;
-    let desk = Desk::with(&[("compiler", compiler)]);
-    desk.says(0, &fuzz("auklet --executable a.out", "3"), &["inconclusive, since the heap ran out: 4"]);
+    let folder = Folder::of(&[("compiler", compiler)]);
+    folder.says(0, &fuzz("auklet --executable a.out", "3"), &["inconclusive, since the heap ran out: 4"]);
 }
 
 #[test]
 fn hatch_agrees_with_its_interpreter_at_each_level() {
-    let desk = Desk::with(&[]);
-    desk.says(0, "hatch fuzz --seed 1 --cases 21", &["no failures (programs: 30, builds: 90,"]);
-    desk.says(0, "hatch fuzz --seed 1 --cases 2 --language minijava", &["programs: 2,"]);
-    desk.says(0, "hatch fuzz --seed 1 --time 200ms --language kaleidoscope", &["no failures"]);
+    let folder = Folder::of(&[]);
+    folder.says(0, "hatch fuzz --seed 1 --cases 21", &["no failures (programs: 30, builds: 90,"]);
+    folder.says(0, "hatch fuzz --seed 1 --cases 2 --language minijava", &["programs: 2,"]);
+    folder.says(0, "hatch fuzz --seed 1 --time 200ms --language kaleidoscope", &["no failures"]);
 }
 
 #[test]
 fn shards_share_out_one_suite_that_keeps_to_its_level() {
-    let desk = Desk::with(&[]);
+    let folder = Folder::of(&[]);
     let emit = "hatch fuzz --emit-only --level eagle --cases 9 --seed 3";
-    desk.run(0, &format!("{emit} --out whole; {emit} --out parts --shard 1/2"));
-    assert_eq!(fs::read_dir(desk.path("parts")).unwrap().count(), 5);
-    desk.run(0, &format!("{emit} --out parts --shard 2/2; hatch check --level eagle whole/*"));
+    folder.run(0, &format!("{emit} --out whole; {emit} --out parts --shard 1/2"));
+    assert_eq!(fs::read_dir(folder.path("parts")).unwrap().count(), 5);
+    folder.run(0, &format!("{emit} --out parts --shard 2/2; hatch check --level eagle whole/*"));
     for name in (0..9).map(|number| format!("seed3_000{number}.bird")) {
-        assert_eq!(desk.read(&format!("whole/{name}")), desk.read(&format!("parts/{name}")));
+        assert_eq!(folder.read(&format!("whole/{name}")), folder.read(&format!("parts/{name}")));
     }
-    desk.says(2, "hatch fuzz --emit-only --level dove --seed 3 --out whole", &["holds another test"]);
-    desk.says(0, "hatch test whole", &["9 of 9 passed"]);
+    folder.says(2, "hatch fuzz --emit-only --level dove --seed 3 --out whole", &["holds another test"]);
+    folder.says(0, "hatch test whole", &["9 of 9 passed"]);
 }
 
 #[test]
 fn a_wrong_call_is_explained() {
-    let desk = Desk::with(&[]);
-    desk.says(2, "hatch fuzz --shard 3/2", &["with I from 1 to N"]);
-    desk.says(2, "hatch fuzz --level penguin", &["the levels are auklet, bluebird"]);
-    desk.says(2, "hatch fuzz --time never", &["expected a time"]);
+    let folder = Folder::of(&[]);
+    folder.says(2, "hatch fuzz --shard 3/2", &["with I from 1 to N"]);
+    folder.says(2, "hatch fuzz --level penguin", &["the levels are auklet, bluebird"]);
+    folder.says(2, "hatch fuzz --time never", &["expected a time"]);
 }

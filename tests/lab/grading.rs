@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::desk::Desk;
+use crate::folder::Folder;
+use crate::page::Page;
 
 const TESTS: [(&str, &str); 3] = [
     ("source/tests/=sum.bird", "1 + 2\n(* points: 2.5 *)\n(* out: 3 *)"),
@@ -12,10 +13,10 @@ const TESTS: [(&str, &str); 3] = [
 
 #[test]
 fn a_class_is_graded_and_its_output_stays_text() {
-    let desk = Desk::with(&TESTS);
-    desk.write("good/compiler", r#"hatch "$1""#);
-    desk.write("bad/compiler", r#"printf '=1+1,"<b>&]]>\033[2J\000'; exit 1"#);
-    desk.says(
+    let folder = Folder::of(&TESTS);
+    folder.write("good/compiler", r#"hatch "$1""#);
+    folder.write("bad/compiler", r#"printf '=1+1,"<b>&]]>\033[2J\000'; exit 1"#);
+    folder.says(
         1,
         "cd source/tests; hatch test *.bird --level falcon --against 'sh compiler' \
          --dir ../../good --dir ../../bad --dir ../../absent \
@@ -23,7 +24,7 @@ fn a_class_is_graded_and_its_output_stays_text() {
         &["good: 2 of 2 passed, 3.5 of 3.5 points", "bad: 0 of 2 passed (rejected: 2), 0 of", "(not run: 2)"],
     );
     let output = r#"=1+1,"<b>&]]>\u{1b}[2J\u{0}"#;
-    let rows = csv::Reader::from_path(desk.path("marks.csv")).unwrap().into_records();
+    let rows = csv::Reader::from_path(folder.path("marks.csv")).unwrap().into_records();
     let rows = Vec::from_iter(rows.map(Result::unwrap));
     assert_eq!(rows.len(), 6);
     assert_eq!(rows[1], vec!["../../good", "pair.bird", "passed", "1", "1", "eagle", "true", ""]);
@@ -32,10 +33,10 @@ fn a_class_is_graded_and_its_output_stays_text() {
         vec!["../../bad", "'=sum.bird", "rejected", "0", "2.5", "", "false", &format!("'{output}")]
     );
 
-    let xml = desk.read("marks.xml");
+    let xml = folder.read("marks.xml");
     assert!(xml.contains(r#"tests="6""#) && xml.contains("&lt;b&gt;&amp;]]&gt;"), "{xml}");
 
-    let marks: Value = serde_json::from_str(&desk.read("bad/marks.json")).unwrap();
+    let marks: Value = serde_json::from_str(&folder.read("bad/marks.json")).unwrap();
     let expected = json!({
         "name": "pair.bird", "score": 0.0, "max_score": 1.0, "status": "failed", "visibility": "hidden",
         "output": format!("rejected\n    {output}"), "output_format": "text",
@@ -45,15 +46,13 @@ fn a_class_is_graded_and_its_output_stays_text() {
 
 #[test]
 fn the_manuals_autograder_marks_a_submission_whether_or_not_it_builds() {
-    let manual = include_str!("../../docs/instructors.md");
-    let script = manual[manual.find("#!/bin/sh").unwrap()..].split_once("```").unwrap().0;
-    let desk = Desk::with(&TESTS);
-    desk.write("run_autograder", script);
-    desk.write("bin/make", "#!/bin/sh\nexec sh Makefile");
+    let folder = Folder::of(&TESTS);
+    folder.write("run_autograder", Page::read("docs/instructors.md").file("run_autograder"));
+    folder.write("bin/make", "#!/bin/sh\nexec sh Makefile");
     let scores = |makefile| {
-        desk.write("submission/Makefile", makefile);
-        desk.run(0, "chmod +x bin/make; AUTOGRADER=$PWD sh run_autograder");
-        let results: Value = serde_json::from_str(&desk.read("results/results.json")).unwrap();
+        folder.write("submission/Makefile", makefile);
+        folder.run(0, "chmod +x bin/make; AUTOGRADER=$PWD sh run_autograder");
+        let results: Value = serde_json::from_str(&folder.read("results/results.json")).unwrap();
         Vec::from_iter(
             results["tests"].as_array().unwrap().iter().map(|test| test["score"].as_f64().unwrap()),
         )

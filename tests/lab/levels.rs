@@ -1,10 +1,10 @@
 //! `hatch check --level`.
 
-use crate::desk::Desk;
+use crate::folder::Folder;
 
 #[test]
 fn each_level_lacks_what_a_later_one_brings() {
-    let desk = Desk::with(&[]);
+    let folder = Folder::of(&[]);
     for (program, lacking, having, syntax) in [
         ("isint(1)", "auklet", "bluebird", "`isint`"),
         ("print(1 < 2)", "bluebird", "cardinal", "`print`"),
@@ -18,19 +18,19 @@ fn each_level_lacks_what_a_later_one_brings() {
         ("-1", "lorikeet", "hatch", "unary `-`"),
         ("{a: input() / 2}", "finch", "hatch", "records"),
     ] {
-        desk.write("a.bird", program);
+        folder.write("a.bird", program);
         let headline = format!("Level {lacking} has no {syntax}.");
-        desk.says(1, &format!("hatch check --level {lacking} a.bird"), &[&headline]);
-        assert_eq!(desk.run(0, &format!("hatch check --level {having} a.bird")), "");
+        folder.says(1, &format!("hatch check --level {lacking} a.bird"), &[&headline]);
+        assert_eq!(folder.run(0, &format!("hatch check --level {having} a.bird")), "");
     }
 }
 
 #[test]
 fn other_mistakes_are_reported_too() {
-    let desk = Desk::with(&[("a.bird", "true +\nx"), ("a.ks", "1;")]);
+    let folder = Folder::of(&[("a.bird", "true +\nx"), ("a.ks", "1;")]);
     assert_eq!(
-        desk.run(1, "hatch check --level auklet --error-format short a.bird"),
+        folder.run(1, "hatch check --level auklet --error-format short a.bird"),
         "a.bird:1:1: error: Level auklet has no booleans.\na.bird:2:1: error: Unbound variable x.\n"
     );
-    desk.says(2, "hatch check --level dove a.ks", &["only Bird has levels"]);
+    folder.says(2, "hatch check --level dove a.ks", &["only Bird has levels"]);
 }

@@ -2,10 +2,13 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
-mod desk;
+#[path = "../folder/mod.rs"]
+mod folder;
 mod fuzz;
 mod grading;
 mod levels;
+#[path = "../manual/page.rs"]
+mod page;
 mod stand_in;
 mod submit;
 mod test;

@@ -12,7 +12,7 @@ use hatch::driver::{self, Language, OptLevel, Options};
 use hatch::front::bird::ast::{Binary, Expr, ExprId, FunctionId, Meaning, Name, Program, Syntax, Unary};
 use hatch::front::bird::{self, level};
 
-use crate::desk::Desk;
+use crate::folder::Folder;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bug {
@@ -52,17 +52,17 @@ HATCH_STACK_LIMIT=8M output/program 2>/dev/null || { status=$?; echo "Oops: erro
 "#;
 
 /// A folder in which `sh compiler` is a compiler of `levels` with `bug`.
-pub fn stand_in(bug: Bug, levels: &'static str) -> Desk {
-    let desk = Desk::with(&[("compiler", COMPILER), ("executable", EXECUTABLE)]);
-    desk.run(0, "mkfifo request reply; mkdir output; cp executable wrapper; chmod +x wrapper");
-    let folder = desk.path("");
+pub fn stand_in(bug: Bug, levels: &'static str) -> Folder {
+    let folder = Folder::of(&[("compiler", COMPILER), ("executable", EXECUTABLE)]);
+    folder.run(0, "mkfifo request reply; mkdir output; cp executable wrapper; chmod +x wrapper");
+    let root = folder.path("");
     std::thread::spawn(move || {
-        while let Ok(path) = fs::read_to_string(folder.join("request")) {
-            let is_built = compile(Path::new(path.trim_end()), &folder, bug, levels).is_some();
-            fs::write(folder.join("reply"), if is_built { "0\n" } else { "1\n" }).unwrap();
+        while let Ok(path) = fs::read_to_string(root.join("request")) {
+            let is_built = compile(Path::new(path.trim_end()), &root, bug, levels).is_some();
+            fs::write(root.join("reply"), if is_built { "0\n" } else { "1\n" }).unwrap();
         }
     });
-    desk
+    folder
 }
 
 fn compile(path: &Path, folder: &Path, bug: Bug, levels: &str) -> Option<()> {

@@ -1,6 +1,6 @@
 //! `hatch test`: what it tells apart, and what it survives.
 
-use crate::desk::Desk;
+use crate::folder::Folder;
 use crate::stand_in::{Bug, stand_in};
 
 /// The program `N` makes it behave in way N.
@@ -26,10 +26,10 @@ case $(tr -dc 0-9 < "$1") in
 esac
 "#;
 
-fn moody(numbers: impl IntoIterator<Item = u32>) -> Desk {
-    let desk = Desk::with(&[("compiler", MOODY_COMPILER)]);
-    numbers.into_iter().for_each(|number| desk.write(&format!("t/{number}.bird"), &number.to_string()));
-    desk
+fn moody(numbers: impl IntoIterator<Item = u32>) -> Folder {
+    let folder = Folder::of(&[("compiler", MOODY_COMPILER)]);
+    numbers.into_iter().for_each(|number| folder.write(&format!("t/{number}.bird"), number.to_string()));
+    folder
 }
 
 #[test]
@@ -54,9 +54,9 @@ fn every_kind_of_failure_has_its_name() {
 
 #[test]
 fn a_hang_or_a_stray_child_costs_one_test() {
-    let desk = moody([10, 11, 12]);
-    desk.says(1, "hatch test t -f 10 -f 11 --against 'sh compiler' --timeout 0.2", &["(time-out: 2)"]);
-    desk.says(
+    let folder = moody([10, 11, 12]);
+    folder.says(1, "hatch test t -f 10 -f 11 --against 'sh compiler' --timeout 0.2", &["(time-out: 2)"]);
+    folder.says(
         1,
         "hatch test t -f 12 --against 'sh compiler' --build-timeout 200ms",
         &["compiler was stopped"],
@@ -65,53 +65,53 @@ fn a_hang_or_a_stray_child_costs_one_test() {
 
 #[test]
 fn an_interrupted_run_still_writes_its_report() {
-    let desk = moody([0, 13]);
+    let folder = moody([0, 13]);
     let start = "hatch test t --against 'sh compiler' --timeout 50 --report csv=marks.csv &";
     let wait = "for _ in $(seq 600); do [ -e started ] || sleep 0.05; done";
-    desk.run(130, &format!("{start}\n{wait}; kill $!; wait $!"));
-    assert!(desk.read("marks.csv").contains("t/0.bird,passed,1,1,,false,\n.,t/13.bird,not run,0,1"));
+    folder.run(130, &format!("{start}\n{wait}; kill $!; wait $!"));
+    assert!(folder.read("marks.csv").contains("t/0.bird,passed,1,1,,false,\n.,t/13.bird,not run,0,1"));
 }
 
 #[test]
 fn only_a_true_rejection_meets_an_error() {
-    let desk = moody([]);
+    let folder = moody([]);
     for (number, status, text) in
         [(3, 0, "1 of 1 passed"), (4, 1, "failed link"), (5, 1, "compiler crash"), (0, 1, "wrongly accepted")]
     {
-        desk.write("a.bird", &format!("{number} (* ... *)\n(* error: Anything. *)"));
-        desk.says(status, "hatch test a.bird --against 'sh compiler'", &[text]);
+        folder.write("a.bird", format!("{number} (* ... *)\n(* error: Anything. *)"));
+        folder.says(status, "hatch test a.bird --against 'sh compiler'", &[text]);
     }
 }
 
 #[test]
 fn another_compiler_gets_a_plain_copy_and_its_own_words() {
-    let desk = stand_in(Bug::None, "falcon");
-    desk.write("t/gc.bird", "(* a (* nested *) comment *)\r\n1 +\u{a0}2\r\n(* out: 3 *)\r\n");
-    desk.write("t/it's an error.bird", "print(1) + true\n(* out: 1 *)\n(* exit: 1 *)");
-    desk.says(0, "hatch test t --against 'sh compiler'", &["2 of 2 passed"]);
+    let folder = stand_in(Bug::None, "falcon");
+    folder.write("t/gc.bird", "(* a (* nested *) comment *)\r\n1 +\u{a0}2\r\n(* out: 3 *)\r\n");
+    folder.write("t/it's an error.bird", "print(1) + true\n(* out: 1 *)\n(* exit: 1 *)");
+    folder.says(0, "hatch test t --against 'sh compiler'", &["2 of 2 passed"]);
 }
 
 #[test]
 fn blessing_writes_what_the_interpreter_does_and_only_once() {
     let java = "class A { public static void main(String[] a) { System.out.println(6 * 7); } }\n";
-    let desk = Desk::with(&[
+    let folder = Folder::of(&[
         ("t/a.bird", "(* stdin: 4 *)\r\nprint(input()) + true"),
         ("t/b.bird", "x\n"),
         ("t/c.java", java),
         ("t/d.ks", "1 + 2;\n"),
     ]);
-    desk.says(0, "hatch test t -j 1", &["4 of 4 passed"]);
-    assert_eq!(desk.read("t/b.bird"), "x\n");
-    desk.says(0, "hatch test t --bless; hatch test t --bless --interpret", &["blessed t/d.ks"]);
-    assert!(desk.read("t/a.bird").ends_with("true\r\n\r\n(* out: 4 *)\r\n(* exit: 1 *)\r\n"));
-    assert_eq!(desk.read("t/b.bird"), "x\n\n(* error: Unbound variable x. *)\n");
-    assert_eq!(desk.read("t/c.java"), format!("{java}\n// out: 42\n"));
-    assert!(desk.read("t/d.ks").contains("\n# "));
+    folder.says(0, "hatch test t -j 1", &["4 of 4 passed"]);
+    assert_eq!(folder.read("t/b.bird"), "x\n");
+    folder.says(0, "hatch test t --bless; hatch test t --bless --interpret", &["blessed t/d.ks"]);
+    assert!(folder.read("t/a.bird").ends_with("true\r\n\r\n(* out: 4 *)\r\n(* exit: 1 *)\r\n"));
+    assert_eq!(folder.read("t/b.bird"), "x\n\n(* error: Unbound variable x. *)\n");
+    assert_eq!(folder.read("t/c.java"), format!("{java}\n// out: 42\n"));
+    assert!(folder.read("t/d.ks").contains("\n# "));
 }
 
 #[test]
 fn a_bad_test_or_call_is_explained() {
-    let desk = Desk::with(&[
+    let folder = Folder::of(&[
         ("t/a.bird", "1\n(* points: many *)"),
         ("t/b.bird", "def f x = f x end f 1"),
         ("t/c.bird", "x\n(* error: Duplicate *)"),
@@ -119,17 +119,17 @@ fn a_bad_test_or_call_is_explained() {
     ]);
     let texts =
         ["line 2: cannot read the annotation", "the interpreter ran out of time", "wrong diagnostics"];
-    desk.says(1, "hatch test t --timeout 0.01", &texts);
-    desk.says(2, "hatch test missing", &["cannot read missing"]);
-    desk.says(2, "hatch test notes.txt", &["names no language"]);
-    desk.says(2, "hatch test t --filter z", &["none of the 3 programs"]);
-    desk.says(2, "hatch test t --report pdf=x", &["expected junit=PATH"]);
+    folder.says(1, "hatch test t --timeout 0.01", &texts);
+    folder.says(2, "hatch test missing", &["cannot read missing"]);
+    folder.says(2, "hatch test notes.txt", &["names no language"]);
+    folder.says(2, "hatch test t --filter z", &["none of the 3 programs"]);
+    folder.says(2, "hatch test t --report pdf=x", &["expected junit=PATH"]);
 }
 
 #[test]
 fn each_file_is_one_test_however_it_is_reached_and_no_report_replaces_one() {
-    let desk = Desk::with(&[("suite/a.bird", "1\n"), ("more/b.bird", "2\n")]);
-    desk.says(0, "ln -s ../more suite/linked; hatch test suite ./suite/a.bird --bless", &["2 of 2 passed"]);
-    desk.says(2, "hatch test suite --report csv=suite/a.bird", &["a program's name"]);
-    assert_eq!(desk.read("suite/a.bird").matches("out: 1").count(), 1);
+    let folder = Folder::of(&[("suite/a.bird", "1\n"), ("more/b.bird", "2\n")]);
+    folder.says(0, "ln -s ../more suite/linked; hatch test suite ./suite/a.bird --bless", &["2 of 2 passed"]);
+    folder.says(2, "hatch test suite --report csv=suite/a.bird", &["a program's name"]);
+    assert_eq!(folder.read("suite/a.bird").matches("out: 1").count(), 1);
 }

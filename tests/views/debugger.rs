@@ -1,7 +1,7 @@
 //! Compiled programs under gdb.
 
 use crate::folder::Folder;
-use crate::manual::{DEBUGGING, programs_of};
+use crate::program_from;
 
 /// Builds `file` and runs gdb on it from another folder. The `expected` texts must come in order.
 fn debug(folder: &Folder, build: &str, commands: &[&str], expected: &[&str]) {
@@ -21,7 +21,7 @@ fn debug(folder: &Folder, build: &str, commands: &[&str], expected: &[&str]) {
 fn gdb_follows_a_child_to_its_failure_at_every_level() {
     for level in 0..=2 {
         debug(
-            &programs_of(DEBUGGING),
+            &program_from("docs/debugging.md", "squares.bird"),
             &format!("-O{level} squares.bird"),
             &[
                 "set follow-fork-mode child",
@@ -57,7 +57,7 @@ fn gdb_follows_a_child_to_its_failure_at_every_level() {
 #[ignore = "needs gdb"]
 fn the_stack_unwinds_from_every_instruction() {
     let script = "break size\nrun <input\ndelete\nset $steps = 0\nwhile $steps++ < 60\nbt -1\nstepi\nend\n";
-    let folder = programs_of(crate::manual::TOUR).with("steps", script);
+    let folder = program_from("docs/tour.md", "size.bird").with("steps", script);
     let transcript =
         folder.output_of("hatch -O0 size.bird -o program; : >input; gdb -q -nx -batch -x steps program 2>&1");
     let outermost: Vec<_> = transcript.lines().filter(|line| line.starts_with('#')).collect();
@@ -85,7 +85,7 @@ fn gdb_knows_methods_and_programs_that_call_c() {
 #[ignore = "needs gdb and nasm"]
 fn nasm_gives_symbols_and_lines() {
     debug(
-        &programs_of(DEBUGGING),
+        &program_from("docs/debugging.md", "squares.bird"),
         "-O0 --assembler=nasm squares.bird",
         &["break fn_main", "break squares.bird:11", "run <input", "continue"],
         &["Breakpoint 1, fn_main ()", "Breakpoint 2, ", "11\tlet answer = receive(c) in"],

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::folder::Folder;
-use crate::manual::{TOUR, programs_of};
+use crate::program_from;
 
 fn data_of(folder: &Folder, call: &str) -> Value {
     let page = folder.output_of(&format!("hatch --emit=html {call}"));
@@ -70,7 +70,7 @@ fn play(folder: Folder, call: &str, scenario: &str) {
 #[test]
 #[ignore = "needs chromium"]
 fn a_user_can_go_through_every_view_by_keyboard() {
-    play(programs_of(TOUR), "-O1 size.bird", "tour");
+    play(program_from("docs/tour.md", "size.bird"), "-O1 size.bird", "tour");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::folder::Folder;
-use crate::manual::{TOUR, programs_of};
+use crate::program_from;
 
 const JAVA: &str = r#"
 class Main { public static void main(String[] args) { System.out.println(new Greeter().greet(3)); } }
@@ -41,7 +41,9 @@ fn every_language_names_its_functions() {
 
 #[test]
 fn the_control_flow_graph_has_the_blocks_and_edges_of_the_ir() {
-    insta::assert_snapshot!(programs_of(TOUR).output_of("hatch --emit=cfg -O1 --function size size.bird"));
+    insta::assert_snapshot!(
+        program_from("docs/tour.md", "size.bird").output_of("hatch --emit=cfg -O1 --function size size.bird")
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The ways of seeing inside: graphs, the explorer, debuggers, warnings, and the pages that teach them.
+//! The ways of seeing inside: graphs, the explorer, debuggers and warnings.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
@@ -7,5 +7,11 @@ mod explorer;
 #[path = "../folder/mod.rs"]
 mod folder;
 mod listings;
-mod manual;
+#[path = "../manual/page.rs"]
+mod page;
 mod warnings;
+
+/// A folder with the program of that name from a page of the manual.
+fn program_from(page: &str, name: &str) -> folder::Folder {
+    folder::Folder::of(&[(name, page::Page::read(page).file(name))])
+}

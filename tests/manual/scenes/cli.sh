@@ -1,0 +1,2 @@
+# The table of calls has `hatch submit`.
+make_clone
