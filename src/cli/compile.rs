@@ -1,15 +1,19 @@
-//! `hatch FILE`: builds an executable, or prints one stage.
+//! `hatch FILE`: builds an executable, or prints one stage. No file changes until its replacement is complete.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::options::{BuildFlags, SourceFlags};
+use super::signals::deferring_signals;
 use super::{Failure, Outcome, print};
 use crate::driver::{
-    self, Comments, Error, HOSTED_RUNTIME_OBJECT, Only, Pipeline, RUNTIME_OBJECT, Stage, write_file,
+    Comments, Error, Language, Only, Pipeline, Runtime, Stage, copy_file, temporary_folder, write_file,
 };
+
+const OUTPUT_FOLDER: &str = "output";
 
 #[derive(Args)]
 pub struct Compile {
@@ -19,7 +23,7 @@ pub struct Compile {
     #[arg(short, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Print one stage instead of building
-    #[arg(long, value_name = "STAGE")]
+    #[arg(long, value_name = "STAGE", value_parser = emit())]
     emit: Option<Emit>,
     /// Narrow --emit to one function, with the optimiser's variants of it
     #[arg(long, value_name = "NAME", requires = "emit")]
@@ -30,87 +34,102 @@ pub struct Compile {
     build: BuildFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy)]
 enum Emit {
-    /// The syntax tree
-    Ast,
-    /// A-normal form
-    Anf,
-    /// The SSA form, after the passes
-    Ir,
-    /// NASM assembly
-    Asm,
-    /// The dependence graphs, for Graphviz
-    Dag,
-    /// The control-flow graphs of the IR, for Graphviz
-    Cfg,
-    /// The interference graphs in their registers' colours, for Graphviz
-    Interference,
-    /// The stage explorer: one page with every stage, pass and graph
-    Html,
-    /// The object to link assembly with; needs -o and no program
-    Runtime,
-    /// The same for assembly that calls C, which `cc -no-pie` links
-    HostedRuntime,
+    Stage(Stage),
+    Runtime(Runtime),
+}
+
+fn emit() -> impl TypedValueParser<Value = Emit> {
+    let stages = Stage::value_variants().iter().filter_map(Stage::to_possible_value);
+    let runtimes = Runtime::value_variants().iter().filter_map(Runtime::to_possible_value);
+    PossibleValuesParser::new(stages.chain(runtimes)).try_map(|name| {
+        Stage::from_str(&name, false).map(Emit::Stage).or(Runtime::from_str(&name, false).map(Emit::Runtime))
+    })
 }
 
 impl Compile {
     pub fn execute(self) -> Outcome {
-        if let (Some(file), Some(output)) = (&self.file, &self.output)
-            && same_file::is_same_file(file, output).is_ok_and(|same| same && output.is_file())
-        {
-            return Err(Failure::WrongCall(format!("-o would overwrite the source, {}", file.display())));
-        }
         let stage = match self.emit {
+            Some(Emit::Runtime(runtime)) => return self.write_runtime(runtime),
+            Some(Emit::Stage(stage)) => Some(stage),
             None => None,
-            Some(Emit::Ast) => Some(Stage::Ast),
-            Some(Emit::Anf) => Some(Stage::Anf),
-            Some(Emit::Ir) => Some(Stage::Ir),
-            Some(Emit::Asm) => Some(Stage::Asm),
-            Some(Emit::Dag) => Some(Stage::Dag),
-            Some(Emit::Cfg) => Some(Stage::Cfg),
-            Some(Emit::Interference) => Some(Stage::Interference),
-            Some(Emit::Html) => Some(Stage::Html),
-            Some(Emit::Runtime | Emit::HostedRuntime) if self.function.is_some() => {
-                return Err(Failure::WrongCall("--function cannot narrow the runtime".into()));
-            }
-            Some(Emit::Runtime) => return write_runtime(RUNTIME_OBJECT, self.output),
-            Some(Emit::HostedRuntime) => return write_runtime(HOSTED_RUNTIME_OBJECT, self.output),
         };
-        let file =
-            self.file.ok_or_else(|| Failure::WrongCall("no program was given; see `hatch --help`".into()))?;
-        let (source, language) = self.source.read(&file)?;
+        let no_program = || Failure::WrongCall("no program was given; see `hatch --help`".into());
+        let file = self.file.as_deref().ok_or_else(no_program)?;
+        let (source, language) = self.source.read(file)?;
         let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
-        let only = Only(self.function.as_deref());
-        match (stage, self.output) {
+        let listing = |stage| pipeline.listing(stage, Only(self.function.as_deref()));
+        let output = self.output.as_deref().map(|path| self.expendable(path.into())).transpose()?;
+        match (stage, output) {
             (Some(stage), Some(output)) => {
-                pipeline.listing(stage, only).and_then(|listing| write_file(&output, listing))
+                listing(stage).and_then(|listing| deferring_signals(|| write_file(&output, listing)))
             }
-            (Some(stage), None) => {
-                pipeline.listing(stage, only).and_then(|listing| print(listing.as_bytes()))
+            (Some(stage), None) => listing(stage).and_then(|listing| print(listing.as_bytes())),
+            (None, Some(output)) => build(&pipeline, &output),
+            (None, None) => {
+                let name = Path::new(OUTPUT_FOLDER).join(file.file_name().unwrap_or_default());
+                let named = |extension| self.expendable(name.with_extension(extension));
+                build_as_the_course_does(&pipeline, &named("s")?, &named("run")?)
             }
-            (None, Some(output)) => driver::build(&source, language, pipeline.options, &output),
-            (None, None) => build_as_the_course_does(&pipeline, &file),
         }
         .map_err(Failure::of(&source, self.source.error_format))?;
         Ok(0)
     }
-}
 
-fn write_runtime(object: &[u8], output: Option<PathBuf>) -> Outcome {
-    let output = output.ok_or_else(|| Failure::WrongCall("--emit=runtime needs -o PATH".into()))?;
-    if object.is_empty() {
-        return Err(Error::NoBackEnd.into());
+    fn write_runtime(&self, runtime: Runtime) -> Outcome {
+        if self.function.is_some() {
+            return Err(Failure::WrongCall("--function cannot narrow the runtime".into()));
+        }
+        let no_output = || Failure::WrongCall("--emit=runtime needs -o PATH".into());
+        let output = self.expendable(self.output.clone().ok_or_else(no_output)?)?;
+        deferring_signals(|| write_file(&output, runtime.object()?))?;
+        Ok(0)
     }
-    write_file(&output, object)?;
-    Ok(0)
+
+    /// `output`, unless writing there would destroy an input or some other program.
+    fn expendable(&self, output: PathBuf) -> Result<PathBuf, Failure> {
+        // Comparing two files opens them, which for a FIFO is to wait.
+        let is_output =
+            |input: &PathBuf| input.is_file() && same_file::is_same_file(input, &output).unwrap_or(false);
+        let victim = if !output.is_file() {
+            return Ok(output);
+        } else if self.file.iter().any(is_output) || Language::of(&output).is_some() {
+            "the source"
+        } else if self.build.link.iter().any(is_output) {
+            "the object"
+        } else {
+            return Ok(output);
+        };
+        Err(Failure::WrongCall(format!(
+            "this would overwrite {victim} {}; give another -o",
+            output.display()
+        )))
+    }
 }
 
-fn build_as_the_course_does(pipeline: &Pipeline, file: &Path) -> Result<(), Error> {
-    let assembly = pipeline.assembly(Comments::Quoted)?;
-    let folder = Path::new("output");
-    fs::create_dir_all(folder).map_err(Error::file("make the folder", folder))?;
-    let name = folder.join(file.file_name().unwrap_or_default());
-    write_file(&name.with_extension("s"), assembly.to_string())?;
-    pipeline.link(&assembly, &name.with_extension("run"))
+fn build(pipeline: &Pipeline, executable: &Path) -> Result<(), Error> {
+    let assembly = pipeline.linkable(Comments::Omitted)?;
+    with_temporary_executable(|linked| {
+        pipeline.link(&assembly, linked).and_then(|()| copy_file(linked, executable))
+    })
+}
+
+fn build_as_the_course_does(pipeline: &Pipeline, listing: &Path, executable: &Path) -> Result<(), Error> {
+    let assembly = pipeline.linkable(Comments::Quoted)?;
+    let text = assembly.to_string();
+    with_temporary_executable(|linked| {
+        pipeline.link(&assembly, linked)?;
+        let folder = Path::new(OUTPUT_FOLDER);
+        fs::create_dir_all(folder).map_err(Error::file("make the folder", folder))?;
+        // So that both files come from one build. Not every file system has a lock to give.
+        let _lock = File::open(folder).inspect(|folder| _ = folder.lock());
+        copy_file(linked, executable)?;
+        write_file(listing, text)
+    })
+}
+
+/// Hands `work` a path to link to, which is gone afterwards even if a signal comes.
+pub fn with_temporary_executable<T>(work: impl FnOnce(&Path) -> Result<T, Error>) -> Result<T, Error> {
+    deferring_signals(|| work(&temporary_folder()?.path().join("program")))
 }

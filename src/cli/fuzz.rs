@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use rayon::prelude::*;
 
-use super::bench::{BenchFlags, announce, duration, exit_status, progress_bar};
+use super::trial::{TrialFlags, announce, duration, exit_status, progress_bar};
 use super::{Failure, Outcome, print};
 use crate::driver::{Language, OptLevel, Options, report};
 use crate::front::bird::level::{Feature, Level, Levels};
@@ -50,12 +50,12 @@ pub struct Fuzz {
     #[arg(long, conflicts_with = "time")]
     emit_only: bool,
     #[command(flatten)]
-    bench: BenchFlags,
+    trial: TrialFlags,
 }
 
 impl Fuzz {
     pub fn execute(self) -> Outcome {
-        let foreign = self.bench.foreign_compilers();
+        let foreign = self.trial.foreign_compilers();
         if foreign.len() > 1 {
             return Err(Failure::WrongCall("`hatch fuzz` takes one --dir".into()));
         }
@@ -73,7 +73,7 @@ impl Fuzz {
             is_portable,
         };
         report(format_args!("seed {}\n", supply.seed));
-        self.bench.start()?;
+        self.trial.start()?;
 
         let levels = (self.language == Language::Bird).then_some(&levels);
         if self.emit_only {
@@ -111,7 +111,7 @@ impl Fuzz {
     fn search(&self, supply: &Supply, compilers: &[Compiler], levels: Option<&Levels>) -> Outcome {
         let start = Instant::now();
         let deadline = self.time.and_then(|time| start.checked_add(time));
-        let campaign = Campaign::new(supply, compilers, self.bench.limits(), deadline);
+        let campaign = Campaign::new(supply, compilers, self.trial.limits(), deadline);
         let bar = progress_bar(self.time.is_none().then(|| self.numbers().len() as u64));
         let show = |finding: Finding| {
             let saved = finding.save(&self.out, levels);

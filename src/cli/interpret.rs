@@ -20,8 +20,7 @@ pub struct Interpret {
     /// Run each block's operations in a random order that its dependence graph allows
     #[arg(long, value_name = "N")]
     schedule_seed: Option<u64>,
-    /// The program's own arguments
-    #[arg(last = true)]
+    /// The program's own arguments; put `--` before any that starts with a dash
     args: Vec<OsString>,
     #[command(flatten)]
     source: SourceFlags,

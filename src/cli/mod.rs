@@ -1,19 +1,21 @@
 //! The `hatch` command. Results go to standard output and diagnostics to standard error; a rejected program
 //! exits 1, and a wrong call 2.
 
-mod bench;
 mod check;
 mod compile;
 mod fuzz;
 mod interpret;
+mod manual;
 mod options;
 mod parallelism;
 mod repl;
 mod run;
+mod signals;
 mod submit;
 mod test;
+mod trial;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -44,6 +46,8 @@ enum Command {
     Test(test::Test),
     Fuzz(fuzz::Fuzz),
     Submit(submit::Submit),
+    Completions(manual::Completions),
+    Man(manual::Manual),
 }
 
 pub fn main() -> ExitCode {
@@ -58,6 +62,8 @@ pub fn main() -> ExitCode {
         Some(Command::Test(command)) => command.execute(),
         Some(Command::Fuzz(command)) => command.execute(),
         Some(Command::Submit(command)) => command.execute(),
+        Some(Command::Completions(command)) => command.execute(),
+        Some(Command::Man(command)) => command.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report))
 }
@@ -101,18 +107,14 @@ impl Failure {
     }
 }
 
-/// Whether diagnostics do.
+/// Whether diagnostics do. Clap asks the same for its help.
 fn has_colour() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never
 }
 
-/// Writes a result to standard output. A reader that has had enough is no failure.
+/// Writes a result to standard output.
 fn print(result: &[u8]) -> Result<(), driver::Error> {
     let mut out = io::stdout().lock();
-    match out.write_all(result).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(driver::Error::File { verb: "write to", path: "standard output".into(), cause })
-        }
-        _ => Ok(()),
-    }
+    let written = out.write_all(result).and_then(|()| out.flush()).or_else(driver::unless_reader_left);
+    written.map_err(driver::Error::file("write to", "standard output".as_ref()))
 }

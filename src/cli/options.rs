@@ -34,7 +34,7 @@ impl SourceFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct BuildFlags {
     /// How hard to optimise
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = levels(), overrides_with = "level")]
@@ -47,7 +47,7 @@ pub struct BuildFlags {
     auto_parallel: bool,
     /// An object or library with C functions for the program's externs
     #[arg(long, value_name = "OBJECT")]
-    link: Vec<PathBuf>,
+    pub link: Vec<PathBuf>,
     /// Print the IR on standard error after each run of this pass
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = passes(OptLevel::O0, &["build", "all"]))]
     dump_after: Vec<String>,
@@ -76,9 +76,9 @@ fn passes(lowest: OptLevel, others: &[&'static str]) -> PossibleValuesParser {
 }
 
 impl BuildFlags {
-    pub fn options(self) -> Options {
+    pub fn options(&self) -> Options {
         let BuildFlags { level, assembler, auto_parallel, link, dump_after, skip_pass, verify, timings } =
-            self;
+            self.clone();
         let forking = if auto_parallel { Forking::WhereItPays } else { Forking::Never };
         Options {
             level,

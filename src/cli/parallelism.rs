@@ -26,8 +26,8 @@ pub struct Parallelism {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
-    /// The program's own arguments
-    #[arg(last = true, requires = "run")]
+    /// The program's own arguments; put `--` before any that starts with a dash
+    #[arg(requires = "run")]
     args: Vec<OsString>,
     #[command(flatten)]
     source: SourceFlags,
@@ -52,7 +52,7 @@ impl Parallelism {
             |id: FuncId, calls, measure| Row { name: &program.tables.functions[id].symbol, calls, measure };
 
         let (status, rows, whole): (u8, Vec<Row>, Measure) = if self.run {
-            checked.check_externs(&[]).map_err(&rejected)?;
+            checked.check_externs_in(&program, &[]).map_err(&rejected)?;
             let (status, tally) = with_host(&self.args, &mut io::stderr(), |host| {
                 schedule::run(&program, &dags, None, &source, host)
             })?;

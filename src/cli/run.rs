@@ -6,17 +6,17 @@ use std::process::{Command, ExitStatus};
 
 use clap::Args;
 
+use super::compile::with_temporary_executable;
 use super::options::{BuildFlags, SourceFlags};
 use super::{Failure, Outcome};
-use crate::driver::{self, Error};
+use crate::driver::{Comments, Error, Pipeline};
 
 /// Compile a program to a temporary place and run it
 #[derive(Args)]
 pub struct Run {
     /// The program
     file: PathBuf,
-    /// The program's own arguments
-    #[arg(last = true)]
+    /// The program's own arguments; put `--` before any that starts with a dash
     args: Vec<OsString>,
     #[command(flatten)]
     source: SourceFlags,
@@ -27,14 +27,15 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Outcome {
         let (source, language) = self.source.read(&self.file)?;
-        let folder = driver::temporary_folder()?;
-        let executable = folder.path().join("program");
-        driver::build(&source, language, &self.build.options(), &executable)
-            .map_err(Failure::of(&source, self.source.error_format))?;
-        let child = Command::new(&executable).args(self.args).spawn();
-        // A running program needs no file, and this way an interrupt leaves none behind.
-        drop(folder);
-        Ok(status_of(child.and_then(|mut child| child.wait()).map_err(Error::file("run", &executable))?))
+        let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
+        let rejected = Failure::of(&source, self.source.error_format);
+        let assembly = pipeline.linkable(Comments::Omitted).map_err(rejected)?;
+        // A program needs no file once it is running.
+        let mut child = with_temporary_executable(|executable| {
+            pipeline.link(&assembly, executable)?;
+            Command::new(executable).args(&self.args).spawn().map_err(Error::file("run", executable))
+        })?;
+        Ok(status_of(child.wait().map_err(Error::file("run", &self.file))?))
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::Args;
 use rayon::prelude::*;
 
-use super::bench::{BenchFlags, announce, exit_status, progress_bar};
 use super::options::BuildFlags;
+use super::trial::{TrialFlags, announce, exit_status, progress_bar};
 use super::{Failure, Outcome, print};
 use crate::driver::report;
 use crate::front::bird::level::Levels;
@@ -37,16 +37,16 @@ pub struct Test {
     #[arg(long, conflicts_with = "against")]
     interpret: bool,
     #[command(flatten)]
-    bench: BenchFlags,
+    trial: TrialFlags,
     #[command(flatten)]
     build: BuildFlags,
 }
 
 impl Test {
     pub fn execute(self) -> Outcome {
-        self.bench.start()?;
+        self.trial.start()?;
         let (tests, has_bad_blessing) = self.prepare()?;
-        let mut compilers = self.bench.foreign_compilers();
+        let mut compilers = self.trial.foreign_compilers();
         if compilers.is_empty() {
             compilers.push(if self.interpret {
                 Compiler::Interpreter
@@ -56,7 +56,7 @@ impl Test {
         }
 
         let bar = progress_bar(Some((tests.len() * compilers.len()) as u64));
-        let sheets = suite::run(&tests, &compilers, &self.bench.limits(), |compiler, mark| {
+        let sheets = suite::run(&tests, &compilers, &self.trial.limits(), |compiler, mark| {
             if let Err(failure) = &mark.verdict {
                 let owner = if compilers.len() > 1 { format!("{compiler}: ") } else { String::new() };
                 announce(&bar, &format!("{owner}{}: {failure}", mark.test.name()));
@@ -87,7 +87,7 @@ impl Test {
             _ => {}
         }
 
-        let limits = self.bench.limits();
+        let limits = self.trial.limits();
         let completed: Vec<bool> = tests.par_iter_mut().map(|test| test.complete(&limits)).collect();
         let mut has_bad_blessing = false;
         for (test, _) in tests.iter().zip(completed).filter(|&(_, is_completed)| is_completed && self.bless) {

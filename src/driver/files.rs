@@ -1,7 +1,7 @@
-//! Reading sources and writing results.
+//! Reading sources and writing results. A file that is written holds either all that it did, or all the result.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use tempfile::TempDir;
@@ -23,7 +23,30 @@ pub fn read_source(path: &Path) -> Result<Source, Error> {
 }
 
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    fs::write(path, contents).map_err(Error::file("write", path))
+    replace(path, |draft| fs::write(draft, contents)).map_err(Error::file("write", path))
+}
+
+/// With its permissions.
+pub fn copy_file(original: &Path, path: &Path) -> Result<(), Error> {
+    replace(path, |draft| fs::copy(original, draft).map(drop)).map_err(Error::file("write", path))
+}
+
+fn replace(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    let old = path.symlink_metadata().ok();
+    // Renaming would destroy a device, a pipe or a link, and would get round a file's protection.
+    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+        return write(path).or_else(unless_reader_left);
+    }
+    let folder = path.parent().unwrap_or(path);
+    let draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?.into_temp_path();
+    old.map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
+    write(&draft)?;
+    Ok(draft.persist(path)?)
+}
+
+/// For `or_else`: a reader that has had enough is no failure.
+pub fn unless_reader_left(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }
 
 /// A new folder, which goes when it is dropped.

@@ -39,8 +39,13 @@ impl Language {
         .map_err(Error::Rejected)
     }
 
-    pub fn has_externs(self) -> bool {
-        self == Language::Kaleidoscope
+    /// Whether a look at its last line is enough to tell that a text is unfinished.
+    pub fn ends_midway(self, line: &str) -> bool {
+        match self {
+            Language::Bird => bird::ends_midway(line),
+            Language::Kaleidoscope => kaleidoscope::ends_midway(line),
+            Language::MiniJava => false,
+        }
     }
 
     /// Checks only what the language's course does: of MiniJava+, the syntax and the types.
@@ -70,9 +75,14 @@ impl Checked {
 
     /// Rejects a program that calls a C function which neither libm nor `objects` define.
     pub fn check_externs(&self, objects: &[PathBuf]) -> Result<(), Error> {
+        let Checked::Kaleidoscope(_) = self else { return Ok(()) };
+        self.check_externs_in(&self.lower(), objects)
+    }
+
+    /// The same, given what the program lowers to.
+    pub fn check_externs_in(&self, lowered: &anf::Program, objects: &[PathBuf]) -> Result<(), Error> {
         let Checked::Kaleidoscope(program) = self else { return Ok(()) };
-        kaleidoscope::check_externs(program, &self.lower(), &externs::library(objects)?)
-            .map_err(Error::Rejected)
+        kaleidoscope::check_externs(program, lowered, &externs::library(objects)?).map_err(Error::Rejected)
     }
 
     /// Gives the exit status. The program has passed [`Checked::check_externs`] with no objects.

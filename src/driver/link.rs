@@ -8,10 +8,25 @@ use super::{Error, temporary_folder, write_file};
 use crate::backend::{Assembly, object_file};
 use crate::runtime::abi::{CALL_C, CALL_LIBM};
 
-/// Empty where compiled programs cannot run.
-pub const RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/standalone.o"));
-/// The runtime of a program that is linked with libc.
-pub const HOSTED_RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/hosted.o"));
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Runtime {
+    /// The object to link assembly with; needs -o and no program
+    #[value(name = "runtime")]
+    Standalone,
+    /// The same for assembly that calls C, which `cc -no-pie` links
+    #[value(name = "hosted-runtime")]
+    Hosted,
+}
+
+impl Runtime {
+    pub fn object(self) -> Result<&'static [u8], Error> {
+        let object: &[u8] = match self {
+            Runtime::Standalone => include_bytes!(concat!(env!("OUT_DIR"), "/standalone.o")),
+            Runtime::Hosted => include_bytes!(concat!(env!("OUT_DIR"), "/hosted.o")),
+        };
+        if object.is_empty() { Err(Error::NoBackEnd) } else { Ok(object) }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Assembler {
@@ -20,20 +35,21 @@ pub enum Assembler {
     Nasm,
 }
 
+/// The linker writes `executable` in place, and removes it on failure.
 pub fn link(
     assembly: &Assembly,
     assembler: Assembler,
     objects: &[PathBuf],
     executable: &Path,
 ) -> Result<(), Error> {
-    if RUNTIME_OBJECT.is_empty() {
-        return Err(Error::NoBackEnd);
-    }
     let executable = absolute(executable).map_err(Error::file("write", executable))?;
     let folder = temporary_folder()?;
     let folder = folder.path();
     let needs_c = !objects.is_empty() || assembly.labels.has(CALL_C);
-    write_file(&folder.join("runtime.o"), if needs_c { HOSTED_RUNTIME_OBJECT } else { RUNTIME_OBJECT })?;
+    write_file(
+        &folder.join("runtime.o"),
+        if needs_c { Runtime::Hosted } else { Runtime::Standalone }.object()?,
+    )?;
     let here = std::env::current_dir().unwrap_or_default();
     match assembler {
         Assembler::Builtin => {

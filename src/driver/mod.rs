@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use error::Error;
-pub use files::{LARGEST_SOURCE, read_source, temporary_folder, write_file};
+pub use files::{LARGEST_SOURCE, copy_file, read_source, temporary_folder, unless_reader_left, write_file};
 pub use language::{Checked, Language};
-pub use link::{Assembler, HOSTED_RUNTIME_OBJECT, RUNTIME_OBJECT, link};
+pub use link::{Assembler, Runtime, link};
 pub use narrow::Only;
 pub use parallelism::dependences;
 pub use session::Session;
@@ -51,15 +51,23 @@ pub struct Options {
 }
 
 /// A stage whose result can be printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
+    /// The syntax tree
     Ast,
+    /// A-normal form
     Anf,
+    /// The SSA form, after the passes
     Ir,
+    /// NASM assembly
     Asm,
+    /// The dependence graphs, for Graphviz
     Dag,
+    /// The control-flow graphs of the IR, for Graphviz
     Cfg,
+    /// The interference graphs in their registers' colours, for Graphviz
     Interference,
+    /// The stage explorer: one page with every stage, pass and graph
     Html,
 }
 
@@ -76,8 +84,11 @@ impl Pipeline<'_> {
     }
 
     pub fn anf(&self) -> Result<crate::anf::Program, Error> {
-        let checked = self.checked()?;
-        Ok(self.timed("lower", || checked.lower()))
+        Ok(self.lower(&self.checked()?))
+    }
+
+    fn lower(&self, checked: &Checked) -> crate::anf::Program {
+        self.timed("lower", || checked.lower())
     }
 
     pub fn ir(&self) -> Result<ir::Program, Error> {
@@ -112,6 +123,17 @@ impl Pipeline<'_> {
         self.generate(&self.ir()?, comments)
     }
 
+    /// The assembly, if every C function that the program calls is there to be linked.
+    pub fn linkable(&self, comments: Comments) -> Result<Assembly, Error> {
+        let checked = self.checked()?;
+        let anf = self.lower(&checked);
+        checked.check_externs_in(&anf, &self.options.objects)?;
+        drop(checked);
+        let program = self.optimise(&anf)?;
+        drop(anf);
+        self.generate(&program, comments)
+    }
+
     fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
         let program = Self::fitting(program)?;
         Ok(self.timed("generate", || backend::generate(program, self.source, comments)))
@@ -128,9 +150,6 @@ impl Pipeline<'_> {
 
     pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
         let Options { assembler, objects, .. } = self.options;
-        if self.language.has_externs() {
-            self.language.check(self.source)?.check_externs(objects)?;
-        }
         self.timed("link", || link(assembly, *assembler, objects, executable))
     }
 
@@ -199,7 +218,7 @@ impl Pipeline<'_> {
 /// Compiles and links `source`.
 pub fn build(source: &Source, language: Language, options: &Options, executable: &Path) -> Result<(), Error> {
     let pipeline = Pipeline { source, language, options };
-    pipeline.link(&pipeline.assembly(Comments::Omitted)?, executable)
+    pipeline.link(&pipeline.linkable(Comments::Omitted)?, executable)
 }
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.

@@ -7,10 +7,14 @@ use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, termcolor::Buffer};
 use serde_json::json;
 
+use super::limits::MOST_DIAGNOSTICS;
 use crate::anf::{Position, Source, Span};
 
 /// Longer lines are not quoted: nobody could read them, and each mistake would repeat the whole line.
 const LONGEST_QUOTED_LINE: usize = 400;
+/// A label over more lines than this marks only where it starts.
+const MOST_LABELLED_LINES: u32 = 100;
+const MOST_RELATED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -63,7 +67,9 @@ impl Diagnostic {
     }
 
     pub fn also(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
-        self.related.push(Label { span, text: label.into() });
+        if self.related.len() < MOST_RELATED {
+            self.related.push(Label { span, text: label.into() });
+        }
         self
     }
 
@@ -87,21 +93,31 @@ pub enum ErrorFormat {
 
 /// The text to show for `diagnostics`. Only the human format has colour.
 pub fn render(diagnostics: &[Diagnostic], source: &Source, format: ErrorFormat, colour: bool) -> String {
+    let (shown, rest) = diagnostics.split_at(diagnostics.len().min(MOST_DIAGNOSTICS));
+    let apology = rest.first().map(|next| {
+        let headline = format!("There are more than {MOST_DIAGNOSTICS} messages; the rest are not shown.");
+        Diagnostic {
+            is_warning: next.is_warning,
+            ..Diagnostic::new(headline, next.primary.span, "the next is here")
+        }
+    });
     let render_one = |diagnostic| match format {
         ErrorFormat::Human => human(diagnostic, source, colour).unwrap_or_else(|| short(diagnostic, source)),
         ErrorFormat::Short => short(diagnostic, source),
         ErrorFormat::Json => json(diagnostic, source),
         ErrorFormat::Course => course(diagnostic, source),
     };
-    diagnostics.iter().map(render_one).collect()
+    shown.iter().chain(&apology).map(render_one).collect()
 }
 
 /// `None` if the source cannot be quoted.
 fn human(diagnostic: &Diagnostic, source: &Source, colour: bool) -> Option<String> {
-    let label = |style, label: &Label| {
-        let line = source.line_range(source.position(label.span.start).line)?;
-        (line.len() <= LONGEST_QUOTED_LINE)
-            .then(|| codespan::Label::new(style, (), label.span.range()).with_message(&label.text))
+    let label = |style, &Label { span, ref text }| {
+        let (first, last) = (source.position(span.start).line, source.position(span.end).line);
+        quotable_line(source, first)?;
+        let is_tall = last - first >= MOST_LABELLED_LINES;
+        let span = if is_tall { Span { end: span.start, ..span } } else { span };
+        Some(codespan::Label::new(style, (), span.range()).with_message(text))
     };
     let severity =
         if diagnostic.is_warning { codespan::Severity::Warning } else { codespan::Severity::Error };
@@ -115,6 +131,10 @@ fn human(diagnostic: &Diagnostic, source: &Source, colour: bool) -> Option<Strin
     let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };
     term::emit_to_write_style(&mut buffer, &term::Config::default(), &OneFile(source), &report).ok()?;
     String::from_utf8(buffer.into_inner()).ok()
+}
+
+fn quotable_line(source: &Source, line: u32) -> Option<Range<usize>> {
+    source.line_range(line).filter(|range| range.len() <= LONGEST_QUOTED_LINE)
 }
 
 fn short(diagnostic: &Diagnostic, source: &Source) -> String {
@@ -172,6 +192,6 @@ impl<'a> Files<'a> for OneFile<'a> {
     }
 
     fn line_range(&'a self, (): (), index: usize) -> Result<Range<usize>, Error> {
-        self.0.line_range(index as u32 + 1).ok_or(Error::FileMissing)
+        quotable_line(self.0, index as u32 + 1).ok_or(Error::FileMissing)
     }
 }

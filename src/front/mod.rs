@@ -3,6 +3,7 @@
 pub mod bird;
 mod diagnostic;
 pub mod kaleidoscope;
+pub mod limits;
 pub mod minijava;
 mod outline;
 mod wording;

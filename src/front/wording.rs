@@ -3,10 +3,12 @@
 use smol_str::SmolStr;
 
 use super::Diagnostic;
+use super::limits::LONGEST_NAME;
 use crate::anf::Span;
 
-/// A suggestion looks at every name in scope, so only this many mistakes get one.
+/// A suggestion is a search, so only this many mistakes get one, from among this many names.
 const MOST_SUGGESTIONS: usize = 50;
+const MOST_CANDIDATES: usize = 10_000;
 
 /// The candidate that `name` is most likely a slip for: one in three characters may be wrong.
 pub fn similar_name<'a>(
@@ -19,6 +21,7 @@ pub fn similar_name<'a>(
     }
     let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
     candidates
+        .take(MOST_CANDIDATES)
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
         .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= tolerance)
@@ -32,6 +35,18 @@ pub fn did_you_mean(similar: Option<SmolStr>) -> Option<String> {
 
 pub fn duplicate(headline: String, again: Span, first: Span) -> Diagnostic {
     Diagnostic::new(headline, again, "and again here").also(first, "first here")
+}
+
+pub fn long_name(at: Span) -> Diagnostic {
+    Diagnostic::new(format!("A name may have at most {LONGEST_NAME} characters."), at, "this one has more")
+}
+
+/// A token's text, as a message quotes it.
+pub fn abridged(text: &str) -> String {
+    match text.char_indices().nth(100) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
 }
 
 /// Names the characters that pass for others. `hint` is what `language` has to say about this one.

@@ -1,13 +1,15 @@
 //! Annotated programs: a test is one file, whose comments say what it is given and what it must do.
 //!
-//! An annotation is a comment on a line of its own: `(* key: text *)` in Bird, `// key: text` in MiniJava,
-//! `# key: text` in Kaleidoscope. Any other comment is only a comment.
+//! An annotation is a comment on a line with no code: `(* key: text *)` in Bird, `// key: text` in MiniJava,
+//! `# key: text` in Kaleidoscope. Any other comment, and all that is inside one, is only a comment.
 
 use std::fmt;
 
 use super::run::Given;
+use crate::anf::{Source, Span};
 use crate::driver::Language;
 use crate::front::bird::level::Levels;
+use crate::front::{bird, minijava};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommentSyntax {
@@ -44,9 +46,15 @@ pub struct BadAnnotation {
 impl Case {
     pub fn read(text: &str, syntax: CommentSyntax) -> Result<Case, BadAnnotation> {
         let mut case = Case::default();
-        for (line, number) in text.lines().zip(1..) {
-            let Some(comment) = syntax.comment(line.trim()) else { continue };
-            case.annotate(comment).ok_or_else(|| BadAnnotation { line: number, comment: comment.into() })?;
+        let (source, blocks) = (Source::new("", text), syntax.blocks(text));
+        for (range, line) in (1..).map_while(|line| source.line_range(line)).zip(1..) {
+            let earlier = &blocks[..blocks.partition_point(|block| block.range().start < range.start)];
+            if earlier.last().is_some_and(|block| block.range().contains(&range.start)) {
+                continue;
+            }
+            for comment in syntax.comments(text[range].trim()) {
+                case.annotate(comment).ok_or_else(|| BadAnnotation { line, comment: comment.into() })?;
+            }
         }
         Ok(case)
     }
@@ -130,13 +138,29 @@ impl CommentSyntax {
         is_safe.then(|| format!("{open} {text}{close}\n"))
     }
 
-    fn comment(self, line: &str) -> Option<&str> {
-        let inside = match self {
-            CommentSyntax::Bird => line.strip_prefix("(*")?.strip_suffix("*)")?,
-            CommentSyntax::MiniJava => line.strip_prefix("//")?,
-            CommentSyntax::Kaleidoscope => line.strip_prefix('#')?,
+    /// The comments that might span lines. One that is never closed is not among them, so a test of that mistake
+    /// can say so below it.
+    fn blocks(self, text: &str) -> Vec<Span> {
+        match self {
+            CommentSyntax::Bird => bird::comments(text).0,
+            CommentSyntax::MiniJava => minijava::comments(text),
+            CommentSyntax::Kaleidoscope => Vec::new(),
+        }
+    }
+
+    /// What the comments of `line` say, if it has nothing else.
+    fn comments(self, line: &str) -> Vec<&str> {
+        let insides = match self {
+            CommentSyntax::Bird => {
+                let (comments, has_code) = bird::comments(line);
+                let inside =
+                    |span: &Span| &line[span.range().start + "(*".len()..span.range().end - "*)".len()];
+                comments.iter().filter(|_| !has_code).map(inside).collect()
+            }
+            CommentSyntax::MiniJava => Vec::from_iter(line.strip_prefix("//")),
+            CommentSyntax::Kaleidoscope => Vec::from_iter(line.strip_prefix('#')),
         };
-        Some(inside.trim())
+        insides.into_iter().map(str::trim).collect()
     }
 }
 
@@ -160,6 +184,16 @@ mod tests {
         assert_eq!((&case.out[..], case.exit), (&[" a: b".to_owned()][..], 3));
         assert_eq!(Case::read("// out:  a: b\n// exit: 3", CommentSyntax::MiniJava).as_ref(), Ok(&case));
         assert_eq!(Case::read("# out:  a: b\n  # exit: 3", CommentSyntax::Kaleidoscope), Ok(case));
+    }
+
+    #[test]
+    fn comments_are_found_as_the_language_finds_them() {
+        assert_eq!(bird("(* out: 1 *) (* out: (* 2 *) *)\r(* out: 3 *)").out, ["1", "(* 2 *)", "3"]);
+        assert_eq!(bird("(* once:\n(* out: 1 *)\n*)\n(* (* out: 2 *) *)\n(* out: 3 *)").out, ["3"]);
+        assert_eq!(bird("(* out: 1 *) 5 (* five *)"), Case::default());
+        assert_eq!(bird("1 (* never closed\n(* error: Expected *)").errors, ["Expected"]);
+        let java = "f(\"/*\");\n// out: 1\n/*\n// out: 2\n*/";
+        assert_eq!(Case::read(java, CommentSyntax::MiniJava).unwrap().out, ["1"]);
     }
 
     #[test]

@@ -2,14 +2,14 @@
 //! with no prompts.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use rustyline::DefaultEditor;
 use rustyline::config::{Behavior, Config};
 use rustyline::error::ReadlineError;
 
-use crate::driver::{LARGEST_SOURCE, report};
+use super::piped::Piped;
 
 pub enum Line {
     /// Without its ending.
@@ -21,6 +21,7 @@ pub enum Line {
 pub struct Lines {
     editor: Option<DefaultEditor>,
     history_file: Option<PathBuf>,
+    piped: Piped,
     /// Those that were pasted or recalled together with an earlier one, or were read to look ahead.
     waiting: VecDeque<String>,
 }
@@ -35,7 +36,7 @@ impl Lines {
         if let (Some(editor), Some(file)) = (&mut editor, &history_file) {
             _ = editor.load_history(file);
         }
-        Lines { editor, history_file, waiting: VecDeque::new() }
+        Lines { editor, history_file, piped: Piped::new(), waiting: VecDeque::new() }
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -52,7 +53,7 @@ impl Lines {
                     return Line::Interrupted;
                 }
                 Some(Err(_)) => {}
-                None => self.waiting.extend(piped_line()),
+                None => self.waiting.extend(self.piped.lines()),
             }
         }
         self.waiting.pop_front().map_or(Line::End, Line::Text)
@@ -62,7 +63,7 @@ impl Lines {
     pub fn find_ahead<T>(&mut self, verdict: impl Fn(&str) -> Option<T>) -> Option<T> {
         for position in 0.. {
             if position == self.waiting.len() && self.editor.is_none() {
-                self.waiting.extend(piped_line());
+                self.waiting.extend(self.piped.lines());
             }
             if let found @ Some(_) = verdict(self.waiting.get(position)?) {
                 return found;
@@ -85,16 +86,4 @@ impl Lines {
             _ = editor.append_history(file);
         }
     }
-}
-
-/// Decoded as a source file is. A line that is longer than any may be ends the input.
-fn piped_line() -> Option<String> {
-    let mut bytes = Vec::new();
-    let length = io::stdin().lock().take(LARGEST_SOURCE + 1).read_until(b'\n', &mut bytes).ok()?;
-    if length as u64 > LARGEST_SOURCE {
-        report(format_args!("error: a line is longer than the limit of {} MiB\n", LARGEST_SOURCE >> 20));
-        return None;
-    }
-    let line = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0;
-    (length > 0).then(|| line.trim_end_matches(['\r', '\n']).into())
 }

@@ -2,6 +2,7 @@
 //! `docs/repl.md` is its manual.
 
 mod lines;
+mod piped;
 mod streams;
 
 use std::io::{self, BufReader};
@@ -13,8 +14,13 @@ use self::lines::{Line, Lines};
 use self::streams::{Interrupt, InterruptibleClock, Output, Typed};
 use super::{Failure, Outcome, has_colour};
 use crate::anf::Source;
-use crate::driver::{self, Language, Session, Stage, report};
+use crate::driver::{self, LARGEST_SOURCE, Language, Session, Stage, report};
 use crate::interp::{Host, Limits};
+
+/// An entry is parsed again at each line that might end it. This many bytes of that take a few seconds.
+const MOST_REREAD: usize = 128 << 20;
+/// Until an entry is this long, it is parsed at every line, so that a mistake is reported at once.
+const LONG_ENTRY: usize = 4 << 10;
 
 const HELP: &str = "\
 :anf [WHAT]   show WHAT in A-normal form
@@ -73,7 +79,7 @@ impl Conversation {
         if self.lines.is_terminal() {
             report(format_args!("Hatch {}. Type :help for help.\n", env!("CARGO_PKG_VERSION")));
         }
-        while let Some(entry) = self.read_entry() {
+        while let Some(entry) = self.read_entry()? {
             self.lines.remember(&entry);
             self.interrupt.clear();
             match command(&entry) {
@@ -97,19 +103,29 @@ impl Conversation {
     }
 
     /// `None` at the end of the input.
-    fn read_entry(&mut self) -> Option<String> {
-        let mut entry = String::new();
+    fn read_entry(&mut self) -> Result<Option<String>, Failure> {
+        let (mut entry, mut reread) = (String::new(), 0);
         loop {
-            match self.lines.next(self.prompts[usize::from(!entry.is_empty())]) {
-                Line::Text(line) => entry.extend([&line, "\n"]),
+            let line = match self.lines.next(self.prompts[usize::from(!entry.is_empty())]) {
+                Line::Text(line) => line,
                 Line::Interrupted => {
-                    entry.clear();
+                    (entry, reread) = (String::new(), 0);
                     continue;
                 }
-                Line::End => return (!entry.is_empty()).then_some(entry),
+                Line::End => return Ok((!entry.is_empty()).then_some(entry)),
+            };
+            let is_long = entry.len() > LONG_ENTRY;
+            entry.extend([&line, "\n"]);
+            if reread > MOST_REREAD || entry.len() as u64 > LARGEST_SOURCE + 1 {
+                let problem = "error: the entry is too long to read line by line; :load it from a file\n";
+                return Err(Failure::Rejected(problem.into()));
             }
+            if is_long && self.language.ends_midway(&line) {
+                continue;
+            }
+            reread += entry.len();
             if command(&entry).is_some() || !self.session.is_unfinished(&entry) && !self.goes_on(&entry) {
-                return Some(entry);
+                return Ok(Some(entry));
             }
         }
     }

@@ -168,7 +168,9 @@ impl Program {
 
     /// Likewise, from the function with this number on.
     pub fn defs_from(&self, first: usize) -> impl Iterator<Item = (FunctionId, &Name)> {
-        self.functions.iter().skip(first).filter_map(|(id, function)| Some((id, function.name.as_ref()?)))
+        let ids =
+            (first as u32..self.functions.len() as u32).map(|number| FunctionId::from_raw(number.into()));
+        ids.filter_map(|id| Some((id, self.functions[id].name.as_ref()?)))
     }
 
     /// The `def` that `expr` names, if it is the name of one.

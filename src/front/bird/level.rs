@@ -9,6 +9,7 @@ use super::ast::{Binary, Expr, Syntax, Unary};
 use super::parser;
 use crate::anf::{Source, Span};
 use crate::front::Diagnostic;
+use crate::front::limits::Findings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Level {
@@ -162,7 +163,8 @@ pub fn beyond(levels: &Levels, source: &Source) -> Vec<Diagnostic> {
     let exprs = program.exprs.iter().filter_map(|(id, expr)| Some((need(expr)?, program.spans[id])));
 
     let features = levels.features();
-    let mut lacking = Vec::from_iter(defs.chain(exprs).filter(|((feature, _), _)| !features.has(*feature)));
+    let lacking = defs.chain(exprs).filter(|((feature, _), _)| !features.has(*feature));
+    let mut lacking = Vec::from(Findings::from_iter(lacking));
     lacking.sort_by_key(|(_, span)| span.start);
     lacking.into_iter().map(|((feature, syntax), at)| lack(levels, feature, &syntax, at)).collect()
 }

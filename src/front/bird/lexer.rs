@@ -7,6 +7,7 @@ use crate::anf::Span;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"\p{White_Space}+")]
+#[logos(extras = Vec<Span>)]
 pub enum Token {
     #[regex("[0-9]+")]
     Integer,
@@ -156,6 +157,22 @@ pub fn tokens(text: &str, start: usize) -> Vec<(Token, Span)> {
     tokens
 }
 
+/// The outermost comments of `text` that are closed, and whether it has anything else.
+pub fn comments(text: &str) -> (Vec<Span>, bool) {
+    let mut lexer = Token::lexer(text);
+    let has_code = lexer.by_ref().count() > 0;
+    (lexer.extras, has_code)
+}
+
+/// Whether no program can end with `line`, whatever came before.
+pub fn ends_midway(line: &str) -> bool {
+    use Token::*;
+    let last = Token::lexer(line).last();
+    // The line may close a comment that an earlier one opened.
+    !line.contains("*)")
+        && matches!(last, None | Some(Ok(In | Then | Else | Operator(_) | Comma | Arrow | OpenParen)))
+}
+
 fn skip_comment(lexer: &mut Lexer<Token>) -> Filter<()> {
     let rest = lexer.remainder().as_bytes();
     let (mut depth, mut length) = (1, 0);
@@ -167,5 +184,9 @@ fn skip_comment(lexer: &mut Lexer<Token>) -> Filter<()> {
         };
     }
     lexer.bump(length);
-    if depth == 0 { Filter::Skip } else { Filter::Emit(()) }
+    if depth > 0 {
+        return Filter::Emit(());
+    }
+    lexer.extras.push(lexer.span().into());
+    Filter::Skip
 }

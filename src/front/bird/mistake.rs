@@ -7,7 +7,8 @@ use super::ast::Name;
 use super::lexer::Token;
 use crate::anf::Span;
 use crate::front::Diagnostic;
-use crate::front::wording::{did_you_mean, duplicate, stray_character};
+use crate::front::limits::MOST_MEMBERS;
+use crate::front::wording::{abridged, did_you_mean, duplicate, long_name, stray_character};
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 
 #[derive(Debug)]
@@ -42,7 +43,13 @@ pub enum Mistake {
     TooDeep {
         at: Span,
     },
+    LongName {
+        at: Span,
+    },
 
+    TooManyCaptures {
+        at: Span,
+    },
     IntegerOutOfRange {
         at: Span,
     },
@@ -141,6 +148,13 @@ impl From<Mistake> for Diagnostic {
                 Diagnostic::new(headline, at, "the limit is reached here")
                     .hint(Some("move part of the expression into a `def`"))
             }
+            Mistake::LongName { at } => long_name(at),
+            Mistake::TooManyCaptures { at } => {
+                let headline =
+                    format!("The program's `fun`s capture more than {MOST_MEMBERS} variables in all.");
+                Diagnostic::new(headline, at, "the limit is reached here")
+                    .hint(Some("a `fun` captures what those inside it do; pass a tuple instead"))
+            }
             Mistake::IntegerOutOfRange { at } => {
                 Diagnostic::new("Integer literal out of range.", at, "this does not fit in 63 bits")
                     .hint(Some(format!("integers run from {MIN_INTEGER} to {MAX_INTEGER}")))
@@ -177,7 +191,7 @@ fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -
     let description = wanted.description();
     let headline = match found {
         Token::EndOfFile => format!("Expected {description}, but the program ends."),
-        _ => format!("Expected {description}, but found `{}`.", spelling.text),
+        _ => format!("Expected {description}, but found `{}`.", abridged(&spelling.text)),
     };
     let is_word = spelling.text.starts_with(|first: char| first.is_ascii_alphabetic());
     let hint = match (wanted, found) {

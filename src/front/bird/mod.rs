@@ -12,17 +12,16 @@ mod parser;
 mod resolve;
 mod unused;
 
+pub use super::limits::NESTING_LIMIT;
 pub use ast::Program;
 pub use entry::{Action, Added, Entries};
+pub use lexer::{comments, ends_midway};
 pub use lower::{lower, lower_def, lower_expression};
 pub use unused::unused_variables;
 
 use self::mistake::Mistake;
 use super::Diagnostic;
 use crate::anf::Source;
-
-/// How deeply expressions may nest. Each `let` of a sequence and each term of a sum is a level.
-pub const NESTING_LIMIT: u32 = 100_000;
 
 /// The program in `source`, or all of its mistakes in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {

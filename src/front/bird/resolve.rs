@@ -11,6 +11,7 @@ use super::NESTING_LIMIT;
 use super::ast::{BindingId, Capture, Expr, ExprId, FunctionId, Meaning, Name, Program, Slot, Syntax};
 use super::mistake::Mistake;
 use crate::anf::Span;
+use crate::front::limits::{Findings, MOST_MEMBERS};
 use crate::front::wording::similar_name;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 use crate::with_room_to_recurse;
@@ -30,14 +31,15 @@ pub fn resolve(program: &mut Program, first: usize, earlier: &Names) -> Vec<Mist
         frames: Vec::new(),
         depth: 0,
         is_too_deep: false,
+        capture_count: 0,
         meanings,
         captures,
-        mistakes: Vec::new(),
+        mistakes: Findings::default(),
     };
     resolver.program(first);
     let Resolver { meanings, captures, mistakes, .. } = resolver;
     (program.meanings, program.captures) = (meanings, captures);
-    mistakes
+    mistakes.into()
 }
 
 struct Resolver<'a> {
@@ -50,9 +52,10 @@ struct Resolver<'a> {
     frames: Vec<Frame>,
     depth: u32,
     is_too_deep: bool,
+    capture_count: usize,
     meanings: ArenaMap<ExprId, Meaning>,
     captures: ArenaMap<FunctionId, Vec<Capture>>,
-    mistakes: Vec<Mistake>,
+    mistakes: Findings<Mistake>,
 }
 
 #[derive(Clone, Copy)]
@@ -162,8 +165,13 @@ impl<'a> Resolver<'a> {
     fn value_name(&mut self, id: ExprId, name: Name) {
         let defs_are_values = self.program.syntax == Syntax::Curried;
         if let Some(&variable) = self.scope.get(name.text.as_str()).and_then(|shadowed| shadowed.last()) {
-            let slot = self.reach(variable);
-            self.meanings.insert(id, Meaning::Variable(variable.binding, slot));
+            if self.capture_count <= MOST_MEMBERS {
+                let slot = self.reach(variable);
+                self.meanings.insert(id, Meaning::Variable(variable.binding, slot));
+                if self.capture_count > MOST_MEMBERS {
+                    self.mistakes.push(Mistake::TooManyCaptures { at: name.span });
+                }
+            }
             return;
         }
         match self.global(&name.text) {
@@ -223,6 +231,7 @@ impl<'a> Resolver<'a> {
             let from = std::mem::replace(&mut slot, Slot::Captured(frame.captures.len() as u32));
             frame.captures.push(Capture { binding, from });
             frame.captured.insert(binding, slot);
+            self.capture_count += 1;
         }
         slot
     }

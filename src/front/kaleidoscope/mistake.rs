@@ -7,12 +7,15 @@ use super::lexer::Token;
 use super::operators::{PRECEDENCES, symbol_of};
 use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
 use crate::anf::Span;
-use crate::front::wording::{did_you_mean, duplicate, stray_character};
+use crate::front::wording::{abridged, did_you_mean, duplicate, long_name, stray_character};
 use crate::front::{Diagnostic, Name};
 
 #[derive(Debug)]
 pub enum Mistake {
     Stray(Name),
+    LongName {
+        at: Span,
+    },
     MalformedNumber {
         at: Span,
     },
@@ -89,6 +92,7 @@ impl From<Mistake> for Diagnostic {
             Mistake::Stray(Name { text, span }) => {
                 stray_character(text.chars().next().unwrap_or_default(), span, "Kaleidoscope", None)
             }
+            Mistake::LongName { at } => long_name(at),
             Mistake::MalformedNumber { at } => {
                 Diagnostic::new("malformed number", at, "a number has digits, and at most one `.`")
             }
@@ -176,7 +180,7 @@ fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -
     let label = format!("expected {}", wanted.description());
     let headline = match found {
         Token::EndOfFile => format!("{label}, but the program ends"),
-        _ => format!("{label}, but found `{}`", spelling.text),
+        _ => format!("{label}, but found `{}`", abridged(&spelling.text)),
     };
     let hint = match (wanted, found) {
         (_, Token::Operator('_')) => Some("a name has only letters and digits"),

@@ -15,6 +15,7 @@ mod resolve;
 
 use rustc_hash::FxHashSet;
 
+pub use super::limits::NESTING_LIMIT;
 pub use ast::Program;
 pub use externs::{Library, check_externs};
 pub use lower::{Callees, lower, lower_expression, lower_function};
@@ -25,9 +26,6 @@ use self::mistake::Mistake;
 use self::parser::Parser;
 use super::Diagnostic;
 use crate::anf::Source;
-
-/// How deeply expressions may nest. Each term of a sum and each `else if` is a level.
-pub const NESTING_LIMIT: u32 = 100_000;
 
 /// How deeply loops may nest. Finding the SSA form of their variables takes time by the square of that.
 pub const LOOP_NESTING_LIMIT: u32 = 500;
@@ -59,7 +57,8 @@ pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Resul
             });
             faulty_functions.extend(parsed.function);
             faulty_items += usize::from(!mistakes.is_empty());
-            mistakes.into_iter().map(Diagnostic::from).collect()
+            // Draining frees the room of those left out, which `into_iter` would pass on.
+            mistakes.drain(..).map(Diagnostic::from).collect()
         }));
     }
     items
@@ -76,6 +75,12 @@ pub fn is_unfinished(program: &Program, text: &str) -> bool {
 /// Whether the last item of `text` has no `;` after it, so that more text could still be part of it.
 pub fn is_open_ended(text: &str) -> bool {
     !matches!(lexer::tokens(text, 0)[..], [_] | [.., (Token::Semicolon, _), _])
+}
+
+/// Whether no item can end with `line`.
+pub fn ends_midway(line: &str) -> bool {
+    use Token::*;
+    matches!(lexer::tokens(line, 0)[..], [.., (In | Then | Else | Operator(_) | Comma | OpenParen, _), _])
 }
 
 /// Whether `line` is part of an open-ended item before it. `None` if it is blank, or only a comment.

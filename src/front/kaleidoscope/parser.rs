@@ -11,6 +11,7 @@ use super::mistake::Mistake;
 use super::operators::{DEFAULT_PRECEDENCE, Operators, PRECEDENCES, function_name};
 use crate::anf::Span;
 use crate::front::Name;
+use crate::front::limits::LONGEST_NAME;
 use crate::with_room_to_recurse;
 
 type Parse<T> = Result<T, Box<Mistake>>;
@@ -262,7 +263,12 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Parse<Name> {
-        self.expect(Token::Name, None).map(|span| self.spelling(span))
+        let at = self.expect(Token::Name, None)?;
+        if at.range().len() > LONGEST_NAME {
+            Err(Mistake::LongName { at }.into())
+        } else {
+            Ok(self.spelling(at))
+        }
     }
 
     fn number(&mut self) -> Parse<f64> {

@@ -11,12 +11,13 @@ use super::operators::symbol_of;
 use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
 use crate::anf::Span;
 use crate::front::Name;
+use crate::front::limits::Findings;
 use crate::front::wording::similar_name;
 use crate::with_room_to_recurse;
 
 /// Adds `item` to `program`, or gives its mistakes in source order.
 pub fn add(program: &mut Program, mut item: Item) -> Result<ItemId, Vec<Mistake>> {
-    let mut mistakes = Vec::from_iter(conflict(program, &item));
+    let mut mistakes = Findings::from_iter(conflict(program, &item));
     mistakes.extend(item.prototype().into_iter().flat_map(repeated_params));
     match &mut item {
         Item::Extern(_) => {}
@@ -24,7 +25,7 @@ pub fn add(program: &mut Program, mut item: Item) -> Result<ItemId, Vec<Mistake>
         Item::Expression(body) => resolve(program, None, body, &mut mistakes),
     }
     if !mistakes.is_empty() {
-        return Err(mistakes);
+        return Err(mistakes.into());
     }
     let id = program.items.alloc(item);
     if let Some(Prototype { name, fixity, .. }) = program.items[id].prototype() {
@@ -57,7 +58,7 @@ fn repeated_params(prototype: &Prototype) -> impl Iterator<Item = Mistake> {
 }
 
 /// Fills in the body's `meanings` and `assigned`. `own` is the prototype of the `def` that it belongs to.
-fn resolve(program: &Program, own: Option<&Prototype>, body: &mut Body, mistakes: &mut Vec<Mistake>) {
+fn resolve(program: &Program, own: Option<&Prototype>, body: &mut Body, mistakes: &mut Findings<Mistake>) {
     let Tree { exprs, spans, variables, meanings, assigned } = &mut body.tree;
     let scope = FxHashMap::default();
     let mut resolver = Resolver {
@@ -87,7 +88,7 @@ struct Resolver<'a> {
     variables: &'a Arena<Name>,
     meanings: &'a mut ArenaMap<ExprId, VariableId>,
     assigned: &'a mut FxHashSet<VariableId>,
-    mistakes: &'a mut Vec<Mistake>,
+    mistakes: &'a mut Findings<Mistake>,
     /// The variables that each name could mean, innermost last.
     scope: FxHashMap<&'a str, Vec<VariableId>>,
     depth: u32,
@@ -167,7 +168,8 @@ impl Resolver<'_> {
             return;
         }
         let earlier = self.own.and_then(|own| self.program.prototype(&own.name.text));
-        let in_prototype = earlier.and_then(|it| it.params.iter().find(|param| param.text == name.text));
+        let in_prototype =
+            earlier.and_then(|it| it.params.iter().take(100).find(|param| param.text == name.text));
         let in_scope = self.scope.iter().filter(|(_, bound)| !bound.is_empty()).map(|(name, _)| *name);
         self.mistakes.push(Mistake::UnknownVariable {
             similar: similar_name(&name.text, in_scope, self.mistakes.len()),

@@ -12,6 +12,7 @@ use super::ast::{
 use super::symbols::Type;
 use crate::anf::Span;
 use crate::front::Diagnostic;
+use crate::front::limits::{Findings, MOST_MEMBERS};
 use crate::with_room_to_recurse;
 
 pub enum Fault {
@@ -20,6 +21,7 @@ pub enum Fault {
     BareDeclaration { at: Span },
     ReservedName(Name),
     HiddenInteger { at: Span, declared: Span },
+    TooManyMembers { at: Span },
 }
 
 pub fn faults(program: &Program) -> Vec<Fault> {
@@ -38,13 +40,26 @@ pub fn faults(program: &Program) -> Vec<Fault> {
     let statics = tree.classes[tree.main_class()].statics.iter().flat_map(|statics| &statics.variables);
     statics.filter_map(|&(_, initialiser)| initialiser).for_each(|assigned| flow.expr(assigned.value));
     tree.methods.iter().for_each(|(method, _)| flow.method(method));
-    flow.faults
+    flow.faults.extend(too_many_members(program));
+    flow.faults.into()
+}
+
+/// Each class that is instantiated gets a table of all that it inherits. A superclass counts as a member.
+fn too_many_members(Program { tree, symbols, .. }: &Program) -> Option<Fault> {
+    let (mut instantiated, mut members) = (FxHashSet::default(), 0);
+    tree.exprs.values().find_map(|expr| {
+        let ExprKind::New(name) = &expr.kind else { return None };
+        let class = Some(symbols.class_names[&name.text]).filter(|&class| instantiated.insert(class))?;
+        let lineage = symbols.lineage(class).map(|class| &tree.classes[class]);
+        members += lineage.map(|class| 1 + class.fields.len() + class.methods.len()).sum::<usize>();
+        (members > MOST_MEMBERS).then_some(Fault::TooManyMembers { at: name.span })
+    })
 }
 
 /// Follows the code, keeping what is known at the point that it has reached.
 struct Flow<'a> {
     program: &'a Program,
-    faults: Vec<Fault>,
+    faults: Findings<Fault>,
     /// A declaration that hides Java's class `Integer`.
     integer: Option<Span>,
     /// The locals that some path to here has not assigned.
@@ -271,6 +286,13 @@ impl From<Fault> for Diagnostic {
                 Diagnostic::new(headline, at, "control can get here")
                     .also(method.span, "this must return a value")
             }
+            Fault::TooManyMembers { at } => Diagnostic::new(
+                format!(
+                    "The program's classes have more than {MOST_MEMBERS} members, counting inherited ones."
+                ),
+                at,
+                "the limit is reached here",
+            ),
             Fault::BareDeclaration { at } => Diagnostic::new(
                 "A declaration here needs a block.",
                 at,

@@ -4,9 +4,11 @@
 use logos::{Filter, Lexer, Logos};
 
 use crate::anf::Span;
+use crate::front::limits::LONGEST_NAME;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"\p{White_Space}+")]
+#[logos(extras = Vec<Span>)]
 pub enum Token {
     #[regex("[A-Za-z_][A-Za-z0-9_]*", word)]
     Word(Word),
@@ -108,6 +110,7 @@ pub enum Word {
     While,
     /// Reserved by Java, and of no use here.
     Foreign,
+    TooLong,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +142,13 @@ pub fn tokens(text: &str) -> Vec<(Token, Span)> {
         }
     }
     tokens
+}
+
+/// The comments of `text` that are closed.
+pub fn comments(text: &str) -> Vec<Span> {
+    let mut lexer = Token::lexer(text);
+    lexer.by_ref().for_each(drop);
+    lexer.extras
 }
 
 /// The text that a good string literal stands for.
@@ -193,6 +203,7 @@ fn word(lexer: &mut Lexer<Token>) -> Word {
         | "implements" | "import" | "instanceof" | "interface" | "long" | "native" | "null" | "package"
         | "protected" | "short" | "strictfp" | "super" | "switch" | "synchronized" | "throw" | "throws"
         | "transient" | "try" | "volatile" => Word::Foreign,
+        name if name.len() > LONGEST_NAME => Word::TooLong,
         _ => Word::Name,
     }
 }
@@ -237,5 +248,6 @@ fn block_comment(lexer: &mut Lexer<Token>) -> Filter<BadComment> {
 
 fn skip_comment(lexer: &mut Lexer<Token>, length: usize) -> Filter<BadComment> {
     lexer.bump(length);
+    lexer.extras.push(lexer.span().into());
     if lexer.slice().contains("\\u") { Filter::Emit(BadComment::UnicodeEscape) } else { Filter::Skip }
 }

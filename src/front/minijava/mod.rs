@@ -14,13 +14,12 @@ mod parser;
 mod symbols;
 mod syntax_error;
 
+pub use super::limits::NESTING_LIMIT;
+pub use lexer::comments;
 pub use lower::lower;
 
 use super::Diagnostic;
 use crate::anf::Source;
-
-/// How deeply statements may nest, and expressions too. Each `else if` and each term of a sum is a level.
-pub const NESTING_LIMIT: u32 = 100_000;
 
 /// A well-typed program. It displays as its syntax tree.
 pub struct Program {

@@ -1,12 +1,12 @@
 //! Runs the LR(1) parser that the build generates from `grammar.lalrpop`. It keeps its stack on the heap,
-//! so it takes any depth; the stages after it recurse, so the tree that it hands on is within the limit.
+//! so it does not overflow; the stages after it recurse, so the tree that it hands on is within the limit.
 
 use la_arena::ArenaMap;
 use lalrpop_util::{ParseError, lalrpop_mod};
 
 use super::NESTING_LIMIT;
 use super::ast::{ExprId, StmtId, Tree};
-use super::lexer;
+use super::lexer::{self, Token};
 use super::syntax_error::SyntaxError;
 use crate::anf::Span;
 use crate::front::Diagnostic;
@@ -20,6 +20,7 @@ lalrpop_mod!(
 /// The tree of `text`, or its first syntax error.
 pub fn parse(text: &str) -> Result<Tree, Box<Diagnostic>> {
     let tokens = lexer::tokens(text);
+    opens_too_much(&tokens).map_or(Ok(()), refuse_depth)?;
     let mut tree = Tree::default();
     let located = tokens.iter().map(|&(token, span)| (span.range().start, token, span.range().end));
     if let Err(error) = grammar::ProgramParser::new().parse(text, &mut tree, located) {
@@ -32,14 +33,32 @@ pub fn parse(text: &str) -> Result<Tree, Box<Diagnostic>> {
         let expected = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
         return Err(Box::new(SyntaxError { text, before, found: rest.first().copied(), expected }.into()));
     }
-    match too_deep(&tree) {
-        None => Ok(tree),
-        Some(at) => {
-            let headline = format!("The program nests more than {NESTING_LIMIT} deep.");
-            let diagnostic = Diagnostic::new(headline, at, "the limit is reached here");
-            Err(Box::new(diagnostic.hint(Some("move a part into a method of its own"))))
-        }
-    }
+    too_deep(&tree).map_or(Ok(()), refuse_depth)?;
+    Ok(tree)
+}
+
+fn refuse_depth(at: Span) -> Result<(), Box<Diagnostic>> {
+    let headline = format!("The program nests more than {NESTING_LIMIT} deep.");
+    let diagnostic = Diagnostic::new(headline, at, "the limit is reached here");
+    Err(Box::new(diagnostic.hint(Some("move a part into a method of its own"))))
+}
+
+/// The first token inside more brackets and signs than statements and expressions together may nest. The
+/// parser's stack would take gigabytes to get to the end of a file of those.
+fn opens_too_much(tokens: &[(Token, Span)]) -> Option<Span> {
+    let (mut outside, mut depth) = (Vec::new(), 0);
+    tokens.iter().find_map(|&(token, at)| {
+        depth = match token {
+            Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
+                outside.push(depth);
+                depth + 1
+            }
+            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => outside.pop().unwrap_or(0),
+            Token::Not | Token::Minus | Token::Plus => depth + 1,
+            _ => outside.last().map_or(0, |depth| depth + 1),
+        };
+        (depth > 3 * NESTING_LIMIT).then_some(at)
+    })
 }
 
 /// The first node with too many levels below it.

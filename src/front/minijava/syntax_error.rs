@@ -3,7 +3,7 @@
 
 use super::lexer::{BadComment, BadString, Token, Word};
 use crate::anf::Span;
-use crate::front::wording::stray_character;
+use crate::front::wording::{abridged, long_name, stray_character};
 use crate::front::{Category, Diagnostic};
 
 pub struct SyntaxError<'a> {
@@ -21,6 +21,7 @@ impl From<SyntaxError<'_>> for Diagnostic {
             Some((Token::Stray, at)) => stray(error.text[at.range()].chars().next().unwrap_or_default(), at),
             Some((Token::Text(Some(flaw)), at)) => bad_string(flaw, at),
             Some((Token::Comment(flaw), at)) => bad_comment(flaw, at),
+            Some((Token::Word(Word::TooLong), at)) => long_name(at),
             _ => error.unexpected(),
         };
         Diagnostic { category: Category::Syntax, ..diagnostic }
@@ -33,7 +34,9 @@ impl SyntaxError<'_> {
         let end = self.before.last().map_or(0, |(_, span)| span.end);
         let after_last = Span { start: end, end };
         let (headline, at) = match self.found {
-            Some((_, at)) => (format!("Expected {wanted}, but found `{}`.", &self.text[at.range()]), at),
+            Some((_, at)) => {
+                (format!("Expected {wanted}, but found `{}`.", abridged(&self.text[at.range()])), at)
+            }
             None => (format!("Expected {wanted}, but the program ends."), after_last),
         };
         let diagnostic = Diagnostic::new(headline, at, format!("expected {wanted}")).hint(self.hint());

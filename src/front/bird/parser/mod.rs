@@ -11,6 +11,7 @@ use super::entry::Action;
 use super::lexer::Token;
 use super::mistake::Mistake;
 use crate::anf::Span;
+use crate::front::limits::LONGEST_NAME;
 use crate::with_room_to_recurse;
 use cursor::Cursor;
 pub use cursor::Flaws;
@@ -391,6 +392,11 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> Name {
         let name = self.tokens.spelling(self.tokens.span());
+        if self.tokens.peek() == Token::Name && name.text.len() > LONGEST_NAME {
+            self.tokens.report(Mistake::LongName { at: name.span });
+            self.tokens.give_up();
+            return Name { text: Default::default(), ..name };
+        }
         if !self.tokens.eat(Token::Name) {
             self.tokens.missing(Token::Name, None);
             if name.text.starts_with(|first: char| first.is_ascii_alphanumeric()) {

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 use super::ast::{ClassId, ExprId, MethodId, Name, Tree, TypeName, VariableId};
 use super::mistake::{Kind, Mistake, Operand};
 use super::symbols::{Base, Symbols, Type};
+use crate::front::limits::Findings;
 use crate::front::wording::similar_name;
 use scopes::Scopes;
 
@@ -32,20 +33,20 @@ pub fn check(tree: &Tree) -> (Symbols, Meanings, Vec<Mistake>) {
         tree,
         symbols: Symbols::default(),
         meanings: Meanings::default(),
-        mistakes: Vec::new(),
+        mistakes: Findings::default(),
         class: tree.main_class(),
         scopes: Scopes::default(),
     };
     checker.declare_classes();
     tree.classes.iter().for_each(|(class, _)| checker.class_body(class));
-    (checker.symbols, checker.meanings, checker.mistakes)
+    (checker.symbols, checker.meanings, checker.mistakes.into())
 }
 
 struct Checker<'a> {
     tree: &'a Tree,
     symbols: Symbols,
     meanings: Meanings,
-    mistakes: Vec<Mistake>,
+    mistakes: Findings<Mistake>,
     /// The class being checked.
     class: ClassId,
     scopes: Scopes,

@@ -1,4 +1,5 @@
-//! What `hatch test` and `hatch fuzz` share: the choice of compiler, the limits, the threads and the progress bar.
+//! A trial of a compiler, as `hatch test` and `hatch fuzz` both hold: the choice of compiler, the limits, the
+//! threads and the progress bar.
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use crate::lab::interrupt;
 use crate::lab::run::Limits;
 
 #[derive(Args)]
-pub struct BenchFlags {
+pub struct TrialFlags {
     /// Test this compiler instead of Hatch: a shell command, to which a program's path is added
     #[arg(long, value_name = "CMD", value_parser = command)]
     against: Option<String>,
@@ -41,7 +42,7 @@ pub struct BenchFlags {
     jobs: Option<NonZero<u8>>,
 }
 
-impl BenchFlags {
+impl TrialFlags {
     /// One for each folder. There are none without `--against`.
     pub fn foreign_compilers(&self) -> Vec<Compiler> {
         let Some(command) = &self.against else { return Vec::new() };

@@ -1,0 +1,150 @@
+//! The limits of `docs/cli.md`: what is within them gets through every command, and what is past them is refused
+//! briefly, under a cap on memory and time.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+#[expect(dead_code, reason = "other tests use the rest")]
+mod folder;
+
+use folder::Folder;
+use hatch::driver::LARGEST_SOURCE;
+use hatch::front::limits::{LONGEST_NAME, MOST_DIAGNOSTICS, NESTING_LIMIT};
+
+const CAPS: &str = "ulimit -v 2000000; ulimit -t 100";
+
+fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
+    [open.repeat(depth), core.into(), close.repeat(depth)].concat()
+}
+
+fn numbered(count: usize, form: impl Fn(usize) -> String) -> String {
+    (0..count).map(form).collect()
+}
+
+fn java(body: &str) -> String {
+    format!(
+        "class A {{ public static void main(String[] a) {{ int n = a.length; {body} System.out.println(n); }} }}"
+    )
+}
+
+/// What `command` says of a program that it refuses.
+fn refusal(command: &str, name: &str, text: impl AsRef<[u8]>) -> String {
+    let (status, stdout, stderr) =
+        Folder::new().with(name, text).sh(&format!("{CAPS}; hatch {command} {name}"));
+    assert_eq!((status, stdout.as_str()), (1, ""), "{name}: {stderr:.1000}");
+    assert!(stderr.len() < 500 * MOST_DIAGNOSTICS, "{name}: {stderr:.1000}");
+    stderr
+}
+
+/// The stack is small, so that a recursion with no guard overflows it at a depth that compiles quickly.
+#[test]
+fn no_command_needs_stack_in_proportion_to_depth() {
+    const DEPTH: usize = 1_500;
+    let programs = [
+        ("a.bird", format!("let x = input() in {}", nest("if x then 0 else ", "7", "", DEPTH))),
+        ("b.bird", format!("let t = {} in t[0]", nest("(7, ", "input()", ")", DEPTH))),
+        ("c.bird", format!("let f = {} in 7", nest("fun a -> ", "a", "", DEPTH))),
+        ("d.java", java(&nest("if (n < 1) { ", "n = 7;", " } else {}", DEPTH))),
+        ("e.ks", format!("def f(x) {}; f(1)", nest("if x then ", "7", " else 0", DEPTH))),
+    ];
+    for (name, text) in programs {
+        let script = format!(
+            "{CAPS}; ulimit -s 200
+            for stage in ast anf ir asm dag cfg interference; do hatch -O1 --emit=$stage {name} -o listing; done
+            hatch -O0 --emit=html {name} -o listing; hatch check {name} 2>warnings; hatch parallelism {name} >table
+            hatch run {name}; hatch interpret {name}; hatch interpret --schedule-seed=1 {name}"
+        );
+        let answers = Folder::new().with(name, text).output_of(&script);
+        assert_eq!(answers.replace(".000000", ""), "7\n7\n7\n", "{name}");
+    }
+}
+
+#[test]
+fn nesting_just_within_the_limit_runs() {
+    let depth = NESTING_LIMIT as usize - 2;
+    let folder = Folder::new()
+        .with("a.bird", nest("(", "7", ")", depth))
+        .with("a.java", java(&nest("{", &format!("n = {};", nest("(", "7", ")", depth)), "}", depth)))
+        .with("a.ks", nest("(", "7", ")", depth));
+    assert_eq!(folder.output_of(&format!("{CAPS}; for f in a.*; do hatch run $f; done")), "7\n7\n7.000000\n");
+}
+
+#[test]
+fn a_source_full_of_mistakes_gets_a_bounded_report() {
+    let many = |mistake: &str| mistake.repeat((1 << 20) / mistake.len());
+    for separator in [" ", "\n"] {
+        for (name, text) in [
+            ("a.bird", many(&format!("x{separator}"))),
+            ("a.java", java(&many(&format!("x = y;{separator}")))),
+            ("a.ks", format!("f({}x)", many(&format!("x,{separator}")))),
+        ] {
+            for format in ["human", "json"] {
+                let report = refusal(&format!("check --error-format={format}"), name, &text);
+                assert_eq!(report.matches("error").count(), MOST_DIAGNOSTICS + 1);
+                assert!(report.contains("the rest are not shown"));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_largest_source_is_refused_within_the_caps() {
+    let filled = |start: &str, unit: &str| {
+        start.to_owned() + &unit.repeat((LARGEST_SOURCE as usize - start.len()) / unit.len())
+    };
+    let in_main = "class A { public static void main(String[] a) { int n = ";
+    for (name, text, words) in [
+        ("a.bird", filled("", "x "), "the rest are not shown"),
+        ("a.bird", filled("let ", "1"), "111...`"),
+        ("a.java", filled(in_main, "("), "nests more than"),
+        ("a.java", filled(in_main, "!"), "nests more than"),
+        ("a.ks", filled("def f(x) y;", "f();"), "unknown variable `y`"),
+        ("a.ks", filled("", " ") + " ", "larger than the limit"),
+    ] {
+        assert!(refusal("check", name, text).contains(words), "{name}: {words}");
+    }
+}
+
+#[test]
+fn a_message_quotes_no_long_line_and_no_tall_expression() {
+    let long = format!("(1,\n2{}) := 3", " ".repeat(1 << 20));
+    assert_eq!(refusal("check", "a.bird", long).lines().count(), 1);
+    let tall = format!("(1,{}2) := 3", "\n".repeat(1 << 20));
+    assert!(refusal("check", "a.bird", tall).contains("this is not of the form"));
+}
+
+#[test]
+fn names_have_a_longest() {
+    let programs = |name: &str| {
+        let in_java = java(&format!("int {name} = 7; n = {name};"));
+        [
+            ("a.bird", format!("let {name} = 7 in {name}")),
+            ("a.java", in_java),
+            ("a.ks", format!("def {name}() 7; {name}()")),
+        ]
+    };
+    for (file, text) in programs(&"x".repeat(LONGEST_NAME)) {
+        assert!(Folder::new().with(file, text).output_of(&format!("hatch run {file}")).starts_with('7'));
+    }
+    for (file, text) in programs(&"x".repeat(LONGEST_NAME + 1)) {
+        assert!(refusal("check", file, text).contains("A name may have at most 1000 characters."));
+    }
+}
+
+#[test]
+fn what_grows_by_the_square_of_the_source_is_refused() {
+    let funs = numbered(50_000, |n| format!("fun a{n} -> "));
+    let captures = format!("{funs}({}0)", numbered(50_000, |n| format!("a{n}, ")));
+    assert!(refusal("run", "a.bird", captures).contains("capture more than 5000000 variables"));
+
+    let classes = numbered(50_000, |n| format!("class C{} extends C{n} {{ int f{n}; }}", n + 1));
+    let main = java(&format!("C0 c; {}", numbered(50_000, |n| format!("c = new C{n}();"))));
+    assert!(refusal("run", "a.java", main + "class C0 {}" + &classes).contains("more than 5000000 members"));
+}
+
+#[test]
+fn the_repl_takes_a_long_entry_or_says_what_to_do() {
+    let lets = format!("let x = 0 in\n{}x", "let x = x + 1 in\n".repeat(20_000));
+    assert_eq!(Folder::new().with("in", lets).output_of(&format!("{CAPS}; hatch repl <in")), "20000\n");
+    let endless = format!("(0\n{}", format!("{} + 1\n", " ".repeat(1_000)).repeat(5_000));
+    assert!(refusal("repl <", "in", endless).contains(":load"));
+}
