@@ -98,6 +98,7 @@ fn the_largest_source_is_refused_within_the_caps() {
         ("a.java", filled(in_main, "("), "nests more than"),
         ("a.java", filled(in_main, "!"), "nests more than"),
         ("a.ks", filled("def f(x) y;", "f();"), "unknown variable `y`"),
+        ("a.ks", filled("", "1;"), "more than 1000000 items"),
         ("a.ks", filled("", " ") + " ", "larger than the limit"),
     ] {
         assert!(refusal("check", name, text).contains(words), "{name}: {words}");
@@ -139,6 +140,9 @@ fn what_grows_by_the_square_of_the_source_is_refused() {
     let classes = numbered(50_000, |n| format!("class C{} extends C{n} {{ int f{n}; }}", n + 1));
     let main = java(&format!("C0 c; {}", numbered(50_000, |n| format!("c = new C{n}();"))));
     assert!(refusal("run", "a.java", main + "class C0 {}" + &classes).contains("more than 5000000 members"));
+
+    let array = java(&format!("n = new int{}.length;", "[1]".repeat(256)));
+    assert!(refusal("run", "a.java", array).contains("at most 255 dimensions"));
 }
 
 #[test]

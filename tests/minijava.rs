@@ -189,7 +189,7 @@ fn large_programs_take_no_host_stack() {
     assert_eq!(output(format!("if ({}) n = 2; else {{}}", nest("", "true", " && n > 0", 20_000))), "2");
     assert_eq!(output(nest("if (n == 2) n = 0; else ", "n = 7;", "", 20_000)), "7");
     assert_eq!(output(nest("while (n < 5) {", "n = n + 1;", "}", 20_000)), "5");
-    assert_eq!(output(format!("n = new int{}.length + 1;", "[1]".repeat(5_000))), "2");
+    assert_eq!(output(format!("n = new int{}.length + 1;", "[1]".repeat(255))), "2");
     assert_eq!(
         output(format!("System.out.print({});", nest("", "\"\"", " + \"1\"", 20_000))),
         "1".repeat(20_001)

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use clap::{Args, Command, CommandFactory};
+use clap::{Arg, Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
@@ -52,7 +52,18 @@ impl Manual {
 type Part = fn(&Man, &mut dyn io::Write) -> io::Result<()>;
 
 fn roff(command: &Command, parts: &[Part]) -> String {
-    let (man, mut text) = (Man::new(command.clone()), Vec::new());
+    let (man, mut text) = (Man::new(command.clone().mut_args(with_values_in_line)), Vec::new());
     parts.iter().try_for_each(|part| part(&man, &mut text)).expect("memory takes any write");
     String::from_utf8_lossy(&text).into()
+}
+
+/// Values that have no help of their own would otherwise take a paragraph each.
+fn with_values_in_line(arg: Arg) -> Arg {
+    let values = arg.get_possible_values();
+    if values.is_empty() || values.iter().any(|value| value.get_help().is_some()) {
+        return arg;
+    }
+    let names = Vec::from_iter(values.iter().map(|value| value.get_name())).join(", ");
+    let help = format!("{} [possible values: {names}]", arg.get_help().cloned().unwrap_or_default());
+    arg.help(help).hide_possible_values(true)
 }

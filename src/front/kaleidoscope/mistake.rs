@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use super::ast::{Fixity, Prototype};
 use super::lexer::Token;
 use super::operators::{PRECEDENCES, symbol_of};
-use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
+use super::{LOOP_NESTING_LIMIT, MOST_ITEMS, NESTING_LIMIT};
 use crate::anf::Span;
 use crate::front::wording::{abridged, did_you_mean, duplicate, long_name, stray_character};
 use crate::front::{Diagnostic, Name};
@@ -37,6 +37,9 @@ pub enum Mistake {
         at: Span,
     },
     OperandCount(Prototype),
+    TooManyItems {
+        at: Span,
+    },
     LoopsTooDeep {
         at: Span,
     },
@@ -119,6 +122,11 @@ impl From<Mistake> for Diagnostic {
                 Diagnostic::new(headline, span, format!("this has {}", params.len()))
             }
             Mistake::TooDeep { at } => too_deep("expressions", NESTING_LIMIT, at),
+            Mistake::TooManyItems { at } => Diagnostic::new(
+                format!("the program has more than {MOST_ITEMS} items"),
+                at,
+                "the limit is reached here",
+            ),
             Mistake::LoopsTooDeep { at } => too_deep("loops", LOOP_NESTING_LIMIT, at),
             Mistake::UnknownVariable { name: Name { text, span }, similar, in_prototype, is_function } => {
                 let unknown =

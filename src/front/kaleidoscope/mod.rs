@@ -30,6 +30,9 @@ use crate::anf::Source;
 /// How deeply loops may nest. Finding the SSA form of their variables takes time by the square of that.
 pub const LOOP_NESTING_LIMIT: u32 = 500;
 
+/// An item may be two bytes of source, and takes hundreds in memory.
+pub const MOST_ITEMS: usize = 1_000_000;
+
 /// A text with more faulty items than this is not a Kaleidoscope program, and the rest of it is not read.
 const MOST_FAULTY_ITEMS: usize = 100;
 
@@ -49,6 +52,10 @@ pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Resul
     while faulty_items < MOST_FAULTY_ITEMS
         && let Some(parsed) = parser.item()
     {
+        if items.len() == MOST_ITEMS {
+            items.push(Err(vec![Mistake::TooManyItems { at: parsed.start }.into()]));
+            break;
+        }
         let item = parsed.item.map_err(|mistake| vec![*mistake]).and_then(|item| resolve::add(program, item));
         items.push(item.map_err(|mut mistakes| {
             mistakes.retain(|mistake| match mistake {

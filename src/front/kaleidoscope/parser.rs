@@ -21,6 +21,8 @@ pub struct Parsed {
     pub item: Parse<Item>,
     /// The function that it declares, if that much could be read.
     pub function: Option<SmolStr>,
+    /// Its first token.
+    pub start: Span,
 }
 
 pub struct Parser<'a> {
@@ -45,6 +47,7 @@ impl<'a> Parser<'a> {
     pub fn item(&mut self) -> Option<Parsed> {
         while self.eat(Token::Semicolon) {}
         self.tree = Tree::default();
+        let start = self.span();
         let item = match self.peek() {
             Token::EndOfFile => return None,
             Token::Def => self.def(),
@@ -54,7 +57,7 @@ impl<'a> Parser<'a> {
         while item.is_err() && !self.peek().ends_item() {
             self.take();
         }
-        Some(Parsed { item, function: self.function.take() })
+        Some(Parsed { item, function: self.function.take(), start })
     }
 
     fn def(&mut self) -> Parse<Item> {

@@ -15,6 +15,9 @@ use crate::front::Diagnostic;
 use crate::front::limits::{Findings, MOST_MEMBERS};
 use crate::with_room_to_recurse;
 
+/// As in Java. Each size of a `new` is a loop, inside which all the others are live.
+const MOST_DIMENSIONS: usize = 255;
+
 pub enum Fault {
     Unassigned { name: Name, declared: Span },
     MissingReturn { method: Name, at: Span },
@@ -22,6 +25,7 @@ pub enum Fault {
     ReservedName(Name),
     HiddenInteger { at: Span, declared: Span },
     TooManyMembers { at: Span },
+    TooManyDimensions { at: Span },
 }
 
 pub fn faults(program: &Program) -> Vec<Fault> {
@@ -41,6 +45,10 @@ pub fn faults(program: &Program) -> Vec<Fault> {
     statics.filter_map(|&(_, initialiser)| initialiser).for_each(|assigned| flow.expr(assigned.value));
     tree.methods.iter().for_each(|(method, _)| flow.method(method));
     flow.faults.extend(too_many_members(program));
+    flow.faults.extend(tree.exprs.values().filter_map(|expr| {
+        matches!(&expr.kind, ExprKind::NewArray(_, sizes) if sizes.len() > MOST_DIMENSIONS)
+            .then_some(Fault::TooManyDimensions { at: expr.at })
+    }));
     flow.faults.into()
 }
 
@@ -292,6 +300,11 @@ impl From<Fault> for Diagnostic {
                 ),
                 at,
                 "the limit is reached here",
+            ),
+            Fault::TooManyDimensions { at } => Diagnostic::new(
+                format!("An array may have at most {MOST_DIMENSIONS} dimensions."),
+                at,
+                "this one has more",
             ),
             Fault::BareDeclaration { at } => Diagnostic::new(
                 "A declaration here needs a block.",
