@@ -2,7 +2,6 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
-#[expect(dead_code, reason = "other tests use the rest")]
 mod folder;
 
 use std::path::Path;

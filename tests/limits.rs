@@ -3,7 +3,6 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
-#[expect(dead_code, reason = "other tests use the rest")]
 mod folder;
 
 use folder::Folder;
