@@ -1,6 +1,6 @@
-//! The fuzz targets, on their seeds and on what they have found. The assertions are in `fuzz/readers.rs`.
+//! The fuzz targets, on their seeds and on what they have found. The assertions are in `.fuzz/readers.rs`.
 
-#[path = "../fuzz/readers.rs"]
+#[path = "../.fuzz/readers.rs"]
 mod readers;
 
 use std::path::Path;

@@ -33,7 +33,16 @@ fn the_package_holds_all_that_the_build_reads() {
         let path = path.canonicalize().unwrap();
         assert!(packaged.contains(&path.strip_prefix(root.canonicalize().unwrap()).unwrap()), "{path:?}");
     }
-    assert!(!packaged.iter().any(|path| path.starts_with("fuzz") || path.starts_with("tests")));
+    assert!(!packaged.iter().any(|path| path.starts_with(".fuzz") || path.starts_with("tests")));
+}
+
+/// `cargo install --git` searches as this does, and refuses to choose between packages.
+#[test]
+fn the_repository_shows_cargo_one_package() {
+    let is_searched = |name: &str| !name.starts_with('.') && name != "target";
+    let entries = WalkDir::new(env!("CARGO_MANIFEST_DIR")).min_depth(1).into_iter();
+    let entries = entries.filter_entry(|entry| is_searched(&entry.file_name().to_string_lossy()));
+    assert_eq!(entries.flatten().filter(|entry| entry.file_name() == "Cargo.toml").count(), 1);
 }
 
 #[test]
