@@ -1,7 +1,6 @@
 //! Hatch, an optimising compiler for the languages that compiler courses teach.
 //!
-//! `docs/architecture.md` is the map. Imports point one way: `cli`, `lab`, `driver`, `interp`, `front`,
-//! `backend`, `ir`, `anf`, `runtime`.
+//! `docs/architecture.md` is the map, and [`driver::Pipeline`] the place to start reading.
 
 pub mod anf;
 pub mod backend;

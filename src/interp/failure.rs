@@ -1,5 +1,6 @@
-//! Run-time errors, and their reports, whose first two lines are the same as a compiled program's.
+//! Run-time errors, and their reports, which are worded by the same code as a compiled program's.
 
+use std::fmt;
 use std::io::{self, Write};
 
 use smol_str::SmolStr;
@@ -7,9 +8,8 @@ use smol_str::SmolStr;
 use super::heap::Value;
 use super::print::{Memory, print};
 use crate::anf::{Position, Source, Span};
-use crate::runtime::fault::{Fault, SHOWN_BYTES};
-
-const LONGEST_TRACE: usize = 24;
+use crate::runtime::fault::{Excerpt, Fault, Found, Message};
+use crate::runtime::trace::Trace;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -38,54 +38,63 @@ impl Failure {
         Box::new(Failure { fault, evidence, at })
     }
 
-    pub fn write_headline(
-        &self,
-        is_child: bool,
-        memory: &impl Memory,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        write!(out, "error{}: {}", if is_child { " in a child process" } else { "" }, self.fault.headline())?;
-        if let Evidence::Field(_, name) = &self.evidence {
-            write!(out, " {name}")?;
-        }
-        let mut excerpt = io::Cursor::new([0; SHOWN_BYTES]);
-        let fitted = match &self.evidence {
-            Evidence::None => return writeln!(out),
-            Evidence::Deadlock => return writeln!(out, ", in effect: every process is waiting for another"),
-            Evidence::Index { index, length: 0 } => {
-                return writeln!(out, ": it is empty, and has no item {index}");
-            }
-            Evidence::Index { index, length } => {
-                return writeln!(out, ": expected 0 to {}, but found {index}", length - 1);
-            }
-            Evidence::Value(value) | Evidence::Field(value, _) => print(*value, memory, &mut excerpt),
-            Evidence::Token(token) => excerpt.write_all(token),
+    pub fn write_message(&self, is_child: bool, memory: &impl Memory, out: &mut dyn Write) -> io::Result<()> {
+        let excerpt = |value| {
+            let mut excerpt = Excerpt::default();
+            // It fails only to say that the excerpt is full.
+            let _ = print(value, memory, &mut excerpt);
+            excerpt
         };
-        let shown = String::from_utf8_lossy(&excerpt.get_ref()[..excerpt.position() as usize]);
-        writeln!(out, ", but found {shown}{}", if fitted.is_ok() { "" } else { "..." })
+        let found = match &self.evidence {
+            Evidence::None | Evidence::Deadlock => Found::Nothing,
+            &Evidence::Index { index, length } => Found::Index { index, length },
+            Evidence::Value(value) => Found::Value(excerpt(*value)),
+            Evidence::Field(value, name) => Found::WithoutField(excerpt(*value), name),
+            Evidence::Token(token) => Found::Value(Excerpt::of(token)),
+        };
+        let is_deadlock = matches!(self.evidence, Evidence::Deadlock);
+        let aside = if is_deadlock { ", in effect: every process is waiting for another" } else { "" };
+        writeln!(out, "{}{aside}", Message { fault: self.fault, is_child, found })
+    }
+}
+
+impl Write for Excerpt {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes);
+        Ok(if self.is_cut() { 0 } else { bytes.len() })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
 /// `frames` are function names and places, innermost first.
 pub fn write_trace<'a>(
-    frames: impl Iterator<Item = (&'a str, Span)>,
+    frames: impl Iterator<Item = (&'a str, Span)> + Clone,
     source: &Source,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut frames = frames.peekable();
-    for _ in 0..LONGEST_TRACE {
-        let Some(frame @ (function, span)) = frames.next() else { break };
-        let (file, Position { line, column }) = source.origin(span.start);
-        writeln!(out, "  at {function} ({file}:{line}:{column})")?;
-        match std::iter::from_fn(|| frames.next_if_eq(&frame)).count() {
-            0 => {}
-            1 => writeln!(out, "  ... that frame repeats once more")?,
-            repeats => writeln!(out, "  ... that frame repeats {repeats} more times")?,
-        }
+    write!(out, "{}", Trace(frames.map(|(function, at)| TraceLine { function, at, source })))
+}
+
+/// Its line and column are looked up only if it is shown.
+#[derive(Clone, Copy)]
+struct TraceLine<'a> {
+    function: &'a str,
+    at: Span,
+    source: &'a Source,
+}
+
+impl PartialEq for TraceLine<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.at.start, self.function) == (other.at.start, other.function)
     }
-    match frames.count() {
-        0 => Ok(()),
-        1 => writeln!(out, "  ... 1 more frame"),
-        omitted => writeln!(out, "  ... {omitted} more frames"),
+}
+
+impl fmt::Display for TraceLine<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (file, Position { line, column }) = self.source.origin(self.at.start);
+        write!(out, "{} ({file}:{line}:{column})", self.function)
     }
 }

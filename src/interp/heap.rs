@@ -1,7 +1,7 @@
 //! Values, and the heap that holds their objects. Objects are named by index, so a clone of the heap is a
 //! fork's copy of memory. The collector is Cheney's, and runs only when its owner calls it.
 
-use la_arena::{Idx, RawIdx};
+use la_arena::RawIdx;
 
 use crate::anf::Rep;
 use crate::runtime::layout::WORD;
@@ -36,7 +36,7 @@ pub enum Kind {
     Tuple,
     /// The machine that made it can name its fields, given the shape.
     Record {
-        shape: u32,
+        shape: RawIdx,
     },
     /// Its fields are what it captured, then the arguments supplied so far.
     Closure(Closure),
@@ -59,18 +59,9 @@ impl Kind {
     }
 }
 
-/// An id as a [`Kind`] holds it.
-pub fn number<T>(id: Idx<T>) -> u32 {
-    id.into_raw().into_u32()
-}
-
-pub fn id<T>(number: u32) -> Idx<T> {
-    Idx::from_raw(RawIdx::from_u32(number))
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Closure {
-    pub function: u32,
+    pub function: RawIdx,
     pub arity: u32,
     pub supplied: u32,
 }

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::io::{BufRead, Write};
 use std::time::{Duration, Instant};
 
+use crate::runtime::text::{SIZE, parse_size};
+
 pub struct Host<'a> {
     pub args: &'a [OsString],
     pub input: &'a mut dyn BufRead,
@@ -39,19 +41,12 @@ impl Limits {
         let read = |name, default| match variable(name).filter(|text| !text.is_empty()) {
             None => Ok(default),
             Some(text) => {
-                bytes(&text).ok_or(format!("cannot use {name}={text}: expected a size such as 64M"))
+                parse_size(text.as_bytes()).ok_or(format!("cannot use {name}={text}: expected {SIZE}"))
             }
         };
         let Limits { stack, heap, calls } = Limits::default();
         Ok(Limits { stack: read("HATCH_STACK_LIMIT", stack)?, heap: read("HATCH_HEAP_LIMIT", heap)?, calls })
     }
-}
-
-fn bytes(size: &str) -> Option<usize> {
-    let size = size.to_ascii_uppercase();
-    let units = [("K", 1 << 10), ("M", 1 << 20), ("G", 1 << 30), ("", 1)];
-    let (digits, unit) = units.iter().find_map(|&(suffix, unit)| Some((size.strip_suffix(suffix)?, unit)))?;
-    digits.parse::<usize>().ok()?.checked_mul(unit).filter(|&bytes| bytes > 0)
 }
 
 pub trait Clock {

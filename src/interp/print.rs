@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use la_arena::RawIdx;
 use rustc_hash::FxHashSet;
 
 use super::heap::{Closure, Heap, Kind, ObjectId, Value};
@@ -9,11 +10,11 @@ use super::heap::{Closure, Heap, Kind, ObjectId, Value};
 /// What printing must ask a machine.
 pub trait Memory {
     fn heap(&self) -> &Heap;
-    fn field_name(&self, shape: u32, position: usize) -> &str;
+    fn field_name(&self, shape: RawIdx, position: usize) -> &str;
 
     /// The number that it prints with.
     fn closure_number(&self, closure: Closure) -> u32 {
-        closure.function
+        closure.function.into()
     }
 }
 

@@ -1,4 +1,9 @@
-//! The ways in which a running program can fail, for compiled code and the interpreters alike.
+//! The ways in which a running program can fail and the words for them, for compiled code and the
+//! interpreters alike.
+
+use core::fmt;
+
+use super::text::{Lossy, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u32)]
@@ -30,12 +35,7 @@ impl Fault {
         self as u8
     }
 
-    /// The message's first words. A report is `error: ` (or `error in a child process: `), this, and then,
-    /// where there is an offending value, `, but found ` and the value as it prints, cut after
-    /// [`SHOWN_BYTES`] with `...`. The next line is `  at FUNCTION (FILE:LINE:COLUMN)`.
-    ///
-    /// `MissingField` is followed by the field's name. An index fault says
-    /// `HEADLINE: expected 0 to LAST, but found INDEX`, unless the array is empty.
+    /// The first words of its [`Message`].
     pub const fn headline(self) -> &'static str {
         match self {
             Fault::ExpectedInteger => "expected an integer",
@@ -61,5 +61,42 @@ impl Fault {
     }
 }
 
-/// How much of an offending value a report shows.
-pub const SHOWN_BYTES: usize = 72;
+/// As much of an offending value as a report shows.
+pub type Excerpt = Text<72>;
+
+/// The first line of a report, without its ending. A [`Trace`](super::trace::Trace) follows.
+pub struct Message<'a> {
+    pub fault: Fault,
+    pub is_child: bool,
+    pub found: Found<'a>,
+}
+
+/// What there was in place of what was expected.
+pub enum Found<'a> {
+    Nothing,
+    Value(Excerpt),
+    /// A value that lacks the field of this name.
+    WithoutField(Excerpt, &'a str),
+    Index {
+        index: i64,
+        length: usize,
+    },
+}
+
+impl fmt::Display for Message<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let place = if self.is_child { " in a child process" } else { "" };
+        write!(f, "error{place}: {}", self.fault.headline())?;
+        if let Found::WithoutField(_, name) = self.found {
+            write!(f, " {name}")?;
+        }
+        match &self.found {
+            Found::Nothing => Ok(()),
+            Found::Index { index, length: 0 } => write!(f, ": it is empty, and has no item {index}"),
+            Found::Index { index, length } => write!(f, ": expected 0 to {}, but found {index}", length - 1),
+            Found::Value(value) | Found::WithoutField(value, _) => {
+                write!(f, ", but found {}{}", Lossy(value), if value.is_cut() { "..." } else { "" })
+            }
+        }
+    }
+}

@@ -34,7 +34,7 @@ fn each_fault_shows_what_was_found_as_the_interpreter_does() {
     ];
     for (source, status, headline) in cases {
         let program = Program::new(source);
-        let [native, interpreted] = ["./test", "\"$HATCH\" interpret test.bird"]
+        let [native, interpreted] = ["./test", "hatch interpret test.bird"]
             .map(|command| program.shell(&format!("echo 4611686018427387904 | {command}")));
         assert_eq!(native.failure(), (status, format!("error: {headline}").as_str()));
         assert!(
@@ -92,4 +92,19 @@ fn an_error_in_a_child_says_so_and_ends_only_the_child() {
     let outcome = Program::new("let _ = parallel(fun c -> 1 + c) in 5").run();
     assert_eq!(outcome.failure(), (0, "error in a child process: expected an integer, but found <channel>"));
     assert_eq!(outcome.stdout, "5\n");
+}
+
+#[test]
+fn the_interpreter_folds_and_cuts_a_trace_as_compiled_code_does() {
+    let cycle = "def even n = if n = 0 then true + 1 else 1 + odd (n - 1) end
+                 def odd n = 1 + even (n - 1) end
+                 1 + even 100";
+    let chain: String = (0..40).map(|n| format!("def f{n} x = 1 + f{} x end\n", n + 1)).collect();
+    let chain = chain + "def f40 x = x + 1 end 1 + f0 true";
+    for (source, shortening) in [(cycle, "those 2 frames repeat 49 more times"), (&chain, "12 more frames")] {
+        let program = Program::at_level("-O0", source);
+        let report = program.run().stderr;
+        assert!(report.contains(shortening), "{report}");
+        assert_eq!(program.shell("hatch interpret test.bird").stderr, report);
+    }
 }

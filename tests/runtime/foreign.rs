@@ -5,7 +5,7 @@ use crate::harness::Program;
 /// `source` is linked with `foreign.c`, by way of what `package` makes of `foreign.o`.
 fn linked_as(package: &str, flags: &str, source: &str) -> Program {
     let c = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runtime/foreign.c");
-    let script = format!("cc -fPIC -fno-builtin -c '{c}' && {package} && \"$HATCH\" test.ks {flags} -o test");
+    let script = format!("cc -fPIC -fno-builtin -c '{c}' && {package} && hatch test.ks {flags} -o test");
     Program::built_by(&script, "test.ks", source)
 }
 
@@ -61,16 +61,16 @@ fn failures_are_still_reported() {
 fn what_cannot_be_linked_is_explained() {
     let folder = Program::built_by("true", "test.ks", "extern nowhere(x);\nif 0 then nowhere(1) else 2;");
     for command in ["test.ks -o test", "run test.ks", "interpret test.ks"] {
-        let outcome = folder.shell(&format!("\"$HATCH\" {command} --error-format=short"));
+        let outcome = folder.shell(&format!("hatch {command} --error-format=short"));
         assert_eq!(outcome.failure(), (1, "test.ks:1:8: error: undefined function `nowhere`"));
     }
-    let outcome = folder.shell("\"$HATCH\" run test.ks --link test.ks");
+    let outcome = folder.shell("hatch run test.ks --link test.ks");
     assert!(outcome.stderr.starts_with("error: cannot link test.ks: it is not an object"), "{outcome:?}");
 }
 
 #[test]
 fn a_program_that_calls_no_c_needs_only_ld() {
-    let script = "mkdir bin && ln -s \"$(command -v ld)\" bin && PATH=$PWD/bin \"$HATCH\" test.ks -o test";
+    let script = "mkdir bin && ln -s \"$(command -v ld)\" bin && PATH=$PWD/bin hatch test.ks -o test";
     let program = Program::built_by(script, "test.ks", "extern sin(x); extern printd(x); printd(1);");
     assert_eq!(program.run().success(), "1.000000\n0.000000\n");
 }

@@ -1,16 +1,14 @@
-//! Compiles a program in a directory of its own, and runs it from a shell command under a time limit.
+//! Compiles a program in a folder of its own, and runs it from a shell command under a time limit.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use tempfile::TempDir;
+use crate::folder::Folder;
 
 /// The executable `./test`.
-pub struct Program {
-    directory: TempDir,
-}
+pub struct Program(Folder);
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -25,13 +23,12 @@ impl Program {
     }
 
     pub fn at_level(level: &str, source: &str) -> Program {
-        Program::built_by(&format!("\"$HATCH\" {level} test.bird -o test"), "test.bird", source)
+        Program::built_by(&format!("hatch {level} test.bird -o test"), "test.bird", source)
     }
 
-    /// `script` makes `test` from `source`, which is in `file`. `$HATCH` is the compiler.
+    /// `script` makes `test` from `source`, which is in `file`.
     pub fn built_by(script: &str, file: &str, source: &str) -> Program {
-        let program = Program { directory: TempDir::new().unwrap() };
-        fs::write(program.directory.path().join(file), source).unwrap();
+        let program = Program(Folder::of(&[(file, source)]));
         program.shell(script).success();
         program
     }
@@ -59,10 +56,8 @@ impl Program {
     }
 
     fn command(&self, script: &str) -> Command {
-        let mut command = Command::new("timeout");
-        command.args(["120", "sh", "-c", script]).current_dir(&self.directory).stdin(Stdio::null());
-        command.env("HATCH", env!("CARGO_BIN_EXE_hatch")).env("HATCH_HEAP_LIMIT", "1G");
-        command.env_remove("HATCH_STACK_LIMIT").env_remove("HATCH_GC");
+        let mut command = self.0.command("timeout");
+        command.args(["120", "sh", "-c", script]).env("HATCH_HEAP_LIMIT", "1G");
         command
     }
 }

@@ -2,6 +2,8 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 mod errors;
+#[path = "../folder/mod.rs"]
+mod folder;
 mod foreign;
 mod harness;
 mod memory;

@@ -3,7 +3,7 @@
 use crate::harness::Program;
 
 const BUILD: &str =
-    "\"$HATCH\" --emit=runtime -o runtime.o && nasm -f elf64 test.s && ld test.o runtime.o -o test";
+    "hatch --emit=runtime -o runtime.o && nasm -f elf64 test.s && ld test.o runtime.o -o test";
 
 #[test]
 #[ignore = "needs nasm"]

@@ -1,12 +1,14 @@
 //! Calls and returns. A call's operands are pushed on the stack, where they become the start of the
 //! callee's frame. Each function here gives the address at which the machine goes on.
 
+use la_arena::Idx;
+
 use super::code::{Address, Slot, immediate};
 use super::operate::double;
 use super::{Machine, Outcome, ask, fail};
 use crate::anf::{Atom, Callee, ClosureShape, FuncId};
 use crate::interp::failure::Evidence;
-use crate::interp::heap::{Closure, Kind, Value, id};
+use crate::interp::heap::{Closure, Kind, Value};
 use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
 
@@ -69,7 +71,7 @@ impl Machine<'_> {
                 let Some((Kind::Record { shape }, _)) = self.heap.object(self.stack[self.frame]) else {
                     unreachable!("the receiver has been checked")
                 };
-                Ok(self.enter(self.code.methods[&(id(shape), selector)]))
+                Ok(self.enter(self.code.methods[&(Idx::from_raw(shape), selector)]))
             }
             Callee::Apply | Callee::Closure => match self.apply()? {
                 Applied::Running(entry) => Ok(entry),
@@ -137,6 +139,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn closure_shape(&self, closure: Closure) -> ClosureShape {
-        self.program.tables.shapes[id(closure.function)].closure().expect("a closure has a closure's shape")
+        self.program.tables.shapes[Idx::from_raw(closure.function)]
+            .closure()
+            .expect("a closure has a closure's shape")
     }
 }

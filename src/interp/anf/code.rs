@@ -5,8 +5,8 @@ use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
 use crate::anf::{
-    Action, Atom, BlockId, Callee, End, ExternId, FuncId, Function, LocalId, Op, Place, Program, Rep,
-    SelectorId, Shape, ShapeId, Span, Step, Var,
+    Action, Atom, BlockId, Callee, End, ExternId, FuncId, Function, GlobalId, LocalId, Op, Place, Program,
+    Rep, SelectorId, Shape, ShapeId, Span, Step, Var,
 };
 use crate::interp::heap::Value;
 use crate::interp::libm;
@@ -229,7 +229,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn operation(&mut self, to: Slot, op: Op, args: &[Atom]) -> Instruction {
-        let global = |id| Slot::Bottom(1 + super::number(id));
+        let global = |id: GlobalId| Slot::Bottom(1 + id.into_raw().into_u32());
         match op {
             Op::Load(Place::Global(id)) => Instruction::Copy { to, from: global(id) },
             Op::Store(Place::Global(id), _) => Instruction::Copy { to: global(id), from: self.slot(args[0]) },

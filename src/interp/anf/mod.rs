@@ -12,8 +12,10 @@ pub mod schedule;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
+use la_arena::{Idx, RawIdx};
+
 use super::failure::{Evidence, Failure};
-use super::heap::{Closure, Heap, Kind, Value, id, number};
+use super::heap::{Closure, Heap, Kind, Value};
 use super::host::{Host, Limits};
 use super::print::Memory;
 use super::process::{self, Reply, Request};
@@ -237,7 +239,7 @@ impl process::Machine for Machine<'_> {
         self.conclude(pause)
     }
 
-    fn frames(&self, _: Span) -> impl Iterator<Item = (&str, Span)> {
+    fn frames(&self, _: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
         let callers = self.continuations.iter().rev().filter_map(Continuation::caller);
         let sites = [self.address].into_iter().chain(callers).map(|address| self.code.sites[address]);
         sites
@@ -255,9 +257,9 @@ impl Memory for Machine<'_> {
         &self.heap
     }
 
-    fn field_name(&self, shape: u32, position: usize) -> &str {
+    fn field_name(&self, shape: RawIdx, position: usize) -> &str {
         let tables = &self.program.tables;
-        let Shape::Record { fields, .. } = &tables.shapes[id(shape)] else {
+        let Shape::Record { fields, .. } = &tables.shapes[Idx::from_raw(shape)] else {
             unreachable!("not a record's shape")
         };
         &tables.fields[fields[position]].name
@@ -272,9 +274,9 @@ impl Memory for Machine<'_> {
 fn kind_of(program: &Program, shape: ShapeId) -> Kind {
     match &program.tables.shapes[shape] {
         Shape::Tuple(_) => Kind::Tuple,
-        Shape::Record { .. } => Kind::Record { shape: number(shape) },
+        Shape::Record { .. } => Kind::Record { shape: shape.into_raw() },
         Shape::Closure(closure) => {
-            Kind::Closure(Closure { function: number(shape), arity: closure.arity, supplied: 0 })
+            Kind::Closure(Closure { function: shape.into_raw(), arity: closure.arity, supplied: 0 })
         }
     }
 }

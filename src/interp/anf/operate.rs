@@ -1,13 +1,16 @@
 //! The operations that neither call nor make a shape. As in compiled code, each trusts its operands.
 
+use la_arena::{Idx, RawIdx};
+
 use super::code::{Slot, immediate};
 use super::{Machine, Outcome, ask, fail};
 use crate::anf::{Atom, BinaryOp, Op, Place, Rep, Test, evaluate};
 use crate::interp::failure::Evidence;
-use crate::interp::heap::{EndId, Kind, Value, id, number};
+use crate::interp::heap::{EndId, Kind, Value};
 use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::wrap;
+use crate::runtime::text::byte_of;
 
 impl Machine<'_> {
     /// `rep` is that of the first operand. An operation that has no result gives null.
@@ -81,9 +84,7 @@ impl Machine<'_> {
             Op::Print => return ask(Request::Print(first)),
             Op::Display if rep == Rep::F64 => return ask(Request::DisplayDouble(double(first))),
             Op::Display => return ask(Request::Display(first)),
-            Op::PutByte => {
-                return ask(Request::PutByte(i32::try_from(double(first) as i64).unwrap_or(0) as u8));
-            }
+            Op::PutByte => return ask(Request::PutByte(byte_of(double(first)))),
             Op::Input => return ask(Request::Input),
             Op::Sleep => return ask(Request::Sleep(integer(first))),
             // Here every fork comes with a channel, which stands for the two pipes that were made for it.
@@ -107,10 +108,10 @@ impl Machine<'_> {
             Test::Pointer => matches!(value, Value::Object(_)),
             Test::Tuple => kind() == Some(Kind::Tuple),
             Test::Closure => matches!(kind(), Some(Kind::Closure(_))),
-            Test::Shape(wanted) => self.shape_number(value) == Some(number(wanted)),
-            Test::HasField(field) => self
-                .shape_number(value)
-                .is_some_and(|shape| self.program.tables.shapes[id(shape)].position(field).is_some()),
+            Test::Shape(wanted) => self.shape_number(value) == Some(wanted.into_raw()),
+            Test::HasField(field) => self.shape_number(value).is_some_and(|shape| {
+                self.program.tables.shapes[Idx::from_raw(shape)].position(field).is_some()
+            }),
             Test::HasElement(_) | Test::HasItem => (integer(index) as u64) < self.heap.length(value) as u64,
             Test::NonZero => integer(value) != 0,
             Test::NonNull => value != Value::Null,
@@ -130,7 +131,7 @@ impl Machine<'_> {
         }
     }
 
-    fn shape_number(&self, value: Value) -> Option<u32> {
+    fn shape_number(&self, value: Value) -> Option<RawIdx> {
         match self.heap.object(value)?.0 {
             Kind::Record { shape } => Some(shape),
             Kind::Closure(closure) => Some(closure.function),
@@ -145,7 +146,7 @@ impl Machine<'_> {
             Place::Field(field, None) => {
                 let position = self
                     .shape_number(object)
-                    .and_then(|shape| self.program.tables.shapes[id(shape)].position(field));
+                    .and_then(|shape| self.program.tables.shapes[Idx::from_raw(shape)].position(field));
                 position.expect("the record has been checked") as usize
             }
             _ => integer(index) as usize,

@@ -1,7 +1,9 @@
 //! Application. A function runs when its last argument arrives, before any further one is evaluated, and a
 //! call in tail position takes the place of its caller.
 
-use super::{Continuation, Machine, Outcome, Step, id};
+use la_arena::Idx;
+
+use super::{Continuation, Machine, Outcome, Step};
 use crate::front::bird::ast::{Expr, ExprId, FunctionId};
 use crate::interp::failure::{Evidence, Failure};
 use crate::interp::heap::{Closure, Kind, Value};
@@ -72,7 +74,7 @@ impl Machine<'_> {
         // A loop is quicker than `memcpy` for so few.
         self.operands[start..].iter().for_each(|&argument| self.variables.push(argument));
         self.operands.truncate(start - 1);
-        Step::Enter(id(closure.function), call)
+        Step::Enter(Idx::from_raw(closure.function), call)
     }
 
     /// Whether all that the running function will do with the next value is return it.

@@ -1,6 +1,6 @@
 //! The order of evaluation: left to right, with each part checked as soon as its value is known.
 
-use super::{Continuation, Machine, Outcome, Step, closure_kind, number};
+use super::{Continuation, Machine, Outcome, Step, closure_kind};
 use crate::front::bird::ast::{Binary, Expr, ExprId, Meaning, Slot};
 use crate::interp::heap::{Kind, Value};
 use crate::interp::process::Request;
@@ -112,7 +112,7 @@ impl Machine<'_> {
             },
             (Expr::Record(fields), _) => match fields.get(part as usize + 1) {
                 Some(&(_, next)) => self.hold(value, expr, part + 1, next),
-                None => self.build(Kind::Record { shape: number(expr) }, part, value),
+                None => self.build(Kind::Record { shape: expr.into_raw() }, part, value),
             },
 
             (&Expr::Element { tuple, index, .. }, 0) => {
@@ -215,7 +215,7 @@ impl Machine<'_> {
     fn meaning(&self, name: ExprId) -> Value {
         match self.program.meanings[name] {
             Meaning::Variable(_, slot) => self.variable(slot),
-            Meaning::Def(def) => self.operands[number(def) as usize],
+            Meaning::Def(def) => self.operands[def.into_raw().into_u32() as usize],
             Meaning::Kept(binding) => self.kept[binding],
         }
     }

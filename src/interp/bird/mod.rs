@@ -9,11 +9,11 @@ mod entry;
 mod evaluate;
 mod operate;
 
-use la_arena::ArenaMap;
+use la_arena::{ArenaMap, Idx, RawIdx};
 
 pub use self::entry::Legacy;
 use super::failure::Failure;
-use super::heap::{Closure, Heap, Kind, Value, id, number};
+use super::heap::{Closure, Heap, Kind, Value};
 use super::host::{Host, Limits};
 use super::print::Memory;
 use super::process::{self, Reply, Request};
@@ -116,7 +116,9 @@ impl<'a> Machine<'a> {
 
     fn function_name(&self, frame: usize) -> &str {
         match frame.checked_sub(1).and_then(|closure| self.heap.object(self.variables[closure])) {
-            Some((Kind::Closure(closure), _)) => self.program.functions[id(closure.function)].title(),
+            Some((Kind::Closure(closure), _)) => {
+                self.program.functions[Idx::from_raw(closure.function)].title()
+            }
             _ => "main",
         }
     }
@@ -149,7 +151,7 @@ impl process::Machine for Machine<'_> {
         }
     }
 
-    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> {
+    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
         let callers = self.continuations.iter().rev().filter_map(|continuation| match *continuation {
             Continuation::Return { call, frame } => Some((frame, self.program.spans[call])),
             _ => None,
@@ -167,8 +169,8 @@ impl Memory for Machine<'_> {
     }
 
     /// A record's shape is the number of the expression that built it.
-    fn field_name(&self, shape: u32, position: usize) -> &str {
-        let Expr::Record(fields) = &self.program.exprs[id(shape)] else {
+    fn field_name(&self, shape: RawIdx, position: usize) -> &str {
+        let Expr::Record(fields) = &self.program.exprs[Idx::from_raw(shape)] else {
             unreachable!("not a record's shape")
         };
         &fields[position].0.text
@@ -177,5 +179,5 @@ impl Memory for Machine<'_> {
 
 fn closure_kind(program: &Program, function: FunctionId) -> Kind {
     let arity = program.functions[function].params.len() as u32;
-    Kind::Closure(Closure { function: number(function), arity, supplied: 0 })
+    Kind::Closure(Closure { function: function.into_raw(), arity, supplied: 0 })
 }

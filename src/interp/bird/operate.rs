@@ -1,7 +1,9 @@
 //! What the operators compute, and what they demand of their operands. An operand comes with its
 //! expression, which is where a failure is reported.
 
-use super::{Machine, Outcome, Step, id};
+use la_arena::Idx;
+
+use super::{Machine, Outcome, Step};
 use crate::front::bird::ast::{Binary, Expr, ExprId, Name, Unary};
 use crate::interp::failure::{Evidence, Failure};
 use crate::interp::heap::{Closure, EndId, Kind, Value};
@@ -118,7 +120,7 @@ impl Machine<'_> {
 
     pub(super) fn field_position(&self, record: Value, field: &Name) -> Outcome<usize> {
         if let Some((Kind::Record { shape }, _)) = self.heap.object(record)
-            && let Expr::Record(fields) = &self.program.exprs[id(shape)]
+            && let Expr::Record(fields) = &self.program.exprs[Idx::from_raw(shape)]
             && let Some(position) = fields.iter().position(|(name, _)| name.text == field.text)
         {
             return Ok(position);

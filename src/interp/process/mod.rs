@@ -15,6 +15,7 @@ use super::print::{Memory, print};
 use crate::anf::{Source, Span};
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
+use crate::runtime::text::{Double, Numeral, is_space};
 use channels::{CAPACITY, Channels};
 pub use family::Family;
 
@@ -28,7 +29,7 @@ pub trait Machine: Memory + Clone {
     fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>>;
 
     /// The functions that are running, innermost first, each with the place that it has reached.
-    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)>;
+    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone;
 
     fn exit_status(&self, fault: Fault) -> u8 {
         fault.exit_status()
@@ -195,11 +196,8 @@ impl<'a, M: Machine> World<'a, M> {
             Request::Display(value) => {
                 process.wrote(print(value, &process.machine, &mut self.output), value)?
             }
-            Request::DisplayDouble(double) if double.is_nan() => {
-                process.wrote(write!(self.output, "nan"), Value::Null)?
-            }
             Request::DisplayDouble(double) => {
-                process.wrote(write!(self.output, "{double:.6}"), Value::Null)?
+                process.wrote(write!(self.output, "{}", Double(double)), Value::Null)?
             }
             Request::PutByte(byte) => process.wrote(self.output.write_all(&[byte]), Value::Null)?,
             Request::Input if process.is_child => Reply::Value(Value::False),
@@ -279,7 +277,7 @@ impl<'a, M: Machine> World<'a, M> {
         }
         // If the report cannot be written, the exit status still tells.
         let _ = failure
-            .write_headline(process.is_child, &process.machine, self.errors)
+            .write_message(process.is_child, &process.machine, self.errors)
             .and_then(|()| write_trace(process.machine.frames(failure.at), self.source, self.errors));
     }
 }
@@ -313,11 +311,11 @@ impl<M> Process<M> {
 
 /// The next word of `input` as an integer, or false at its end. A word that is neither is the error.
 fn next_integer(input: &mut dyn BufRead) -> Result<Value, Vec<u8>> {
-    let is_space = |byte: &u8| matches!(byte, b' ' | b'\t'..=b'\r');
-    let word = input.bytes().map_while(Result::ok).skip_while(is_space).take_while(|byte| !is_space(byte));
+    let bytes = input.bytes().map_while(Result::ok);
+    let word = bytes.skip_while(|&byte| is_space(byte)).take_while(|&byte| !is_space(byte));
     let word: Vec<u8> = word.take(LONGEST_WORD).collect();
-    match String::from_utf8_lossy(&word).parse() {
-        Ok(number @ MIN_INTEGER..=MAX_INTEGER) if word.len() < LONGEST_WORD => Ok(Value::Integer(number)),
+    match Numeral::parse(&word) {
+        Some(number @ MIN_INTEGER..=MAX_INTEGER) if word.len() < LONGEST_WORD => Ok(Value::Integer(number)),
         _ if word.is_empty() => Ok(Value::False),
         _ => Err(word),
     }

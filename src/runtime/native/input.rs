@@ -1,11 +1,11 @@
 //! Reads the integers of standard input, which white space separates.
 
-use super::stop::{Evidence, Excerpt, Stop};
+use super::stop::{Evidence, Stop};
 use super::sys;
-use super::text::Numeral;
 use super::value::Value;
-use crate::runtime::fault::Fault;
+use crate::runtime::fault::{Excerpt, Fault};
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
+use crate::runtime::text::{Numeral, is_space};
 
 pub struct Input {
     buffer: &'static mut [u8],
@@ -16,15 +16,15 @@ pub struct Input {
 
 impl Input {
     pub fn new(buffer: &'static mut [u8]) -> Input {
-        Input { buffer, unread: 0..0, ended: false, token: Excerpt::new() }
+        Input { buffer, unread: 0..0, ended: false, token: Excerpt::default() }
     }
 
     /// The next integer, or false at the end.
     pub fn next_integer(&mut self) -> Result<Value, Stop> {
         let mut numeral = Numeral::default();
-        self.token = Excerpt::new();
+        self.token = Excerpt::default();
         while let Some(byte) = self.next_byte() {
-            if !matches!(byte, b' ' | b'\t'..=b'\r') {
+            if !is_space(byte) {
                 numeral.push(byte);
                 self.token.push(&[byte]);
             } else if !self.token.is_empty() {

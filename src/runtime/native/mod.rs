@@ -5,8 +5,8 @@
 //! | `entry` | the symbols that compiled code uses, the switch between stacks, and calls of C |
 //! | `services`, `process`, `collect`, `workers` | what those routines do |
 //! | `heap`, `stack`, `channels`, `dump` | the collector, its roots, and what else it frees and shows |
-//! | `output`, `input`, `print`, `text` | the standard streams |
-//! | `stop`, `report`, `trace` | failures |
+//! | `output`, `input`, `print` | the standard streams |
+//! | `stop`, `report` | failures |
 //! | `settings`, `usable` | limits and options |
 //! | `sys`, `memory`, `address`, `value`, `image` | typed views of the kernel and of raw memory |
 
@@ -28,8 +28,6 @@ mod settings;
 mod stack;
 mod stop;
 mod sys;
-mod text;
-mod trace;
 mod usable;
 mod value;
 mod workers;

@@ -3,10 +3,10 @@
 
 use core::fmt;
 
-use super::stop::{Excerpt, Stop};
+use super::stop::Stop;
 use super::sys::{self, Descriptor, EPIPE, Errno, PIPE_BUF};
-use super::text;
-use crate::runtime::fault::Fault;
+use crate::runtime::fault::{Excerpt, Fault};
+use crate::runtime::text;
 
 /// Somewhere to print. An error says that there is no point in going on.
 pub trait Sink {
@@ -35,14 +35,6 @@ impl Sink for Excerpt {
     fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
         self.push(bytes);
         if self.is_cut() { Err(Stop::Quietly) } else { Ok(()) }
-    }
-}
-
-#[cfg(test)]
-impl Sink for Vec<u8> {
-    fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        self.extend(bytes);
-        Ok(())
     }
 }
 

@@ -1,17 +1,16 @@
 //! Ends a process: writes out what it printed and, if it failed, says what went wrong and where.
-//! The first two lines of a report are as [`Fault::headline`] describes.
 
 use core::fmt;
 
 use super::Runtime;
 use super::output::{Sink, to_stderr};
 use super::stack::Position;
-use super::stop::{Evidence, Excerpt, Stop};
-use super::text::Lossy;
+use super::stop::{Evidence, Stop};
+use super::sys;
 use super::value::Value;
-use super::{sys, trace};
 use crate::runtime::abi::{Program, Site};
-use crate::runtime::fault::Fault;
+use crate::runtime::fault::{Excerpt, Fault, Found, Message};
+use crate::runtime::trace::Trace;
 
 /// The status for a malformed variable: `EX_USAGE`, well clear of the faults' own.
 pub const BAD_SETTING: u8 = 64;
@@ -27,7 +26,7 @@ impl Runtime {
         let stop = self.output.flush().err().unwrap_or(stop);
         let Stop::Failed(fault, evidence) = stop else { self.exit(0) };
         to_stderr(|out| {
-            self.write_headline(fault, evidence, out)?;
+            self.write_message(fault, evidence, out)?;
             self.write_trace(position, out)
         });
         self.exit(status(self.program, fault))
@@ -58,32 +57,22 @@ impl Runtime {
         sys::exit(INTERNAL_ERROR)
     }
 
-    fn write_headline(&mut self, fault: Fault, evidence: Evidence, out: &mut impl Sink) -> Result<(), Stop> {
-        let place = if self.process.is_child() { " in a child process" } else { "" };
-        write!(out, "error{place}: {}", fault.headline())?;
+    fn write_message(&mut self, fault: Fault, evidence: Evidence, out: &mut impl Sink) -> Result<(), Stop> {
         let found = match evidence {
-            Evidence::None => return writeln!(out),
-            Evidence::Index { index, length: 0 } => {
-                return writeln!(out, ": it is empty, and has no item {index}");
-            }
-            Evidence::Index { index, length } => {
-                return writeln!(out, ": expected 0 to {}, but found {index}", length - 1);
-            }
-            Evidence::Value(Value::NULL) if fault == Fault::NotANumber => {
-                return writeln!(out, ", but found null");
-            }
-            Evidence::Value(value) => self.excerpt(value),
+            Evidence::None => Found::Nothing,
+            Evidence::Index { index, length } => Found::Index { index, length },
+            Evidence::Value(Value::NULL) if fault == Fault::NotANumber => Found::Value(Excerpt::of(b"null")),
+            Evidence::Value(value) => Found::Value(self.excerpt(value)),
             Evidence::Field(value, name) => {
-                write!(out, " {}", self.program.field_name(name))?;
-                self.excerpt(value)
+                Found::WithoutField(self.excerpt(value), self.program.field_name(name))
             }
-            Evidence::Token => self.input.last_token(),
+            Evidence::Token => Found::Value(self.input.last_token()),
         };
-        writeln!(out, ", but found {}{}", Lossy(&found), if found.is_cut() { "..." } else { "" })
+        writeln!(out, "{}", Message { fault, is_child: self.process.is_child(), found })
     }
 
     fn excerpt(&mut self, value: Value) -> Excerpt {
-        let mut excerpt = Excerpt::new();
+        let mut excerpt = Excerpt::default();
         let _ = self.printer.print(value, &mut excerpt);
         excerpt
     }
@@ -97,7 +86,7 @@ impl Runtime {
             inlined_at = program.site(site.inlined_at);
             Some(TraceLine { program, site })
         });
-        trace::write(lines, out)
+        write!(out, "{}", Trace(lines))
     }
 }
 

@@ -5,10 +5,10 @@ use super::heap::Need;
 use super::memory::OutOfMemory;
 use super::output::Sink;
 use super::stop::Stop;
-use super::text::Numeral;
 use super::value::Value;
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Header, Kind};
+use crate::runtime::text::Numeral;
 
 impl Runtime {
     /// What ends a process that has nothing left to do.
@@ -36,14 +36,6 @@ impl Runtime {
     pub(super) fn read_integer(&mut self) -> Result<Value, Stop> {
         self.output.flush()?;
         if self.process.is_child() { Ok(Value::FALSE) } else { self.input.next_integer() }
-    }
-
-    pub(super) fn write_double(&mut self, double: f64) -> Result<(), Stop> {
-        if double.is_nan() { self.output.put(b"nan") } else { write!(self.output, "{double:.6}") }
-    }
-
-    pub(super) fn write_byte(&mut self, double: f64) -> Result<(), Stop> {
-        self.output.put(&[i32::try_from(double as i64).unwrap_or(0) as u8])
     }
 
     pub(super) fn new_array(&mut self, length: i32, kind: Kind) -> Result<Value, Stop> {

@@ -3,8 +3,8 @@
 
 use core::fmt;
 
-use super::memory::{GB, KB, MB};
-use super::text::{Lossy, Numeral};
+use super::memory::GB;
+use crate::runtime::text::{Lossy, SIZE, parse_size};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Settings {
@@ -40,7 +40,6 @@ impl Settings {
         environment: impl Iterator<Item = &'a [u8]>,
         usable: usize,
     ) -> Result<Settings, Malformed<'a>> {
-        const SIZE: &str = "a number of bytes above 0, perhaps with K, M or G, as in 64M";
         const OPTIONS: &str = "some of stress, verify, log and dump, with commas between";
         let (mut stack_limit, mut heap_limit, mut gc) = (None, None, GcOptions::default());
         for variable in environment {
@@ -61,16 +60,6 @@ impl Settings {
     }
 }
 
-fn parse_size(text: &[u8]) -> Option<usize> {
-    let (digits, unit) = match text {
-        [digits @ .., b'K' | b'k'] => (digits, KB),
-        [digits @ .., b'M' | b'm'] => (digits, MB),
-        [digits @ .., b'G' | b'g'] => (digits, GB),
-        digits => (digits, 1),
-    };
-    usize::try_from(Numeral::parse(digits)?).ok()?.checked_mul(unit).filter(|&bytes| bytes > 0)
-}
-
 fn parse_options(text: &[u8]) -> Option<GcOptions> {
     let mut options = GcOptions::default();
     for word in text.split(|&byte| byte == b',') {
@@ -88,6 +77,7 @@ fn parse_options(text: &[u8]) -> Option<GcOptions> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::runtime::native::memory::{KB, MB};
 
     fn read(variables: &[&str], usable: usize) -> Result<(usize, usize), String> {
         let settings = Settings::read(variables.iter().map(|variable| variable.as_bytes()), usable);

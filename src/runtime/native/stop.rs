@@ -1,12 +1,8 @@
 //! Why a process ends before its program does. These are facts; [`report`](super::report) words them.
 
 use super::memory::OutOfMemory;
-use super::text::Text;
 use super::value::Value;
-use crate::runtime::fault::{Fault, SHOWN_BYTES};
-
-/// As much of something as a report shows.
-pub type Excerpt = Text<SHOWN_BYTES>;
+use crate::runtime::fault::Fault;
 
 #[derive(Clone, Copy)]
 pub enum Stop {

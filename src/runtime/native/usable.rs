@@ -4,7 +4,7 @@ use core::ffi::CStr;
 
 use super::memory::GB;
 use super::sys::{self, Resource};
-use super::text::{Numeral, Text};
+use crate::runtime::text::{Numeral, Text};
 
 type Path = Text<512>;
 
@@ -60,7 +60,7 @@ fn least_group_limit(
     let group = group.strip_suffix(b"/").unwrap_or(group);
     let ends = (0..=group.len()).filter(|&end| matches!(group.get(end), None | Some(b'/')));
     let limits = ends.filter_map(|end| {
-        let mut path = Path::new();
+        let mut path = Path::default();
         [mount, hierarchy, &group[..end], file].into_iter().for_each(|part| path.push(part));
         read_limit(CStr::from_bytes_with_nul(&path).ok()?)
     });

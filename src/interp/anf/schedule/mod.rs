@@ -13,6 +13,8 @@ use petgraph::graph::NodeIndex;
 
 pub use tally::{FunctionTally, Tally};
 
+use la_arena::RawIdx;
+
 use self::tally::Meter;
 use super::call::Continuation;
 use super::code::{Address, Code, Instruction};
@@ -351,7 +353,7 @@ impl process::Machine for Scheduler<'_> {
         self.machine.conclude(pause)
     }
 
-    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> {
+    fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
         self.machine.frames(innermost)
     }
 
@@ -365,7 +367,7 @@ impl Memory for Scheduler<'_> {
         self.machine.heap()
     }
 
-    fn field_name(&self, shape: u32, position: usize) -> &str {
+    fn field_name(&self, shape: RawIdx, position: usize) -> &str {
         self.machine.field_name(shape, position)
     }
 

@@ -4,7 +4,7 @@
 use core::arch::naked_asm;
 use core::mem::offset_of;
 
-use super::{BORDER, Border, serve};
+use super::{BORDER, Border, crossing, serve};
 use crate::runtime::native::output::failure_to_write;
 
 extern "C" fn enter_c() {
@@ -23,13 +23,10 @@ extern "C" fn leave_c(result: f64) -> f64 {
     })
 }
 
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn hatch_call_c() {
-    naked_asm!(
-        "mov [rip + {border} + {program_stack}], rsp",
-        "mov [rip + {border} + {next_free}], r15",
-        "mov rsp, [rip + {border} + {original_stack}]",
+crossing!(
+    hatch_call_c,
+    [],
+    [
         "mov rbx, rax",
         // The further arguments go on the stack, last first, and leave it aligned to 16 bytes.
         "test sil, 1",
@@ -49,18 +46,12 @@ unsafe extern "C" fn hatch_call_c() {
         ".endr",
         "add rsp, 64",
         "mov eax, 8", // A variadic function is told how many SSE registers may hold arguments.
-        "call rbx",
-        "call {leave}",
-        "mov rsp, [rip + {border} + {program_stack}]",
-        "ret",
-        border = sym BORDER,
-        program_stack = const offset_of!(Border, program_stack),
-        original_stack = const offset_of!(Border, original_stack),
-        next_free = const offset_of!(Border, next_free),
-        enter = sym enter_c,
-        leave = sym leave_c,
-    )
-}
+        "call rbx"
+    ],
+    leave_c,
+    [],
+    enter = sym enter_c,
+);
 
 #[unsafe(naked)]
 #[unsafe(no_mangle)]

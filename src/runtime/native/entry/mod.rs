@@ -23,6 +23,7 @@ use super::value::Value;
 use super::{Runtime, services};
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Kind, WORD};
+use crate::runtime::text::{Double, byte_of};
 
 /// What the instructions on the border share with Rust.
 #[repr(C)]
@@ -119,10 +120,13 @@ pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &Signa
     })
 }
 
-/// Defines the symbol `$name`, which runs `$before`, calls `$function` on the original stack, and runs
-/// `$after`. In those, `{border}` is the address of the [`Border`].
+/// Defines the symbol `$name`, which runs `$before`, goes to the original stack to run `$there` and call
+/// `$function`, and comes back to run `$after`. In those, `{border}` is the address of the [`Border`].
 macro_rules! crossing {
-    ($name:ident, [$($before:expr),*], $function:path, [$($after:expr),*] $(, $($operands:tt)*)?) => {
+    (
+        $name:ident, [$($before:expr),*], [$($there:expr),*], $function:path, [$($after:expr),*]
+        $(, $($operands:tt)*)?
+    ) => {
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name() {
@@ -131,6 +135,7 @@ macro_rules! crossing {
                 "mov [rip + {border} + {program_stack}], rsp",
                 "mov [rip + {border} + {next_free}], r15",
                 "mov rsp, [rip + {border} + {original_stack}]",
+                $($there,)*
                 "call {function}",
                 "mov rsp, [rip + {border} + {program_stack}]",
                 "mov r15, [rip + {border} + {next_free}]",
@@ -147,6 +152,8 @@ macro_rules! crossing {
     };
 }
 
+use crossing;
+
 /// Defines services. Their registers are those of the C calling convention.
 macro_rules! services {
     ($($name:ident($runtime:pat $(, $argument:ident: $type:ty)*) -> $result:ty = $body:expr;)*) => {$(
@@ -154,7 +161,7 @@ macro_rules! services {
             extern "C" fn routine($($argument: $type),*) -> $result {
                 serve(|$runtime| $body)
             }
-            crossing!($name, [], routine, []);
+            crossing!($name, [], [], routine, []);
         };
     )*};
 }
@@ -169,8 +176,8 @@ services! {
     hatch_write_int(runtime, number: i32) -> () = runtime.output.put_integer(number.into());
     hatch_write_bool(runtime, truth: u32) -> () = runtime.output.put(if truth == 0 { b"false" } else { b"true" });
     hatch_write_text(runtime, string: Value) -> () = runtime.output.put(string.text());
-    hatch_write_double(runtime, double: f64) -> () = runtime.write_double(double);
-    hatch_write_byte(runtime, double: f64) -> () = runtime.write_byte(double);
+    hatch_write_double(runtime, double: f64) -> () = write!(runtime.output, "{}", Double(double));
+    hatch_write_byte(runtime, double: f64) -> () = runtime.output.put(&[byte_of(double)]);
     hatch_new_array(runtime, length: i32, kind: Kind) -> Value = runtime.new_array(length, kind);
     hatch_concat(runtime, left: Value, right: Value) -> Value = runtime.concat(left, right);
     hatch_parse_int(_, string: Value) -> i32 = services::parse_int(string);
@@ -207,6 +214,7 @@ macro_rules! around_syscalls {
             crossing!(
                 $name,
                 [$($first)?],
+                [],
                 routine,
                 [
                     "neg rdx", // Sets the carry flag unless it is 0.
@@ -264,6 +272,7 @@ crossing!(
         "sub r15, r11", // Takes back the allocation that did not fit.
         "mov rdi, r11"
     ],
+    [],
     make_room,
     [for_each_register!(
         r"mov \general, [rip + {border} + .Lslot]",

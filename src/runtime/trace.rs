@@ -1,10 +1,7 @@
 //! Writes a stack trace of any depth in a few lines: a frame, or a short cycle of frames, that repeats is
 //! folded, and the middle of what is still too long is left out.
 
-use core::fmt::Display;
-
-use super::output::Sink;
-use super::stop::Stop;
+use core::fmt::{self, Display};
 
 const LONGEST_CYCLE: usize = 8;
 /// How many frames are examined to choose a cycle.
@@ -13,8 +10,16 @@ const LOOKAHEAD: usize = 64;
 const FIRST_LINES: usize = 24;
 const LAST_FRAMES: usize = 6;
 
-/// `frames` come innermost first.
-pub fn write<F>(mut frames: impl Iterator<Item = F> + Clone, out: &mut impl Sink) -> Result<(), Stop>
+/// The frames, innermost first. Each shows as `FUNCTION (FILE:LINE:COLUMN)`.
+pub struct Trace<I>(pub I);
+
+impl<I: Iterator<Item: Copy + PartialEq + Display> + Clone> Display for Trace<I> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write(self.0.clone(), out)
+    }
+}
+
+fn write<F>(mut frames: impl Iterator<Item = F> + Clone, out: &mut fmt::Formatter) -> fmt::Result
 where
     F: Copy + PartialEq + Display,
 {
@@ -59,8 +64,8 @@ fn best_period<F: PartialEq>(frames: impl Iterator<Item = F> + Clone) -> Option<
 
 fn write_outermost<F: Copy + Display>(
     frames: impl Iterator<Item = F>,
-    out: &mut impl Sink,
-) -> Result<(), Stop> {
+    out: &mut fmt::Formatter,
+) -> fmt::Result {
     let mut ring = [None; LAST_FRAMES];
     let mut count = 0;
     for frame in frames {
@@ -81,13 +86,7 @@ mod tests {
     use super::*;
 
     fn lines<F: Copy + PartialEq + Display>(frames: impl Iterator<Item = F> + Clone) -> Vec<String> {
-        let mut out = Vec::new();
-        assert!(write(frames, &mut out).is_ok());
-        String::from_utf8(out)
-            .unwrap()
-            .lines()
-            .map(|line| line.trim_start_matches("  at ").trim().into())
-            .collect()
+        Trace(frames).to_string().lines().map(|line| line.trim_start_matches("  at ").trim().into()).collect()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Short texts that live on the stack, and integers as text.
+//! Short texts that live on the stack, and numbers as text, for compiled code and the interpreters alike.
 
 use core::fmt;
 use core::ops::Deref;
@@ -11,9 +11,17 @@ pub struct Text<const N: usize> {
     cut: bool,
 }
 
-impl<const N: usize> Text<N> {
-    pub const fn new() -> Self {
+impl<const N: usize> Default for Text<N> {
+    fn default() -> Self {
         Text { bytes: [0; N], length: 0, cut: false }
+    }
+}
+
+impl<const N: usize> Text<N> {
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut text = Text::default();
+        text.push(bytes);
+        text
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -61,6 +69,38 @@ pub fn decimal(number: i64, buffer: &mut [u8; 20]) -> &[u8] {
         buffer[start] = b'-';
     }
     &buffer[start..]
+}
+
+/// Shows a double as C's `%f` does, but every NaN as `nan`.
+pub struct Double(pub f64);
+
+impl fmt::Display for Double {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0.is_nan() { f.write_str("nan") } else { write!(f, "{:.6}", self.0) }
+    }
+}
+
+/// `double` truncated, modulo 256; 0 if it does not fit in 32 signed bits.
+pub fn byte_of(double: f64) -> u8 {
+    i32::try_from(double as i64).unwrap_or(0) as u8
+}
+
+/// Whether `byte` ends a word of the input.
+pub fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+/// What [`parse_size`] takes, in the words of a message.
+pub const SIZE: &str = "a number of bytes above 0, perhaps with K, M or G, as in 64M";
+
+pub fn parse_size(text: &[u8]) -> Option<usize> {
+    let (digits, unit) = match text {
+        [digits @ .., b'K' | b'k'] => (digits, 1 << 10),
+        [digits @ .., b'M' | b'm'] => (digits, 1 << 20),
+        [digits @ .., b'G' | b'g'] => (digits, 1 << 30),
+        digits => (digits, 1),
+    };
+    usize::try_from(Numeral::parse(digits)?).ok()?.checked_mul(unit).filter(|&bytes| bytes > 0)
 }
 
 /// Reads `[+-]?[0-9]+` a byte at a time, however many zeros it starts with.
