@@ -1,10 +1,9 @@
 //! Generated programs behave the same in an interpreter and compiled at each level.
-//!
-//! By default this is a quick run from a fixed seed. `HATCH_CASES=20000 HATCH_SEED=7` makes it a long one.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 mod native;
+mod seeded;
 
 use std::cell::Cell;
 use std::process::Command;
@@ -17,8 +16,7 @@ use hatch::lab::sample::Sample;
 use hatch::runtime::fault::Fault;
 use native::Executable;
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use seeded::{cases, check, languages, samples};
 
 /// The output, how it ended, and the headline and innermost frame of the main process's error.
 fn behaviour(outcome: &Outcome) -> (&str, Ending, Vec<&str>) {
@@ -44,28 +42,6 @@ fn runs_alike(sample: &Sample, executable: &Executable, level: OptLevel) -> Resu
     Ok(())
 }
 
-fn runner(default_cases: u64) -> TestRunner {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
-    TestRunner::new(Config {
-        cases: setting("HATCH_CASES", default_cases) as u32,
-        rng_seed: RngSeed::Fixed(setting("HATCH_SEED", 0)),
-        max_shrink_iters: 5_000,
-        max_local_rejects: u32::MAX,
-        failure_persistence: None,
-        ..Config::default()
-    })
-}
-
-fn check(
-    programs: impl Strategy<Value = Sample>,
-    cases: u64,
-    property: impl Fn(&Sample) -> Result<(), TestCaseError>,
-) {
-    if let Err(failure) = runner(cases).run(&programs, |sample| property(&sample)) {
-        panic!("{failure}");
-    }
-}
-
 const LEVELS: [OptLevel; 3] = [OptLevel::O0, OptLevel::O1, OptLevel::O2];
 
 #[test]
@@ -86,7 +62,7 @@ fn every_level_agrees_with_the_interpreter_on_kaleidoscope() {
 /// Only the programs that come to have a worker are run, and some of each language must.
 #[test]
 fn forking_wherever_it_is_legal_changes_nothing() {
-    for programs in [Programs::default().boxed(), JavaPrograms.boxed(), KaleidoscopePrograms.boxed()] {
+    for programs in languages() {
         let forked = Cell::new(0);
         check(programs, 120, |sample| {
             for level in [OptLevel::O0, OptLevel::O2] {
@@ -131,10 +107,7 @@ fn the_two_interpreters_agree_on_bird() {
 #[test]
 #[ignore = "needs a JDK"]
 fn java_agrees_with_the_interpreter() {
-    let mut runner = runner(100);
-    let count = runner.config().cases;
-    let samples: Vec<Sample> =
-        (0..count).map(|_| JavaPrograms.new_tree(&mut runner).unwrap().current()).collect();
+    let samples: Vec<Sample> = samples(JavaPrograms).take(cases(100) as usize).collect();
     let folder = tempfile::tempdir().unwrap();
     let mut javac = Command::new("javac");
     javac.args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(folder.path());

@@ -1,5 +1,7 @@
 //! The program generators reach what they should, and the reducer makes their programs small.
 
+mod seeded;
+
 use std::collections::BTreeMap;
 
 use hatch::front::bird;
@@ -8,13 +10,7 @@ use hatch::lab::reduce::reduce;
 use hatch::lab::run::Ending;
 use hatch::lab::sample::Sample;
 use hatch::runtime::fault::Fault;
-use proptest::strategy::{Strategy, ValueTree};
-use proptest::test_runner::TestRunner;
-
-fn samples(programs: impl Strategy<Value = Sample>) -> impl Iterator<Item = Sample> {
-    let mut runner = TestRunner::deterministic();
-    std::iter::repeat_with(move || programs.new_tree(&mut runner).unwrap().current())
-}
+use seeded::samples;
 
 fn status(sample: &Sample) -> u8 {
     match sample.expected().unwrap().ending {

@@ -2,6 +2,7 @@
 
 #[path = "manual/page.rs"]
 mod page;
+mod seeded;
 
 use std::collections::BTreeSet;
 
@@ -10,8 +11,7 @@ use hatch::ir::passes::{self, OptLevel};
 use hatch::ir::{self, Forking, Program};
 use hatch::lab::generate::{JavaPrograms, Programs};
 use page::Page;
-use proptest::strategy::{Strategy, ValueTree};
-use proptest::test_runner::TestRunner;
+use seeded::samples;
 
 fn all_passes() -> BTreeSet<&'static str> {
     passes::schedule(OptLevel::O2).map(|pass| pass.name).collect()
@@ -47,12 +47,10 @@ fn each_pass_does_what_its_listings_show() {
 
 /// So many programs in each of Bird and MiniJava+.
 fn generated(count: usize) -> impl Iterator<Item = Program> {
-    let mut runner = TestRunner::deterministic();
-    let languages =
-        [(Language::Bird, Programs::default().boxed()), (Language::MiniJava, JavaPrograms.boxed())];
-    (0..2 * count).map(move |number| {
-        let (language, programs) = &languages[number % 2];
-        let source = programs.new_tree(&mut runner).unwrap().current().source();
+    let bird = samples(Programs::default()).take(count).map(|sample| (Language::Bird, sample));
+    let java = samples(JavaPrograms).take(count).map(|sample| (Language::MiniJava, sample));
+    bird.chain(java).map(|(language, sample)| {
+        let source = sample.source();
         Program { forking: Forking::WhereItPays, ..ir::build(&language.check(&source).unwrap().lower()) }
     })
 }

@@ -1,5 +1,7 @@
 //! Any order that the dependence graphs allow behaves as program order does, and no kind of edge is spare.
 
+mod seeded;
+
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,12 +11,9 @@ use hatch::anf::{Program, Source};
 use hatch::driver::{Language, dependences};
 use hatch::interp::Host;
 use hatch::interp::anf::schedule;
-use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
 use hatch::lab::run::{Ending, Given, Interpretable, Outcome, interpret};
-use hatch::lab::sample::Sample;
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use seeded::{check, languages, samples};
 
 /// Far more than any of these programs makes, even with what it starts early and never needs.
 const MOST_CALLS: u64 = 3_000_000;
@@ -62,34 +61,17 @@ fn behaviour(outcome: Outcome) -> (String, Ending) {
     (outcome.stdout, outcome.ending)
 }
 
-fn languages() -> [BoxedStrategy<Sample>; 3] {
-    [Programs::default().boxed(), JavaPrograms.boxed(), KaleidoscopePrograms.boxed()]
-}
-
-fn runner() -> TestRunner {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
-    let (cases, rng_seed) = (setting("HATCH_CASES", 150) as u32, RngSeed::Fixed(setting("HATCH_SEED", 0)));
-    TestRunner::new(Config {
-        cases,
-        rng_seed,
-        max_local_rejects: u32::MAX,
-        failure_persistence: None,
-        ..Config::default()
-    })
-}
-
 #[test]
 fn any_seed_gives_the_behaviour_of_program_order() {
     for programs in languages() {
-        let verdict = runner().run(&(programs, any::<u32>().no_shrink()), |(sample, first_seed)| {
+        check((programs, any::<u32>().no_shrink()), 150, |(sample, first_seed)| {
             let (scheduled, expected) =
                 (Scheduled::new(sample.source()), behaviour(sample.expected().unwrap()));
-            for seed in (0..3).map(|more| u64::from(first_seed) + more) {
+            for seed in (0..3).map(|more| u64::from(*first_seed) + more) {
                 prop_assert_eq!(&behaviour(scheduled.outcome(Some(seed), &sample.given())), &expected);
             }
             Ok(())
         });
-        verdict.unwrap_or_else(|failure| panic!("{failure}"));
     }
 }
 
@@ -99,9 +81,9 @@ fn without_any_one_kind_of_edge_some_program_misbehaves() {
     use Dependence::*;
     for kind in [ReadAfterWrite, WriteAfterWrite, WriteAfterRead, EffectOrder, Sink] {
         for (language, programs) in languages().into_iter().enumerate() {
-            let mut runner = runner();
+            let mut samples = samples(programs);
             let misbehaves = |seed| {
-                let sample = programs.new_tree(&mut runner).unwrap().current();
+                let sample = samples.next().unwrap();
                 let whole = Scheduled::new(sample.source());
                 let broken = Scheduled { dags: whole.dags.without(kind), ..whole };
                 let found =

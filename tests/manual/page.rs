@@ -15,6 +15,8 @@ pub struct Page {
     /// From the root of the repository.
     pub path: String,
     pub headings: Vec<String>,
+    /// Those of all its tables, as the text of each cell.
+    pub rows: Vec<Vec<String>>,
     /// Each with the line on which it starts.
     pub parts: Vec<(usize, Part)>,
 }
@@ -46,7 +48,9 @@ impl Page {
         for (event, range) in Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter() {
             let line = || markdown[..range.start].matches('\n').count() + 1;
             match event {
-                Event::Start(Tag::Heading { .. } | Tag::CodeBlock(CodeBlockKind::Indented)) => text.clear(),
+                Event::Start(
+                    Tag::Heading { .. } | Tag::TableCell | Tag::CodeBlock(CodeBlockKind::Indented),
+                ) => text.clear(),
                 Event::End(TagEnd::Heading(_)) => page.headings.push(take(&mut text)),
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(words))) => {
                     (text, info) = (String::new(), words.to_string());
@@ -59,6 +63,8 @@ impl Page {
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                     page.parts.push((line(), Part::Link(dest_url.to_string())));
                 }
+                Event::Start(Tag::TableHead | Tag::TableRow) => page.rows.push(Vec::new()),
+                Event::End(TagEnd::TableCell) => page.rows.last_mut().unwrap().push(take(&mut text)),
                 Event::Code(code) => {
                     text += &code;
                     page.parts.push((line(), Part::Span(code.to_string())));
