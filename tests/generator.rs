@@ -42,7 +42,7 @@ fn without_faults_every_program_finishes_and_lowers() {
 fn a_failure_shrinks_to_a_few_words() {
     let divides_by_zero = |sample: &Sample| status(sample) == 6;
     for sample in samples(Programs::default()).filter(divides_by_zero).take(5) {
-        let reduced = reduce(sample, divides_by_zero);
+        let reduced = reduce(sample, |candidate| Some(divides_by_zero(candidate)));
         assert!(divides_by_zero(&reduced) && reduced.source().text().len() < 250, "{reduced:?}");
     }
 }
@@ -66,7 +66,7 @@ fn most_java_programs_finish_and_the_rest_reach_every_error() {
 fn a_java_failure_shrinks_to_a_few_lines() {
     let is_out_of_bounds = |sample: &Sample| report(sample).contains(Fault::ArrayIndexOutOfBounds.headline());
     for sample in samples(JavaPrograms).filter(is_out_of_bounds).take(2) {
-        let reduced = reduce(sample, is_out_of_bounds);
+        let reduced = reduce(sample, |candidate| Some(is_out_of_bounds(candidate)));
         assert!(is_out_of_bounds(&reduced) && reduced.source().text().lines().count() < 30, "{reduced:?}");
     }
 }

@@ -21,10 +21,6 @@ enum Event {
     Stderr(Vec<u8>),
 }
 
-pub fn execute(executable: &Path, given: &Given, limits: &Limits) -> io::Result<Outcome> {
-    execute_in(Path::new("."), executable, given, limits)
-}
-
 /// With `folder` as the working directory.
 pub fn execute_in(folder: &Path, executable: &Path, given: &Given, limits: &Limits) -> io::Result<Outcome> {
     let mut child = spawn(folder, executable, given, limits)?;
@@ -132,7 +128,7 @@ mod tests {
 
     fn shell(script: &str, limits: Limits) -> Outcome {
         let given = Given { stdin: "in\n".into(), args: vec!["-c".into(), script.into()], env: Vec::new() };
-        execute(Path::new("/bin/sh"), &given, &limits).unwrap()
+        execute_in(Path::new("."), Path::new("/bin/sh"), &given, &limits).unwrap()
     }
 
     #[test]

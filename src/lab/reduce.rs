@@ -98,13 +98,8 @@ impl ValueTree for Reducer {
     }
 }
 
-/// The smallest sample found that still `fails`.
-pub fn reduce(sample: Sample, mut fails: impl FnMut(&Sample) -> bool) -> Sample {
-    reduce_while(sample, |candidate| Some(fails(candidate)))
-}
-
-/// Likewise, but gives up as soon as `fails` has no answer.
-pub fn reduce_while(sample: Sample, mut fails: impl FnMut(&Sample) -> Option<bool>) -> Sample {
+/// The smallest sample found that still `fails`. It gives up as soon as that has no answer.
+pub fn reduce(sample: Sample, mut fails: impl FnMut(&Sample) -> Option<bool>) -> Sample {
     let mut reducer = Reducer::new(sample);
     let mut has_candidate = reducer.simplify();
     while has_candidate && let Some(has_failed) = fails(&reducer.current) {

@@ -2,7 +2,7 @@
 
 use hatch::anf::Source;
 use hatch::driver::{self, Assembler, Language, OptLevel, Options};
-use hatch::lab::execute::execute;
+use hatch::lab::execute::execute_in;
 use hatch::lab::run::{Given, Limits, Outcome};
 use tempfile::TempDir;
 
@@ -24,6 +24,6 @@ impl Executable {
     }
 
     pub fn run(&self, given: &Given, limits: &Limits) -> Outcome {
-        execute(&self.0.path().join("program"), given, limits).unwrap()
+        execute_in(self.0.path(), &self.0.path().join("program"), given, limits).unwrap()
     }
 }

@@ -18,7 +18,7 @@ use super::case::Case;
 use super::compiler::{Compiler, Job};
 use super::generate::{self, Aim, JavaPrograms, KaleidoscopePrograms, Probe, Programs};
 use super::interrupt;
-use super::reduce::reduce_while;
+use super::reduce::reduce;
 use super::run::{Ending, Limits};
 use super::sample::Sample;
 use super::verdict::{Failure, Flaw, Verdict, judge};
@@ -218,7 +218,7 @@ impl<'a> Campaign<'a> {
         let mut builds_left = if compiler.is_foreign() { FOREIGN_BUILDS } else { OWN_BUILDS };
         let mut time_outs_left = TIME_OUTS;
         let mut tried = HashMap::new();
-        let reduced = reduce_while(sample, |candidate| {
+        let reduced = reduce(sample, |candidate| {
             if builds_left == 0 || time_outs_left == 0 || interrupt::has_come() {
                 return None;
             }

@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 
-pub use tally::{FunctionTally, Tally};
+pub use tally::Tally;
 
 use la_arena::RawIdx;
 
