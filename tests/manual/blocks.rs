@@ -21,6 +21,10 @@ pub fn check(reader: &Reader, page: &Page, block: &Block) -> Verdict {
         ["bird"] => annotated_program("listing.bird"),
         ["java"] => annotated_program("listing.java"),
         ["kaleidoscope"] => annotated_program("listing.ks"),
+        ["bird" | "java" | "kaleidoscope", name] if name.starts_with("examples/") => {
+            let example = std::fs::read_to_string(reader.folder.path(name)).unwrap_or_default();
+            ensure(example == block.text, || format!("this is not the text of {name}"))
+        }
         ["bird" | "java" | "kaleidoscope" | "c" | "sh" | "yaml", name] => {
             reader.folder.write(name, &block.text);
             let mut later = page.blocks().skip_while(|other| !std::ptr::eq(*other, block)).skip(1);

@@ -57,11 +57,14 @@ fn the_pages_are_right_as_far_as_rust_alone_can_tell() {
 }
 
 #[test]
-#[ignore = "needs gdb, git, Graphviz, make, nasm, perf, script and what the benchmarks are compared with"]
+#[ignore = "needs gdb, git, Graphviz, make, man, nasm, perf, script and what the benchmarks are compared with"]
 fn the_pages_that_use_outside_tools_are_right() {
     let uses_tools = |page: &Page| {
         page.parts.iter().any(|(_, part)| match part {
-            Part::Block(Block { text, .. }) | Part::Span(text) => reader::needs_tools(text),
+            Part::Block(Block { text, .. }) | Part::Span(text) => {
+                // Without tools the REPL is replayed too, but with no terminal to prompt on.
+                reader::needs_tools(text) || text.starts_with("$ hatch repl")
+            }
             Part::Link(_) => false,
         })
     };
@@ -72,6 +75,7 @@ fn the_pages_that_use_outside_tools_are_right() {
 fn a_page_with_a_slip_is_found_out() {
     let block = |info: &str, text: &str| format!("```{info}\n{text}\n```\n");
     let sum = block("bird sum.bird", "1 + 2");
+    let example = include_str!("../../examples/tree_sort.bird");
     for (markdown, right, wrong) in [
         (sum.clone() + &block("console", "$ hatch run sum.bird\n@"), "3", "4"),
         (sum.clone() + &block("console", "$ hatch run sum.bird@"), "\n3", ""),
@@ -82,6 +86,7 @@ fn a_page_with_a_slip_is_found_out() {
         (block("console", "$ echo 0x7f0000001008\n@"), "0x7e0000005008", "0x7f0000001010"),
         (block("bird", "1 + 2\n(* out: @ *)"), "3", "4"),
         (block("kaleidoscope", "1;@"), "\n# out: 1.000000", ""),
+        (block("bird examples/tree_sort.bird", &format!("@{}", example.trim_end())), "", "1 + "),
         (block("@", "a -> b"), "text diagram", ""),
         (block("@", "a := b"), "text grammar", "text"),
         (block("@", "true"), "sh", "ir before"),

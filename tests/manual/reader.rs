@@ -20,8 +20,7 @@ pub enum Tools {
 pub fn needs_tools(script: &str) -> bool {
     let tools = ["dot", "gdb", "git", "make", "nasm", "perf", "script", "submit", "run_autograder"];
     let mut words = script.split(|c: char| c.is_whitespace() || "=;|()".contains(c));
-    // The REPL runs without tools too, but then shows no prompts.
-    words.any(|word| tools.contains(&word) || word.starts_with("benches/")) || script.contains("bird> ")
+    words.any(|word| tools.contains(&word) || word.starts_with("benches/")) || script.contains("| man ")
 }
 
 pub struct Reader {

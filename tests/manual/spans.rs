@@ -7,7 +7,7 @@ use crate::reader::Reader;
 use crate::{Verdict, ensure};
 
 /// What is typed for each word that stands for something.
-const PLACEHOLDERS: [(&str, &str); 11] = [
+const PLACEHOLDERS: &[(&str, &str)] = &[
     ("[-- ARG...]", "-- a b"),
     ("FILE...", "FILE FILE"),
     ("PATH...", "FILE"),
@@ -15,6 +15,7 @@ const PLACEHOLDERS: [(&str, &str); 11] = [
     ("FILE", "any.bird"),
     ("PATH", "any.out"),
     ("STAGE", "anf"),
+    ("SHELL", "bash"),
     ("CMD", "hatch"),
     ("LAB", "falcon"),
     ("LEVEL", "falcon"),
@@ -55,10 +56,13 @@ fn run(reader: &Reader, command: &str) -> Verdict {
     reader.folder.write("any.bird", "1 + 2");
     let command =
         PLACEHOLDERS.iter().fold(command.to_owned(), |text, (word, value)| text.replace(word, value));
-    // Prose may name a command and leave out its file.
-    reader.succeeds(&command).or_else(|problem| {
-        let lacks_file = problem.contains("required arguments were not provided");
-        if lacks_file { reader.succeeds(&format!("{command} any.bird")) } else { Err(problem) }
+    // Prose may name a command and leave out its operand.
+    reader.succeeds(&command).or_else(|problem| match problem.split_once("were not provided:") {
+        Some((_, missing)) if missing.trim_start().starts_with("<SHELL>") => {
+            run(reader, &(command + " SHELL"))
+        }
+        Some(_) if !command.ends_with("any.bird") => run(reader, &(command + " FILE")),
+        _ => Err(problem),
     })
 }
 

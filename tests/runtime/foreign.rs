@@ -70,7 +70,7 @@ fn what_cannot_be_linked_is_explained() {
 
 #[test]
 fn a_program_that_calls_no_c_needs_only_ld() {
-    let script = "mkdir bin && ln -s \"$(command -v ld)\" bin && PATH=$PWD/bin hatch test.ks -o test";
+    let script = "mkdir bin && ln -s \"$(command -v ld)\" \"$(command -v hatch)\" bin && PATH=$PWD/bin hatch test.ks -o test";
     let program = Program::built_by(script, "test.ks", "extern sin(x); extern printd(x); printd(1);");
     assert_eq!(program.run().success(), "1.000000\n0.000000\n");
 }
