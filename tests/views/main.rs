@@ -9,6 +9,8 @@ mod folder;
 mod listings;
 #[path = "../manual/page.rs"]
 mod page;
+#[path = "../seeded/mod.rs"]
+mod seeded;
 mod warnings;
 
 /// A folder with the program of that name from a page of the manual.

@@ -8,9 +8,10 @@ use hatch::ir::analysis::flow::{self, Doom, Doomed};
 use hatch::lab::generate::Programs;
 use hatch::lab::run::interpret;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::folder::Folder;
+use crate::page::ROOT;
+use crate::seeded::check;
 
 /// The text that each warning points at.
 fn blamed(text: &str) -> Vec<&str> {
@@ -128,12 +129,10 @@ fn no_operation_that_is_called_doomed_ever_succeeds() {
         "(parallel(fun a -> fun b -> a))",
         "(parallel((fun a -> a) 1))",
     ];
-    let config =
-        Config { cases: 600, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() };
     let reached = Cell::new(0);
     let cases = (Programs::default(), any::<prop::sample::Index>(), prop::sample::select(slips.to_vec()));
-    let outcome = TestRunner::new(config).run(&cases, |(sample, choice, slip)| {
-        let slipped = Source::new("slip.bird", with_slip(sample.source().text(), choice, slip));
+    check(cases, 600, |(sample, choice, slip)| {
+        let slipped = Source::new("slip.bird", with_slip(sample.source().text(), *choice, slip));
         for source in [sample.source(), slipped] {
             let Ok(checked) = Language::Bird.check(&source) else { continue };
             let printed =
@@ -143,7 +142,14 @@ fn no_operation_that_is_called_doomed_ever_succeeds() {
         }
         Ok(())
     });
-    outcome.unwrap();
     println!("{} runs reached a doomed operation", reached.get());
     assert!(reached.get() >= 50);
+}
+
+#[test]
+fn the_examples_and_benchmarks_have_none() {
+    let script = format!(
+        "cd '{ROOT}'; hatch check examples/* docs/*.bird benches/*/*.bird benches/*/*.java benches/*/*.ks"
+    );
+    assert_eq!(Folder::new().output_of(&script), "");
 }

@@ -154,6 +154,7 @@ impl Machine<'_> {
     }
 }
 
+/// Integers do not go through `evaluate`, so that the tests check constant folding against this.
 #[inline(always)]
 fn arithmetic(op: BinaryOp, rep: Rep, first: Value, second: Value) -> Value {
     let (a, b) = (integer(first), integer(second));
