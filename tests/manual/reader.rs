@@ -47,6 +47,7 @@ impl Reader {
         let script = format!("exec >.said 2>&1; . \"$ROOT/tests/manual/shell.sh\"\n{script}");
         let mut shell = self.folder.command("timeout");
         shell.args(["300", "bash", "-e", "-o", "pipefail", "-c", &script]);
+        shell.env("CARGO", env!("CARGO"));
         shell.env("ROOT", ROOT).env("HOME", self.folder.path("")).env_remove("DEBUGINFOD_URLS");
         let (status, ..) = finish(shell.stdin(File::open(self.folder.path(".typed")).unwrap()));
         Some((status, self.folder.read(".said")))
