@@ -66,7 +66,7 @@ pub type LocalId = Idx<Local>;
 pub type BlockId = Idx<Block>;
 pub type StepId = Idx<Step>;
 
-/// An assignable variable. Until it is set it holds zero, false or null.
+/// An assignable variable. Every path to a `Get` passes a `Set`, unless it defies a constant condition.
 #[derive(Clone, Debug)]
 pub struct Local(pub Variable);
 

@@ -2,9 +2,8 @@
 
 use la_arena::{Arena, ArenaMap};
 
-use super::analysis::Cfg;
 use super::edit::Substitution;
-use super::ssa::Assignable;
+use super::ssa::{self, Assignable};
 use super::{Block, Exit, Function, Inst, Origin, Program, Site};
 use crate::anf::{self, Action, End, FuncId, LocalId, Span, StepId};
 use crate::with_room_to_recurse;
@@ -33,15 +32,8 @@ fn build_function(id: FuncId, source: &anf::Function, origins: &mut Arena<Origin
         Builder { id, source, origins, function, locals, substitution: Substitution::default() };
     builder.block(source.body, entry, Targets { on_yield: None, on_break: None });
 
-    let Builder { mut function, locals, mut substitution, .. } = builder;
-    if !source.locals.is_empty() {
-        let cfg = Cfg::new(&function);
-        for (_, local) in locals {
-            local.finish(&mut function, &cfg, &mut substitution);
-        }
-        substitution.apply(&mut function);
-    }
-    function.renumber();
+    let Builder { mut function, locals, substitution, .. } = builder;
+    ssa::complete(&mut function, locals.into_iter().map(|(_, local)| local), substitution);
     function
 }
 

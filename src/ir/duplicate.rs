@@ -4,9 +4,8 @@
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
-use super::analysis::Cfg;
 use super::edit::Substitution;
-use super::ssa::Assignable;
+use super::ssa::{self, Assignable};
 use super::{Block, Exit, Function};
 use crate::anf::{Atom, Var};
 
@@ -62,7 +61,6 @@ pub fn duplicate_and_adjust(
     }
     split_edges_out(function, &heads);
     reconnect_uses(function, &heads, families);
-    function.renumber();
 }
 
 /// Where a region branches out, the target has become a join, so each edge needs a block of its own again.
@@ -96,10 +94,9 @@ fn reconnect_uses(
             }
         }
     }
-    let cfg = Cfg::new(function);
-    let mut substitution = Substitution::default();
-    for (_, family) in used.iter().filter_map(|var| families.remove(var)) {
-        family.finish(function, &cfg, &mut substitution);
-    }
-    substitution.apply(function);
+    ssa::complete(
+        function,
+        used.iter().filter_map(|var| Some(families.remove(var)?.1)),
+        Substitution::default(),
+    );
 }

@@ -152,8 +152,8 @@ impl Function {
     }
 
     /// Drops the blocks that cannot be reached, and numbers the rest in reverse postorder, with the first
-    /// target of a branch ahead of the second.
-    pub fn renumber(&mut self) {
+    /// target of a branch ahead of the second. Gives the new number of each block.
+    pub fn renumber(&mut self) -> Vec<Option<Block>> {
         let mut postorder = Vec::with_capacity(self.blocks.len());
         let mut seen = vec![false; self.blocks.len()];
         let mut path = vec![(self.entry(), self.blocks[self.entry()].exit.successors().iter())];
@@ -167,18 +167,19 @@ impl Function {
                 }
             }
         }
-        let mut numbers = vec![self.entry(); self.blocks.len()];
+        let mut numbers = vec![None; self.blocks.len()];
         for (number, &block) in postorder.iter().rev().enumerate() {
-            numbers[index(block)] = id(number);
+            numbers[index(block)] = Some(id(number));
         }
         let renumbered = postorder.iter().rev().map(|&block| {
             let mut data = std::mem::take(&mut self.blocks[block]);
             for target in data.exit.successors_mut() {
-                *target = numbers[index(*target)];
+                *target = numbers[index(*target)].expect("a successor is reached");
             }
             data
         });
         self.blocks = renumbered.collect();
+        numbers
     }
 
     /// Drops the variables that nothing defines any more, so that tables by variable stay small.

@@ -1,33 +1,27 @@
-//! Puts a variable that is assigned in several blocks into SSA form, by searching back from each use and
-//! adding a parameter at every join on the way (Braun et al., 2013). The `cfg` pass removes those that
-//! prove needless.
+//! Puts variables that are assigned in several blocks into SSA form. Different values can meet only on the
+//! iterated dominance frontier of the writes (Cytron et al., 1991), and such a join gets a parameter once a read
+//! needs it. A read finds its value by a binary search, however far back that is.
 
 use la_arena::Arena;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analysis::Cfg;
+use super::analysis::{Cfg, Dominators, Frontiers, NearestDominator};
 use super::edit::Substitution;
-use super::{Block, Exit, Function};
+use super::{Block, Exit, Function, index};
 use crate::anf::{Atom, Var, Variable};
 
 /// One assignable variable: what blocks leave in it, and the variables that stand for its value where a
-/// block begins.
+/// block begins. Every path to a read passes a write, unless it defies a constant condition.
 pub struct Assignable {
     variable: Variable,
     at_end: FxHashMap<Block, Atom>,
-    at_start: FxHashMap<Block, Atom>,
     /// Reads that come before any write in their block.
     early_reads: Vec<(Block, Var)>,
 }
 
 impl Assignable {
     pub fn new(variable: Variable) -> Assignable {
-        Assignable {
-            variable,
-            at_end: Default::default(),
-            at_start: Default::default(),
-            early_reads: Vec::new(),
-        }
+        Assignable { variable, at_end: Default::default(), early_reads: Vec::new() }
     }
 
     /// Within a block, writes and reads must be recorded in order.
@@ -50,54 +44,96 @@ impl Assignable {
         result
     }
 
-    /// Adds the parameters and arguments that the reads need, once the graph is complete.
-    pub fn finish(mut self, function: &mut Function, cfg: &Cfg, substitution: &mut Substitution) {
-        let mut joins = Vec::new();
-        for (block, result) in std::mem::take(&mut self.early_reads) {
-            substitution.insert(result, self.value_at_start(block, function, cfg, &mut joins));
+    fn renumbered(self, numbers: &[Option<Block>]) -> Assignable {
+        let at_end =
+            self.at_end.into_iter().filter_map(|(block, value)| Some((numbers[index(block)]?, value)));
+        let reads =
+            self.early_reads.into_iter().filter_map(|(block, var)| Some((numbers[index(block)]?, var)));
+        Assignable { variable: self.variable, at_end: at_end.collect(), early_reads: reads.collect() }
+    }
+
+    /// Where its values may meet. Outside the least subtree that holds every use, it is dead.
+    fn joins(&self, dominators: &Dominators, frontiers: &Frontiers) -> FxHashSet<Block> {
+        let mut unvisited: Vec<Block> = self.at_end.keys().copied().collect();
+        let scope =
+            dominators.common(self.early_reads.iter().map(|&(block, _)| block).chain(unvisited.clone()));
+        let mut joins = FxHashSet::default();
+        while let Some(block) = unvisited.pop() {
+            let within =
+                frontiers[block].iter().filter(|&&join| join != scope && dominators.dominates(scope, join));
+            unvisited.extend(within.filter(|&&join| joins.insert(join)));
         }
-        while let Some(join) = joins.pop() {
+        joins
+    }
+}
+
+/// Once the graph is complete: renumbers the function, adds the parameters and arguments that the reads of
+/// `variables` need, and applies the substitution.
+pub fn complete(
+    function: &mut Function,
+    variables: impl IntoIterator<Item = Assignable>,
+    mut substitution: Substitution,
+) {
+    let numbers = function.renumber();
+    let mut variables = variables.into_iter().filter(|variable| !variable.early_reads.is_empty()).peekable();
+    if variables.peek().is_some() {
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let frontiers = dominators.frontiers(&cfg);
+        for variable in variables.map(|variable| variable.renumbered(&numbers)) {
+            let joins = variable.joins(&dominators, &frontiers);
+            let sources =
+                NearestDominator::among(&dominators, joins.iter().chain(variable.at_end.keys()).copied());
+            let params = joins.into_iter().map(|join| (join, None)).collect();
+            let search = Search { function, variable: &variable, sources, params, unfed: Vec::new() };
+            search.connect_reads(&cfg, &dominators, &mut substitution);
+        }
+    }
+    substitution.apply(function);
+}
+
+struct Search<'a> {
+    function: &'a mut Function,
+    variable: &'a Assignable,
+    /// The writes and the joins.
+    sources: NearestDominator<'a>,
+    /// Each join, with its parameter if it has needed one.
+    params: FxHashMap<Block, Option<Var>>,
+    /// The joins whose parameters still lack arguments.
+    unfed: Vec<Block>,
+}
+
+impl Search<'_> {
+    fn connect_reads(mut self, cfg: &Cfg, dominators: &Dominators, substitution: &mut Substitution) {
+        for &(block, result) in &self.variable.early_reads {
+            let value = self.param(block).unwrap_or_else(|| self.value_at_end(dominators.immediate(block)));
+            substitution.insert(result, value);
+        }
+        while let Some(join) = self.unfed.pop() {
             for predecessor in cfg.predecessors(join) {
-                let value = match self.at_end.get(&predecessor) {
-                    Some(&value) => value,
-                    None => self.value_at_start(predecessor, function, cfg, &mut joins),
-                };
-                if let Exit::Jump(_, args) = &mut function.blocks[predecessor].exit {
+                let value = self.value_at_end(Some(predecessor));
+                if let Exit::Jump(_, args) = &mut self.function.blocks[predecessor].exit {
                     args.push(value);
                 }
             }
         }
     }
 
-    fn value_at_start(
-        &mut self,
-        mut block: Block,
-        function: &mut Function,
-        cfg: &Cfg,
-        joins: &mut Vec<Block>,
-    ) -> Atom {
-        let mut passed = Vec::new();
-        let value = loop {
-            if let Some(&value) = self.at_start.get(&block) {
-                break value;
-            }
-            passed.push(block);
-            let mut predecessors = cfg.predecessors(block);
-            match (predecessors.next(), predecessors.next()) {
-                (None, _) => break Atom::zero(self.variable.rep),
-                (Some(only), None) => match self.at_end.get(&only) {
-                    Some(&value) => break value,
-                    None => block = only,
-                },
-                _ => {
-                    let param = function.vars.alloc(self.variable.clone());
-                    function.blocks[block].params.push(param);
-                    joins.push(block);
-                    break param.into();
-                }
-            }
-        };
-        self.at_start.extend(passed.into_iter().map(|block| (block, value)));
-        value
+    fn value_at_end(&mut self, block: Option<Block>) -> Atom {
+        let source = block.and_then(|block| self.sources.of(block));
+        let value = source
+            .and_then(|source| self.variable.at_end.get(&source).copied().or_else(|| self.param(source)));
+        value.unwrap_or(Atom::zero(self.variable.variable.rep))
+    }
+
+    /// `None` unless values meet at `block`.
+    fn param(&mut self, block: Block) -> Option<Atom> {
+        let param = self.params.get_mut(&block)?.get_or_insert_with(|| {
+            let param = self.function.vars.alloc(self.variable.variable.clone());
+            self.function.blocks[block].params.push(param);
+            self.unfed.push(block);
+            param
+        });
+        Some((*param).into())
     }
 }

@@ -2,7 +2,7 @@
 
 mod calls;
 mod cfg;
-
+mod dominators;
 pub mod flow;
 mod kinds;
 mod loops;
@@ -10,7 +10,8 @@ mod params;
 mod ranges;
 
 pub use calls::{CallGraph, ProgramEffects, located_calls, shapes_used};
-pub use cfg::{Cfg, Dominators, Scoped};
+pub use cfg::Cfg;
+pub use dominators::{Dominators, Frontiers, NearestDominator, Scoped};
 pub use kinds::Kinds;
 pub use loops::Loops;
 pub use params::needless_params;

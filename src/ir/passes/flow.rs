@@ -22,7 +22,8 @@ pub fn run(program: &mut Program) {
         if !flow.is_called(id) {
             let entry = &mut function.blocks[crate::ir::id(0)];
             (entry.insts, entry.exit) = (Vec::new(), Exit::Unreachable);
-            return function.renumber();
+            function.renumber();
+            return;
         }
         let facts = Facts { flow: &flow, tables: &program.tables, id };
         let mut substitution = Substitution::default();

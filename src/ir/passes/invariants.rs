@@ -48,8 +48,9 @@ pub fn hoist(program: &mut Program) {
         let Some(mut invariance) = Invariance::of(function, &effects) else { continue };
         // Inner loops first: what leaves one may leave the next as well.
         for header in function.block_ids().rev() {
-            let entrances: Vec<Block> = invariance.cfg.entrances(header).take(2).collect();
-            if let (&[entrance], true) = (&entrances[..], invariance.cfg.is_loop_header(header)) {
+            if invariance.cfg.is_loop_header(header)
+                && let Some(entrance) = invariance.cfg.only_entrance(header)
+            {
                 hoist_from(function, header, entrance, &mut invariance);
             }
         }

@@ -9,13 +9,15 @@ use la_arena::ArenaMap;
 use petgraph::unionfind::UnionFind;
 
 use crate::anf::{Atom, Callee, FuncId, Op, Place, Rep, Shape, ShapeId, Tables, Var, Variable};
-use crate::ir::analysis::{CallGraph, Cfg};
+use crate::ir::analysis::CallGraph;
 use crate::ir::edit::Substitution;
-use crate::ir::ssa::Assignable;
+use crate::ir::ssa::{self, Assignable};
 use crate::ir::{Args, Exit, Function, Inst, Program, index};
 
 /// A larger object is cheaper to hand on whole.
 const MOST_TRAVELLING_FIELDS: usize = 6;
+/// Any store may need a parameter at any join. Where a function has more such pairs, what is stored to stays whole.
+const MOST_STORES_TIMES_BLOCKS: usize = 1 << 20;
 
 pub fn run(program: &mut Program) {
     let webs = Webs::new(program);
@@ -164,12 +166,18 @@ impl Webs {
                 rejected.push(web);
             }
         }
+        let has_room = |function: &Function| {
+            let stores = function.insts().filter(|inst| matches!(inst.op, Op::Store(..))).count();
+            stores * function.blocks.len() <= MOST_STORES_TIMES_BLOCKS
+        };
+        let has_room: ArenaMap<FuncId, bool> =
+            program.functions.iter().map(|(id, it)| (id, has_room(it))).collect();
         for (id, inst) in insts().filter(|(_, inst)| matches!(inst.op, Op::Load(_) | Op::Store(..))) {
             let web = self.sets.find(inst.args.first().map_or(OUTSIDE, |&object| self.atom(id, object)));
-            let is_shared_store = sizes[web] > 1 && matches!(inst.op, Op::Store(..));
-            if self.shapes[web].is_some_and(|shape| {
-                is_shared_store || position(inst, &program.tables.shapes[shape]).is_none()
-            }) {
+            let must_store = (sizes[web] > 1 || !has_room[id]) && matches!(inst.op, Op::Store(..));
+            if self.shapes[web]
+                .is_some_and(|shape| must_store || position(inst, &program.tables.shapes[shape]).is_none())
+            {
                 rejected.push(web);
             }
         }
@@ -239,9 +247,5 @@ fn replace(function: &mut Function, shapes: &ArenaMap<Var, ShapeId>, tables: &Ta
             *args = spread_args(args);
         }
     }
-    let cfg = Cfg::new(function);
-    for cell in mutable.into_iter().flat_map(|(_, cells)| cells) {
-        cell.finish(function, &cfg, &mut substitution);
-    }
-    substitution.apply(function);
+    ssa::complete(function, mutable.into_iter().flat_map(|(_, cells)| cells), substitution);
 }

@@ -56,10 +56,6 @@ struct Counted<'a> {
     arrays: Vec<Atom>,
 }
 
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
-}
-
 impl<'a> Counted<'a> {
     fn of(
         function: &Function,
@@ -68,7 +64,7 @@ impl<'a> Counted<'a> {
         homes: &ArenaMap<Var, Block>,
         definitions: &ArenaMap<Var, &Inst>,
     ) -> Option<Counted<'a>> {
-        let (entrance, latch) = (only(cfg.entrances(blocks[0]))?, only(cfg.latches(blocks[0]))?);
+        let (entrance, latch) = (cfg.only_entrance(blocks[0])?, cfg.only_latch(blocks[0])?);
         let definition = |atom: Atom| definitions.get(atom.var()?).map(|inst| (inst.op, &inst.args[..]));
         let is_fixed = |atom: &Atom| atom.var().is_none_or(|var| !blocks.contains(&homes[var]));
         let (condition, holds) = function.condition_on_entry(cfg, latch)?;
