@@ -2,6 +2,7 @@
 //! Each datum is laid down when it is first asked for.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
@@ -27,6 +28,8 @@ pub struct Statics<'a> {
     /// How many words the global area for arguments needs.
     pub area_words: usize,
     numbers: ArenaMap<ShapeId, u32>,
+    /// The first and last shape that each column has an entry for.
+    extents: FxHashMap<ColumnKey, RangeInclusive<u32>>,
     columns: FxHashMap<ColumnKey, Column>,
     data: FxHashMap<DataKey, Label>,
 }
@@ -58,6 +61,29 @@ enum DataKey {
     Double(u64),
 }
 
+/// `shapes` are numbered from `first_shape` on.
+fn extents<'a>(
+    shapes: impl Iterator<Item = &'a Shape>,
+    first_shape: u32,
+) -> FxHashMap<ColumnKey, RangeInclusive<u32>> {
+    let mut extents = FxHashMap::default();
+    let mut include = |key: ColumnKey, number: u32| {
+        let extent = extents.entry(key).or_insert(number..=number);
+        *extent = *extent.start()..=number;
+    };
+    (1..first_shape).for_each(|partial| include(ColumnKey::Code, partial));
+    (0..first_shape).for_each(|partial| include(ColumnKey::Arity, partial));
+    for (shape, number) in shapes.zip(first_shape..) {
+        if let Shape::Record { fields, methods } = shape {
+            fields.iter().for_each(|&field| include(ColumnKey::Field(field), number));
+            methods.iter().for_each(|&(selector, _)| include(ColumnKey::Method(selector), number));
+        } else {
+            [ColumnKey::Code, ColumnKey::Arity].into_iter().for_each(|key| include(key, number));
+        }
+    }
+    extents
+}
+
 impl<'a> Statics<'a> {
     pub fn new(program: &'a Program) -> Statics<'a> {
         let all = &program.tables.shapes;
@@ -67,8 +93,9 @@ impl<'a> Statics<'a> {
         let arities = shapes.iter().filter_map(|&shape| all[shape].closure()).map(|closure| closure.arity);
         let first_shape = arities.max().unwrap_or(1);
         let numbers = shapes.iter().copied().zip(first_shape..).collect();
+        let extents = extents(shapes.iter().map(|&shape| &all[shape]), first_shape);
         let (assembly, columns, data) = Default::default();
-        Statics { program, assembly, shapes, first_shape, area_words: 0, numbers, columns, data }
+        Statics { program, assembly, shapes, first_shape, area_words: 0, numbers, extents, columns, data }
     }
 
     /// The prefix keeps a function from being taken for a register, an instruction or part of the runtime.
@@ -150,12 +177,10 @@ impl<'a> Statics<'a> {
         if let Some(&column) = self.columns.get(&key) {
             return column;
         }
-        let numbers = 0..self.first_shape + self.shapes.len() as u32;
-        let mut entries: Vec<Option<Datum>> = numbers.map(|number| self.entry(key, number)).collect();
-        entries.truncate(entries.iter().rposition(Option::is_some).map_or(1, |last| last + 1));
-        let first = entries.iter().position(Option::is_some).unwrap_or(0);
+        let numbers = self.extents.get(&key).cloned().unwrap_or(0..=0);
+        let first = *numbers.start();
         let data: Vec<Datum> =
-            entries[first..].iter().map(|entry| entry.unwrap_or(Datum::Number(0))).collect();
+            numbers.map(|number| self.entry(key, number).unwrap_or(Datum::Number(0))).collect();
         let length = data.len() as u32;
         let label = match key {
             ColumnKey::Code => self.constant("closure_code", [Item::Quads(data)]),
@@ -163,7 +188,7 @@ impl<'a> Statics<'a> {
             ColumnKey::Method(_) => self.constant("methods", [Item::Quads(data)]),
             ColumnKey::Field(_) => self.constant("field_positions", [Item::Longs(data)]),
         };
-        *self.columns.entry(key).or_insert(Column { label, first: first as u32, length })
+        *self.columns.entry(key).or_insert(Column { label, first, length })
     }
 
     fn entry(&mut self, key: ColumnKey, number: u32) -> Option<Datum> {

@@ -20,14 +20,17 @@ const LARGE: usize = 400;
 const MOST_CALLS_INTO_RECURSION: usize = 6;
 /// A caller may grow by its own size, and this much more.
 const GROWTH: usize = 600;
+/// In a chain of calls the last function is copied into each one above it, but in one run only into so many.
+const MOST_LEVELS: usize = 8;
 
 pub fn run(program: &mut Program) {
     let graph = CallGraph::new(program);
     // The size of each function that may be inlined.
     let mut sizes: ArenaMap<FuncId, Size> = ArenaMap::new();
-    let measure = |id: FuncId, function: &Function| (!function.calls_itself(id)).then(|| Size::of(function));
     for component in &graph.components {
-        sizes.extend(component.iter().filter_map(|&id| Some((id, measure(id, &program.functions[id])?))));
+        sizes.extend(
+            component.iter().filter_map(|&id| Some((id, Size::if_inlinable(id, &program.functions[id], 0)?))),
+        );
         for &id in component {
             sizes.remove(id);
             let Some(mut caller) = program.functions.remove(id) else { continue };
@@ -38,7 +41,8 @@ pub fn run(program: &mut Program) {
             if !calls.is_empty() {
                 caller.renumber();
             }
-            sizes.extend(measure(id, &caller).map(|size| (id, size)));
+            let levels = calls.iter().map(|&(_, callee)| sizes[callee].levels + 1).max().unwrap_or(0);
+            sizes.extend(Size::if_inlinable(id, &caller, levels).map(|size| (id, size)));
             program.functions.insert(id, caller);
         }
     }
@@ -49,13 +53,19 @@ struct Size {
     instructions: usize,
     /// Those that give a result, of the runtime too.
     calls: usize,
+    /// How deep the calls were that it has taken in during this run.
+    levels: usize,
 }
 
 impl Size {
-    fn of(function: &Function) -> Size {
+    fn if_inlinable(id: FuncId, function: &Function, levels: usize) -> Option<Size> {
         let calls =
             function.insts().filter(|inst| inst.effects().interacts && !inst.results.is_empty()).count();
-        Size { instructions: function.size(), calls }
+        (levels < MOST_LEVELS && !function.calls_itself(id)).then(|| Size {
+            instructions: function.size(),
+            calls,
+            levels,
+        })
     }
 }
 

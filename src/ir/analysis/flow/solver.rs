@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::rc::Rc;
 
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -64,7 +65,7 @@ struct Call {
     targets: Vec<FuncId>,
     callee: Callee,
     /// Without the closure or the receiver.
-    args: Vec<Node>,
+    args: Rc<[Node]>,
     result: Node,
 }
 
@@ -277,7 +278,7 @@ impl<'a> Solver<'a> {
                     location,
                     targets: Vec::new(),
                     callee,
-                    args: args[1..].to_vec(),
+                    args: args[1..].into(),
                     result: results[0],
                 });
                 self.add_rule(args[0], Rule::Call(self.calls.len() - 1, 0));
@@ -330,7 +331,8 @@ impl<'a> Solver<'a> {
 
     fn call(&mut self, call: usize, passed: usize, id: ObjectId) {
         let (object, Call { callee, args, result, .. }) = (self.objects[id as usize], &self.calls[call]);
-        let (args, result) = (args[passed..].to_vec(), *result);
+        let (all_args, result) = (Rc::clone(args), *result);
+        let args = &all_args[passed..];
         let Some(shape) = object.shape.map(|shape| &self.program.tables.shapes[shape]) else { return };
         let (code, takes) = match (*callee, shape.closure()) {
             (Callee::Method(selector), _) => (shape.method(selector), args.len()),
