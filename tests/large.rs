@@ -42,6 +42,17 @@ fn many_objects_live_across_calls_and_collections() {
     agrees(format!("{garbage} {bindings} ({})", each(500, ", ", |i| format!("x{i}"))));
 }
 
+/// The stack maps of a frame this large share their parts.
+#[test]
+fn many_objects_live_across_branches_and_loops_and_dying_out_of_order() {
+    let defs = "def waste n t = if n = 0 then t else waste (n - 1) (t[0], n) end";
+    let bindings = each(700, "\n", |i| {
+        let dying = if i % 3 == 2 { format!("print(x{})", i / 3 * 7 % (i - 1)) } else { "0".into() };
+        format!("let x{i} = if input() = 0 then ({i}, {dying}) else waste 300 (({i}, 1), 0) in")
+    });
+    agrees(format!("{defs} {bindings} ({})", each(350, ", ", |i| format!("x{}", 2 * i))));
+}
+
 #[test]
 fn an_unknown_function_of_many_parameters_applied_whole_and_in_parts() {
     let (params, tuple) = (each(300, " ", |i| format!("a{i}")), each(300, ", ", |i| format!("a{i}")));

@@ -94,11 +94,10 @@ impl<'a> Description<'a> {
 
     fn add_frame(&mut self, end: Label, row: FrameRow, statics: &Statics) {
         let roots = *self.root_starts.entry(row.roots.unwrap_or_default()).or_insert_with_key(|roots| {
-            self.roots.push(
-                [roots.registers, roots.slots.len() as u32].into_iter().chain(roots.slots.iter().copied()),
-            );
-            self.root_words += 2 + roots.slots.len() as u32;
-            self.root_words - 2 - roots.slots.len() as u32
+            let slots: Vec<u32> = roots.slots.members().map(|slot| slot as u32).collect();
+            self.roots.push([roots.registers, slots.len() as u32].into_iter().chain(slots.iter().copied()));
+            self.root_words += 2 + slots.len() as u32;
+            self.root_words - 2 - slots.len() as u32
         });
         let numbers =
             [row.frame_bytes, self.site(row.site, statics), roots].map(|number| Datum::Number(number.into()));

@@ -9,7 +9,7 @@ use la_arena::ArenaMap;
 use petgraph::graph::{NodeIndex, UnGraph};
 use petgraph::unionfind::UnionFind;
 
-use super::liveness::{LiveSet, Liveness};
+use super::{LiveSet, Liveness};
 use crate::backend::convention::{self, Passed, allocatable};
 use crate::backend::machine::{Function, Opcode, Operand, Virtual, WideOp};
 use crate::backend::x86::{Mnemonic, RAX, RDX, Register};
@@ -68,11 +68,11 @@ impl Interference {
             graph.add_node(());
         }
         let mut defined = Vec::new();
-        let mut define = |values: &[Virtual], live: &LiveSet| {
-            let values: Vec<Virtual> = values.iter().copied().filter(|value| live.contains(value)).collect();
+        let mut define = |values: &[Virtual], live: &LiveSet<_>| {
+            let values: Vec<Virtual> = values.iter().copied().filter(|&value| live.contains(value)).collect();
             for (position, &value) in values.iter().enumerate() {
                 let class = function.virtuals[value].class;
-                for &other in live.iter().filter(|other| !values[..=position].contains(other)) {
+                for other in live.iter().filter(|other| !values[..=position].contains(other)) {
                     if function.virtuals[other].class == class {
                         graph.add_edge(NodeIndex::new(index(value)), NodeIndex::new(index(other)), ());
                     }
@@ -129,9 +129,9 @@ impl Wishes {
                     Opcode::Binary(_) => share(0, 0.9),
                     Opcode::Select(_) => [2, 3].into_iter().for_each(|operand| share(operand, 0.9)),
                     Opcode::Wide(op) => {
-                        let survivors = live.iter().filter(|&&value| value != inst.results[0]);
+                        let survivors = live.iter().filter(|&value| value != inst.results[0]);
                         wishes.fixed.extend(
-                            survivors.flat_map(|&value| [RAX, RDX].map(|r| (value, r, -4.0 * weight))),
+                            survivors.flat_map(|value| [RAX, RDX].map(|r| (value, r, -4.0 * weight))),
                         );
                         wishes.fixed.push((
                             inst.results[0],

@@ -1,89 +1,74 @@
-//! Liveness: which virtual registers may still be read at each point. Each one is traced back from its uses
-//! through the control-flow graph to its definitions, so the cost is that of the answer.
+//! Liveness: what may still be read at each point, in two sweeps (Brandner et al., 2011). The first goes backward
+//! and leaves out the edges that close loops. The second adds that what is live into a loop is live all through it.
+//!
+//! That is exact in SSA form. A slot may be stored again inside such a loop, but only with the value that it has.
 
-use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use la_arena::{ArenaMap, Idx};
 
-use crate::backend::machine::{Cfg, Function, Inst, Virtual, VirtualData};
-use crate::ir::{id, index};
+use super::LiveSet;
+use crate::backend::machine::{Function, Inst, Virtual, VirtualData};
+use crate::ir::index;
 
-pub type LiveSet = FxHashSet<Virtual>;
-
-pub struct Liveness {
-    /// For each block, in order of index. A block's parameters are not live into it.
-    pub live_in: Vec<Vec<Virtual>>,
-    pub live_out: Vec<Vec<Virtual>>,
-    tracked: FixedBitSet,
+/// The liveness of virtual registers, or of the `T`s in which they are kept.
+pub struct Liveness<T = VirtualData> {
+    /// For each block. Its parameters are not live into it.
+    pub live_in: Vec<LiveSet<T>>,
+    pub live_out: Vec<LiveSet<T>>,
+    homes: ArenaMap<Virtual, Idx<T>>,
 }
 
 impl Liveness {
     /// The liveness of the virtual registers that `is_tracked` accepts.
-    pub fn new(function: &Function, cfg: &Cfg, is_tracked: impl Fn(&VirtualData) -> bool) -> Liveness {
-        let count = function.virtuals.len();
-        let mut tracked = FixedBitSet::with_capacity(count);
-        tracked.extend(function.virtuals.iter().filter(|(_, data)| is_tracked(data)).map(|(v, _)| index(v)));
+    pub fn new(function: &Function, is_tracked: impl Fn(&VirtualData) -> bool) -> Liveness {
+        let tracked = function.virtuals.iter().filter(|(_, data)| is_tracked(data));
+        Liveness::of_homes(function, tracked.map(|(value, _)| (value, value)).collect())
+    }
+}
 
-        let mut defining_blocks: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); count];
-        let mut needing_blocks = defining_blocks.clone();
+impl<T> Liveness<T> {
+    /// A home is live where a value that it keeps is. Values without one are passed over.
+    pub fn of_homes(function: &Function, homes: ArenaMap<Virtual, Idx<T>>) -> Liveness<T> {
+        let capacity = homes.values().map(|&home| index(home) + 1).max().unwrap_or(0);
+        let live_in = vec![LiveSet::with_capacity(capacity); function.blocks.len()];
+        let mut liveness = Liveness { live_out: live_in.clone(), live_in, homes };
+        for (number, block) in function.blocks.iter().enumerate().rev() {
+            for &successor in block.successors().iter().filter(|&&successor| successor > number) {
+                liveness.live_out[number] = liveness.live_out[number].union(&liveness.live_in[successor]);
+            }
+            let mut live = liveness.scan(function, number, |_, _| {});
+            liveness.mark(&mut live, block.params.iter().copied(), false);
+            liveness.live_in[number] = live;
+        }
+        let Liveness { live_in, live_out, .. } = &mut liveness;
         for (number, block) in function.blocks.iter().enumerate() {
-            block.params.iter().for_each(|&param| defining_blocks[index(param)].push(number));
-            for inst in &block.insts {
-                for used in inst.uses().map(index).filter(|&used| tracked[used]) {
-                    if defining_blocks[used].last() != Some(&number) {
-                        needing_blocks[used].push(number);
-                    }
-                }
-                inst.results.iter().for_each(|&result| defining_blocks[index(result)].push(number));
+            if let Some(header) = block.enclosing_loop {
+                live_in[number] = live_in[number].union(&live_in[header]);
+            }
+            if let Some(header) = function.loops_around(number).next() {
+                live_out[number] = live_out[number].union(&live_in[header]);
             }
         }
-
-        let mut live_in = vec![Vec::new(); function.blocks.len()];
-        let mut live_out = live_in.clone();
-        for (number, mut unvisited) in needing_blocks.into_iter().enumerate() {
-            while let Some(block) = unvisited.pop() {
-                if !add(&mut live_in[block], id(number)) {
-                    continue;
-                }
-                for predecessor in cfg.predecessors(block) {
-                    add(&mut live_out[predecessor], id(number));
-                    if defining_blocks[number].binary_search(&predecessor).is_err() {
-                        unvisited.push(predecessor);
-                    }
-                }
-            }
-        }
-        Liveness { live_in, live_out, tracked }
-    }
-
-    pub fn is_live_in(&self, block: usize, candidate: Virtual) -> bool {
-        self.live_in[block].binary_search(&candidate).is_ok()
-    }
-
-    pub fn is_live_out(&self, block: usize, candidate: Virtual) -> bool {
-        self.live_out[block].binary_search(&candidate).is_ok()
+        liveness
     }
 
     /// Shows `visit` each instruction of the block, last first, with what is live just after it.
     /// Gives what is live before the first, the block's parameters included.
-    pub fn scan(&self, function: &Function, block: usize, mut visit: impl FnMut(&Inst, &LiveSet)) -> LiveSet {
-        let mut live: LiveSet = self.live_out[block].iter().copied().collect();
+    pub fn scan(
+        &self,
+        function: &Function,
+        block: usize,
+        mut visit: impl FnMut(&Inst, &LiveSet<T>),
+    ) -> LiveSet<T> {
+        let mut live = self.live_out[block].clone();
         for inst in function.blocks[block].insts.iter().rev() {
             visit(inst, &live);
-            for result in &inst.results {
-                live.remove(result);
-            }
-            live.extend(inst.uses().filter(|&used| self.tracked[index(used)]));
+            self.mark(&mut live, inst.results.iter().copied(), false);
+            self.mark(&mut live, inst.uses(), true);
         }
         live
     }
-}
 
-/// Adds to a set whose members arrive in order. Tells whether this one is new.
-fn add(set: &mut Vec<Virtual>, live: Virtual) -> bool {
-    let is_new = set.last() != Some(&live);
-    if is_new {
-        set.push(live);
+    fn mark(&self, live: &mut LiveSet<T>, values: impl Iterator<Item = Virtual>, is_live: bool) {
+        values.filter_map(|value| self.homes.get(value)).for_each(|&home| live.set(home, is_live));
     }
-    is_new
 }

@@ -5,6 +5,7 @@
 //! at emission, and the colouring tries to make that copy empty.
 
 mod colour;
+mod live_set;
 mod liveness;
 mod next_use;
 mod prune;
@@ -14,11 +15,15 @@ mod spill;
 use la_arena::ArenaMap;
 
 pub use colour::Interference;
+pub use live_set::{LiveSet, Part};
 pub use liveness::Liveness;
 pub use spill::{Cause, Spill};
 
 use super::machine::{Function, Virtual};
 use super::x86::Register;
+use crate::ir::id;
+
+pub enum FrameWord {}
 
 pub struct Allocation {
     /// What is never used has neither a register nor a slot.
@@ -26,7 +31,8 @@ pub struct Allocation {
     /// Words from the stack pointer.
     pub slots: ArenaMap<Virtual, u32>,
     pub live_registers: Liveness,
-    pub live_slots: Liveness,
+    /// Which words of the frame hold values that the collector must see.
+    pub live_roots: Liveness<FrameWord>,
     pub spills: Vec<Spill>,
 }
 
@@ -35,9 +41,11 @@ pub fn allocate(function: &mut Function) -> Allocation {
     let spills = spill::spill(function, &cfg);
     prune::prune_params(function, &cfg);
     function.sweep();
-    let live_registers = Liveness::new(function, &cfg, |data| !data.is_slot);
-    let live_slots = Liveness::new(function, &cfg, |data| data.is_slot);
+    let live_registers = Liveness::new(function, |data| !data.is_slot);
     let registers = colour::colour(function, &live_registers);
-    let slots = slots::assign(function, &live_slots);
-    Allocation { registers, slots, live_registers, live_slots, spills }
+    let slots = slots::assign(function);
+    let traced = slots.iter().filter(|&(slot, _)| function.virtuals[slot].is_traced);
+    let live_roots =
+        Liveness::of_homes(function, traced.map(|(slot, &word)| (slot, id(word as usize))).collect());
+    Allocation { registers, slots, live_registers, live_roots, spills }
 }

@@ -6,14 +6,13 @@ use std::collections::BinaryHeap;
 
 use la_arena::ArenaMap;
 
-use super::liveness::Liveness;
 use crate::backend::machine::{Function, Virtual};
 
-pub fn assign(function: &Function, liveness: &Liveness) -> ArenaMap<Virtual, u32> {
+pub fn assign(function: &Function) -> ArenaMap<Virtual, u32> {
     let mut words = ArenaMap::new();
     let mut free = BinaryHeap::new();
     let mut taken = BinaryHeap::new();
-    for (start, end, slot) in lifetimes(function, liveness) {
+    for (start, end, slot) in lifetimes(function) {
         while let Some(&Reverse((_, word))) = taken.peek().filter(|Reverse((end, _))| *end < start) {
             taken.pop();
             free.push(Reverse(word));
@@ -25,27 +24,33 @@ pub fn assign(function: &Function, liveness: &Liveness) -> ArenaMap<Virtual, u32
     words
 }
 
-/// For each slot that is ever read, the first and last point at which it matters, earliest first.
-fn lifetimes(function: &Function, liveness: &Liveness) -> Vec<(usize, usize, Virtual)> {
-    let mut spans: ArenaMap<Virtual, (usize, usize, bool)> = ArenaMap::new();
-    let mut point = 0;
-    let mut touch = |slots: &mut dyn Iterator<Item = Virtual>, is_read: bool, advance: usize| {
-        for slot in slots.filter(|&slot| function.virtuals[slot].is_slot) {
-            let (_, end, was_read) = spans.entry(slot).or_insert((point, point, false));
-            (*end, *was_read) = (point, *was_read || is_read);
+/// For each slot that is ever read, the first and last point at which it matters, earliest first. One that is
+/// read in a loop, and first written ahead of it, matters to the end of that loop.
+fn lifetimes(function: &Function) -> Vec<(usize, usize, Virtual)> {
+    // A slot's first and last point, and the last block that reads it.
+    let mut spans: ArenaMap<Virtual, (usize, usize, Option<usize>)> = ArenaMap::new();
+    let mut touch = |value: Virtual, point: usize, reader: Option<usize>| {
+        if function.virtuals[value].is_slot {
+            let (_, end, last_reader) = spans.entry(value).or_insert((point, point, None));
+            (*end, *last_reader) = (point, reader.or(*last_reader));
         }
-        point += advance;
     };
+    let mut starts = vec![0];
     for (number, block) in function.blocks.iter().enumerate() {
-        touch(&mut block.params.iter().chain(&liveness.live_in[number]).copied(), false, 1);
-        for inst in &block.insts {
-            touch(&mut inst.uses(), true, 0);
-            touch(&mut inst.results.iter().copied(), false, 1);
+        block.params.iter().for_each(|&param| touch(param, starts[number], None));
+        for (inst, point) in block.insts.iter().zip(starts[number] + 1..) {
+            inst.uses().for_each(|used| touch(used, point, Some(number)));
+            inst.results.iter().for_each(|&result| touch(result, point, None));
         }
-        touch(&mut liveness.live_out[number].iter().copied(), false, 1);
+        starts.push(starts[number] + 1 + block.insts.len());
     }
-    let read = spans.iter().filter(|(_, (.., is_read))| *is_read);
-    let mut lifetimes: Vec<_> = read.map(|(slot, &(start, end, _))| (start, end, slot)).collect();
+    let lifetime = |(slot, &(start, end, last_reader)): (Virtual, &(usize, usize, Option<usize>))| {
+        let outermost =
+            function.loops_around(last_reader?).take_while(|&header| start < starts[header]).last();
+        let after_loop = outermost.and_then(|header| function.blocks[header].loop_end);
+        Some((start, end.max(after_loop.map_or(0, |block| starts[block] - 1)), slot))
+    };
+    let mut lifetimes: Vec<_> = spans.iter().filter_map(lifetime).collect();
     lifetimes.sort();
     lifetimes
 }

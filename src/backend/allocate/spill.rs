@@ -6,7 +6,7 @@
 //! it is needed again. A join takes all that it keeps in registers as parameters, which keeps the code in
 //! SSA form; most of those prove needless, and are pruned.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use la_arena::ArenaMap;
 
@@ -15,6 +15,9 @@ use super::next_use::NextUses;
 use crate::backend::convention::allocatable;
 use crate::backend::machine::{Cfg, Class, Function, Inst, Opcode, Operand, Target, Virtual, VirtualData};
 use crate::ir::Site;
+
+/// Far beyond the number of registers, the exact count of live values makes no difference.
+const MOST_COUNTED: usize = 64;
 
 /// A decision to put a value in its slot. Only explanations read these.
 pub struct Spill {
@@ -59,7 +62,7 @@ struct LoopLoad {
 }
 
 pub fn spill(function: &mut Function, cfg: &Cfg) -> Vec<Spill> {
-    let liveness = Liveness::new(function, cfg, |_| true);
+    let liveness = Liveness::new(function, |_| true);
     let mut spiller = Spiller {
         cfg,
         next_uses: NextUses::new(function),
@@ -95,9 +98,10 @@ fn loop_loads(function: &Function, liveness: &Liveness) -> Vec<LoopLoad> {
         let mut load = loads[number];
         liveness.scan(function, number, |inst, live| {
             load.call_frequency += if inst.is_call() { block.frequency } else { 0.0 };
-            // Far beyond the number of registers, the exact count makes no difference.
             let mut counts = [0; 2];
-            live.iter().take(64).for_each(|&value| counts[function.virtuals[value].class as usize] += 1);
+            live.iter()
+                .take(MOST_COUNTED)
+                .for_each(|value| counts[function.virtuals[value].class as usize] += 1);
             load.pressure = [0, 1].map(|class| load.pressure[class].max(counts[class]));
         });
         loads[number] = load;
@@ -140,7 +144,7 @@ impl Spiller<'_> {
 
     fn is_live_from(&self, value: Virtual, block: usize, position: u32) -> bool {
         self.next_uses.is_used_within(value, position..self.next_uses.starts[block + 1])
-            || self.liveness.is_live_out(block, value)
+            || self.liveness.live_out[block].contains(value)
     }
 
     /// Decides what is in registers where `block` starts, and gives it the parameters for that.
@@ -153,7 +157,7 @@ impl Spiller<'_> {
             return self.exits[only]
                 .iter()
                 .copied()
-                .filter(|r| self.liveness.is_live_in(block, r.value))
+                .filter(|r| self.liveness.live_in[block].contains(r.value))
                 .collect();
         }
         predecessors.retain(|&predecessor| predecessor < block);
@@ -179,7 +183,7 @@ impl Spiller<'_> {
             self.spills.push(Spill { slot: *param, cause: Cause::Crowded(block), site: None });
         }
         for resident in &mut chosen {
-            if self.liveness.is_live_in(block, resident.value) {
+            if self.liveness.live_in[block].contains(resident.value) {
                 resident.name = self.new_name(resident.value);
                 params.push(resident.name);
             }
@@ -197,7 +201,7 @@ impl Spiller<'_> {
         let mut arriving = BTreeMap::new();
         for &predecessor in predecessors {
             for resident in
-                self.exits[predecessor].iter().filter(|r| self.liveness.is_live_in(block, r.value))
+                self.exits[predecessor].iter().filter(|r| self.liveness.live_in[block].contains(r.value))
             {
                 let (merged, absence) = arriving.entry(resident.value).or_insert((*resident, 1.0));
                 merged.is_saved &= resident.is_saved;
@@ -227,17 +231,20 @@ impl Spiller<'_> {
         if load.call_frequency >= 0.75 * self.function.blocks[header].frequency {
             return Vec::new();
         }
-        let stretch = self.next_uses.starts[header]..self.next_uses.starts[end];
-        let (used, unused): (Vec<Virtual>, Vec<Virtual>) = self.liveness.live_in[header]
-            .iter()
-            .partition(|&&value| self.next_uses.is_used_within(value, stretch.clone()));
+        let live = &self.liveness.live_in[header];
+        let uses =
+            self.function.blocks[header..end].iter().flat_map(|block| &block.insts).flat_map(Inst::uses);
+        let used: BTreeSet<Virtual> = uses.filter(|&value| live.contains(value)).collect();
+        let unused: Vec<Virtual> =
+            live.iter().filter(|value| !used.contains(value)).take(MOST_COUNTED).collect();
+        let may_have_room = load.call_frequency == 0.0 && load.pressure.iter().sum::<usize>() < MOST_COUNTED;
         let arriving: Residents =
             self.arriving(header, entrances).into_iter().map(|(resident, _)| resident).collect();
         let mut wanted = Vec::new();
         for class in [Class::General, Class::Sse] {
             let in_class = |value: &&Virtual| self.class(**value) == class;
             let needed = load.pressure[class as usize].saturating_sub(unused.iter().filter(in_class).count());
-            let spare = allocatable(class).len().checked_sub(needed).filter(|_| load.call_frequency == 0.0);
+            let spare = allocatable(class).len().checked_sub(needed).filter(|_| may_have_room);
             for &value in used.iter().filter(in_class) {
                 let is_saved =
                     spare.is_none() || find(&arriving, value).is_none_or(|resident| resident.is_saved);
@@ -346,7 +353,7 @@ impl Spiller<'_> {
         };
         for &resident in &held {
             let is_expected_in_slot = find(&expected, resident.value).is_none_or(|other| other.is_saved);
-            if is_expected_in_slot && self.liveness.is_live_in(target, resident.value) {
+            if is_expected_in_slot && self.liveness.live_in[target].contains(resident.value) {
                 self.save(resident, cause, &mut insts);
             }
         }

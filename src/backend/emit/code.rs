@@ -1,5 +1,6 @@
 //! A stretch of code under construction, which keeps track of its frame's size for the frame table.
 
+use crate::backend::allocate::Part;
 use crate::backend::x86::{Cc, Context, Instruction, Item, Label, Mnemonic, Operand, RSP, Width};
 use crate::ir::Site;
 
@@ -8,7 +9,8 @@ use crate::ir::Site;
 pub struct Roots {
     /// A bit for each register.
     pub registers: u32,
-    pub slots: Vec<u32>,
+    /// In words from the stack pointer.
+    pub slots: Part,
 }
 
 /// Describes the code from the row before up to here.

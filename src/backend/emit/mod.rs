@@ -142,27 +142,26 @@ impl Emitter<'_, '_> {
     }
 
     fn survivors(&self, block: usize) -> Vec<Survivors> {
-        let Allocation { registers, slots, live_registers, live_slots, .. } = self.allocation;
-        let is_traced = |value: &&Virtual| self.function.virtuals[**value].is_traced;
+        let Allocation { registers, live_registers, live_roots, .. } = self.allocation;
+        let is_traced = |value: &Virtual| self.function.virtuals[*value].is_traced;
         let mut all = Vec::new();
         live_registers.scan(self.function, block, |inst, live| {
             let mut survivors = Survivors::default();
             let others = live.iter().filter(|value| !inst.results.contains(value));
             match inst.opcode {
-                Opcode::Wide(_) => survivors.registers.extend(others.map(|&value| registers[value])),
+                Opcode::Wide(_) => survivors.registers.extend(others.map(|value| registers[value])),
                 Opcode::Reserve(_) => {
                     survivors.roots.registers =
-                        others.filter(is_traced).map(|&value| 1 << registers[value].0).sum();
+                        others.filter(is_traced).map(|value| 1 << registers[value].0).sum();
                 }
                 _ => {}
             }
             all.push(survivors);
         });
         let mut each = all.iter_mut();
-        live_slots.scan(self.function, block, |inst, live| {
+        live_roots.scan(self.function, block, |inst, live| {
             if let (Some(survivors), Opcode::Call(..) | Opcode::Reserve(_)) = (each.next(), &inst.opcode) {
-                survivors.roots.slots = live.iter().filter(is_traced).map(|&slot| slots[slot]).collect();
-                survivors.roots.slots.sort_unstable();
+                survivors.roots.slots = live.whole().clone();
             }
         });
         all.reverse();
