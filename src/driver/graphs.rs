@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use smol_str::{SmolStr, ToSmolStr};
+
 use crate::backend::Explanation;
 use crate::ir::{self, Exit, Listing};
 
@@ -37,11 +39,11 @@ pub fn control_flow(program: &ir::Program) -> impl Display {
 }
 
 /// When control goes to the successor at `position`.
-pub fn edge_label(exit: &Exit, position: usize) -> String {
+pub fn edge_label(exit: &Exit, position: usize) -> SmolStr {
     match exit {
         Exit::Branch(..) => ["yes", "no"][position].into(),
-        Exit::Switch(_, cases, _) => cases.get(position).map_or("else".into(), i64::to_string),
-        _ => String::new(),
+        Exit::Switch(_, cases, _) => cases.get(position).map_or("else".into(), ToSmolStr::to_smolstr),
+        _ => SmolStr::default(),
     }
 }
 
