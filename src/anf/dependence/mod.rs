@@ -5,6 +5,7 @@
 //! that it checks, so that no use of the value can come before it.
 
 mod dot;
+mod footprint;
 mod measure;
 
 use la_arena::ArenaMap;
@@ -14,7 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use dot::Drawing;
 pub use measure::{Measure, measure};
 
-use super::{Action, Atom, BlockId, Effects, End, FuncId, Function, LocalId, Op, Program, Step, StepId};
+use self::footprint::Footprint;
+use super::{Action, Atom, BlockId, Effects, FuncId, Function, LocalId, Op, Program, Step, StepId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Dependence {
@@ -54,71 +56,6 @@ impl Dags {
     }
 }
 
-/// What a step touches, as seen from the block that it is in.
-#[derive(Default)]
-struct Footprint {
-    uses: FxHashSet<Atom>,
-    gets: FxHashSet<LocalId>,
-    sets: FxHashSet<LocalId>,
-    effects: Effects,
-    /// Whether it may return or end the process.
-    may_leave: bool,
-    may_break: bool,
-}
-
-impl Footprint {
-    fn of_end(end: &End) -> Footprint {
-        Footprint {
-            uses: end.operands().iter().copied().collect(),
-            may_leave: !matches!(end, End::Yield(_) | End::Break),
-            may_break: matches!(end, End::Break),
-            ..Footprint::default()
-        }
-    }
-
-    /// Takes the footprints of the step's own blocks out of `nested`.
-    fn of_step(
-        step: &Step,
-        call_effects: Option<Effects>,
-        nested: &mut ArenaMap<BlockId, Footprint>,
-    ) -> Footprint {
-        let mut footprint = Footprint::default();
-        match step.action {
-            Action::Op(op, ref args) => {
-                footprint.uses.extend(args);
-                footprint.effects = call_effects.unwrap_or(Effects::of(op, args));
-            }
-            Action::Get(local) => _ = footprint.gets.insert(local),
-            Action::Set(local, value) => {
-                (footprint.sets, footprint.uses) =
-                    ([local].into_iter().collect(), [value].into_iter().collect())
-            }
-            Action::If { condition, then, otherwise } => {
-                footprint.uses.insert(condition);
-                [then, otherwise]
-                    .into_iter()
-                    .filter_map(|arm| nested.remove(arm))
-                    .for_each(|arm| footprint.absorb(arm));
-            }
-            Action::Loop(body) => {
-                footprint = Footprint { may_break: false, ..nested.remove(body).unwrap_or_default() };
-                footprint.effects |= Effects::MAY_STOP;
-            }
-        }
-        footprint
-    }
-
-    /// Constants are left behind: a check of one guards only what follows it in its own block.
-    fn absorb(&mut self, other: Footprint) {
-        self.uses.extend(other.uses.into_iter().filter(|atom| !atom.is_constant()));
-        self.gets.extend(other.gets);
-        self.sets.extend(other.sets);
-        self.effects |= other.effects;
-        self.may_leave |= other.may_leave;
-        self.may_break |= other.may_break;
-    }
-}
-
 /// A nested block is closed, and so numbered, before the block that holds it.
 fn function_graphs(
     function: &Function,
@@ -127,27 +64,38 @@ fn function_graphs(
     let mut graphs = ArenaMap::new();
     let mut nested = ArenaMap::new();
     for (id, block) in function.blocks.iter() {
+        let steps = || block.steps.iter().map(|&step| &function.steps[step]);
+        let footprint =
+            |&step: &StepId| Footprint::of_step(&function.steps[step], call_effects(step), &mut nested);
+        let mut footprints: Vec<Footprint> = block.steps.iter().map(footprint).collect();
         let (mut builder, mut whole) = (Builder::default(), Footprint::default());
-        for &step in &block.steps {
-            let footprint = Footprint::of_step(&function.steps[step], call_effects(step), &mut nested);
-            let checked = match &function.steps[step].action {
-                Action::Op(Op::Check(_), args) => Some(args[0]),
-                _ => None,
-            };
-            let defined = function.steps[step].result.map(Atom::Var).or(checked);
-            builder.add(&footprint, defined, footprint.may_leave || footprint.may_break);
+        let nests = steps().zip(0..).filter(|(step, _)| step.action.blocks().next().is_some());
+        if let Some((_, largest)) = nests.max_by_key(|&(_, position)| footprints[position].size()) {
+            whole = std::mem::take(&mut footprints[largest]);
+            footprints[largest] = whole.as_seen_by(&footprints, steps().filter_map(defined));
+        }
+        for (step, footprint) in steps().zip(footprints) {
+            builder.add(&footprint, defined(step), footprint.may_leave || footprint.may_break);
             whole.absorb(footprint);
         }
         let end = Footprint::of_end(&block.end);
         builder.add(&end, None, true);
         whole.absorb(end);
-        for result in block.steps.iter().filter_map(|&step| function.steps[step].result) {
+        for result in steps().filter_map(|step| step.result) {
             whole.uses.remove(&result.into());
         }
         graphs.insert(id, builder.dag);
         nested.insert(id, whole);
     }
     graphs
+}
+
+/// What a step makes, or checks.
+fn defined(step: &Step) -> Option<Atom> {
+    match &step.action {
+        Action::Op(Op::Check(_), args) => Some(args[0]),
+        _ => step.result.map(Atom::Var),
+    }
 }
 
 /// Something that steps read and write.
