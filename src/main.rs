@@ -6,5 +6,9 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // The allocator does without huge pages, which cost a small build more than they save. It also turns them off
+    // for the process, which the programs that Hatch runs would inherit.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(false);
     hatch::cli::main()
 }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
-use super::allocate::{Allocation, Cause, Interference, LiveSet, Liveness, Spill};
+use super::allocate::{Allocation, Cause, Interference, Spill, lifetimes};
 use super::convention::allocatable;
 use super::machine::{Condition, Function, Inst, Opcode, Operand, Probe, Target, Virtual, WideOp};
 use super::statics::Statics;
@@ -33,7 +33,7 @@ pub struct Value {
     pub place: String,
     /// The register's rank among those of its class. A slot has none.
     pub colour: Option<usize>,
-    /// From the row that defines it, or starts a block, to the last of the unbroken run of rows that need it.
+    /// From the row that defines it, or starts a block, to the last that needs it. A slot has one.
     pub ranges: Vec<RangeInclusive<usize>>,
     /// For a slot: each reason why the value is there, and the operation that gave it.
     pub reasons: Vec<(String, Site)>,
@@ -42,14 +42,19 @@ pub struct Value {
 pub fn explain(id: FuncId, function: &Function, allocation: &Allocation, statics: &Statics) -> Explanation {
     let namer = Namer { names: names(id, function, statics.program), labels: &statics.assembly.labels };
     let mut rows = Vec::new();
+    let mut ranges: ArenaMap<Virtual, Vec<RangeInclusive<usize>>> =
+        lifetimes(function).into_iter().map(|(start, end, slot)| (slot, vec![start..=end])).collect();
     for (number, block) in function.blocks.iter().enumerate() {
+        let start = rows.len();
         let params =
             if block.params.is_empty() { String::new() } else { format!("({})", namer.list(&block.params)) };
         rows.push((format!("b{number}{params}:"), None));
         rows.extend(block.insts.iter().map(|inst| (format!("  {}", namer.inst(inst)), inst.site)));
+        for (value, range) in live_ranges(function, allocation, number) {
+            ranges.entry(value).or_default().push(start + range.start()..=start + range.end());
+        }
     }
 
-    let ranges = live_ranges(function, rows.len());
     let mut order: Vec<Virtual> = ranges.iter().map(|(value, _)| value).collect();
     order.sort_by_key(|&value| ranges[value].iter().map(|range| *range.start()).min());
     let positions: ArenaMap<Virtual, usize> = order.iter().copied().zip(0..).collect();
@@ -78,28 +83,24 @@ pub fn explain(id: FuncId, function: &Function, allocation: &Allocation, statics
     Explanation { function: id, rows, values, interferences }
 }
 
-/// Sweeps up the rows. A range opens where a value comes to be live, and closes where it no longer is.
-fn live_ranges(function: &Function, row_count: usize) -> ArenaMap<Virtual, Vec<RangeInclusive<usize>>> {
-    let liveness = Liveness::new(function, |_| true);
-    let mut ranges: ArenaMap<Virtual, Vec<RangeInclusive<usize>>> = ArenaMap::new();
-    let mut ends: ArenaMap<Virtual, usize> = ArenaMap::new();
-    let mut close = |ends: &mut ArenaMap<Virtual, usize>, value: Virtual, start: usize| {
-        ends.remove(value).into_iter().for_each(|end| ranges.entry(value).or_default().push(start..=end));
-    };
-    let (mut row, mut below) = (row_count, &LiveSet::with_capacity(function.virtuals.len()));
-    for (number, block) in function.blocks.iter().enumerate().rev() {
-        let live_out = &liveness.live_out[number];
-        below.difference(live_out).iter().for_each(|value| close(&mut ends, value, row));
-        ends.extend(live_out.difference(below).iter().map(|value| (value, row - 1)));
-        for inst in block.insts.iter().rev() {
-            row -= 1;
-            inst.results.iter().for_each(|&result| close(&mut ends, result, row));
-            inst.uses().for_each(|used| _ = ends.entry(used).or_insert(row));
-        }
-        row -= 1;
-        block.params.iter().for_each(|&param| close(&mut ends, param, row));
-        below = &liveness.live_in[number];
+/// Those of registers within one block, whose label is row 0.
+fn live_ranges(
+    function: &Function,
+    allocation: &Allocation,
+    block: usize,
+) -> Vec<(Virtual, RangeInclusive<usize>)> {
+    let insts = &function.blocks[block].insts;
+    let live_out = allocation.live_registers.live_out[block].iter();
+    let mut ends: FxHashMap<Virtual, usize> = live_out.map(|value| (value, insts.len())).collect();
+    let mut ranges = Vec::new();
+    for (position, inst) in insts.iter().enumerate().rev() {
+        let row = position + 1;
+        ranges.extend(inst.results.iter().filter_map(|&result| Some((result, row..=ends.remove(&result)?))));
+        inst.uses()
+            .filter(|&used| !function.virtuals[used].is_slot)
+            .for_each(|used| _ = ends.entry(used).or_insert(row));
     }
+    ranges.extend(ends.into_iter().map(|(value, end)| (value, 0..=end)));
     ranges
 }
 

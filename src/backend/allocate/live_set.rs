@@ -1,8 +1,8 @@
 //! A set of arena indices that shares its parts with the sets that it was made from.
 //!
-//! Neighbouring points of a function have nearly the same values live. Here a copy is free, and a change, a union
-//! or a difference costs only as much as the sets differ, so thousands of values can be live across thousands of
-//! blocks. The set is a trie of bit words, and for a small function just one word.
+//! Neighbouring points of a function have nearly the same values live. Here a copy is free, and a union costs
+//! only as much as the sets differ, so thousands of values can be live across thousands of blocks.
+//! The set is a trie of bit words, and for a small function just one word.
 
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
@@ -72,11 +72,7 @@ impl<T> LiveSet<T> {
     }
 
     pub fn union(&self, other: &LiveSet<T>) -> LiveSet<T> {
-        self.with_node(self.part.node.combine(&other.part.node, |these, those| these | those))
-    }
-
-    pub fn difference(&self, other: &LiveSet<T>) -> LiveSet<T> {
-        self.with_node(self.part.node.combine(&other.part.node, |these, those| these & !those))
+        self.with_node(self.part.node.union(&other.part.node))
     }
 
     fn with_node(&self, node: Node) -> LiveSet<T> {
@@ -160,23 +156,18 @@ impl Node {
         }
     }
 
-    /// `operation` works bit by bit, and gives nothing for nothing.
-    fn combine(&self, other: &Node, operation: impl Fn(u64, u64) -> u64 + Copy) -> Node {
-        let kept_if =
-            |these, those, node: &Node| if operation(these, those) == 0 { EMPTY } else { node.clone() };
+    fn union(&self, other: &Node) -> Node {
         match (self, other) {
-            (&Node::Word(these), &Node::Word(those)) => Node::Word(operation(these, those)),
-            (_, Node::Word(_)) => kept_if(1, 0, self),
-            (Node::Word(_), _) => kept_if(0, 1, other),
-            _ if self == other => kept_if(1, 1, self),
-            (Node::Branch(these), Node::Branch(those)) => {
-                match std::array::from_fn(|position| these[position].combine(&those[position], operation)) {
+            (Node::Word(these), Node::Word(those)) => Node::Word(these | those),
+            (Node::Branch(these), Node::Branch(those)) if self != other => {
+                match std::array::from_fn(|position| these[position].union(&those[position])) {
                     children if children == **these => self.clone(),
                     children if children == **those => other.clone(),
-                    children if children == [EMPTY; FAN] => EMPTY,
                     children => Node::Branch(Rc::new(children)),
                 }
             }
+            (Node::Word(_), _) => other.clone(),
+            _ => self.clone(),
         }
     }
 
@@ -236,8 +227,7 @@ mod tests {
             let parent = changed(&(LiveSet::with_capacity(CAPACITY), BTreeSet::new()), &first);
             let (left, right) = (changed(&parent, &left), changed(&parent, &right));
             let union = (left.0.union(&right.0), &left.1 | &right.1);
-            let difference = (left.0.difference(&right.0), &left.1 - &right.1);
-            for (set, model) in [parent, left, right, union, difference] {
+            for (set, model) in [parent, left, right, union] {
                 prop_assert!(set.iter().map(index).eq(model.iter().copied()));
                 prop_assert!((0..FAN * CAPACITY).filter(|&member| set.contains(id(member))).eq(model.iter().copied()));
                 prop_assert_eq!(set.whole().node == EMPTY, model.is_empty());

@@ -17,6 +17,7 @@ use la_arena::ArenaMap;
 pub use colour::Interference;
 pub use live_set::{LiveSet, Part};
 pub use liveness::Liveness;
+pub use slots::lifetimes;
 pub use spill::{Cause, Spill};
 
 use super::machine::{Function, Virtual};

@@ -25,8 +25,9 @@ pub fn assign(function: &Function) -> ArenaMap<Virtual, u32> {
 }
 
 /// For each slot that is ever read, the first and last point at which it matters, earliest first. One that is
-/// read in a loop, and first written ahead of it, matters to the end of that loop.
-fn lifetimes(function: &Function) -> Vec<(usize, usize, Virtual)> {
+/// read in a loop, and first written ahead of it, matters to the end of that loop. Each block has a point
+/// for its start and one for each instruction.
+pub fn lifetimes(function: &Function) -> Vec<(usize, usize, Virtual)> {
     // A slot's first and last point, and the last block that reads it.
     let mut spans: ArenaMap<Virtual, (usize, usize, Option<usize>)> = ArenaMap::new();
     let mut touch = |value: Virtual, point: usize, reader: Option<usize>| {
