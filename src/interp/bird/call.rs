@@ -1,114 +1,183 @@
-//! Application. A function runs when its last argument arrives, before any further one is evaluated, and a
-//! call in tail position takes the place of its caller.
+//! Application, calls and returns. Each function here gives the address at which the machine goes on, and each
+//! call burns fuel.
 
 use la_arena::Idx;
 
-use super::{Continuation, Machine, Outcome, Step};
-use crate::front::bird::ast::{Expr, ExprId, FunctionId};
-use crate::interp::failure::{Evidence, Failure};
+use super::code::{Address, Position, Register};
+use super::{Culprit, Machine, Outcome, ask, fail};
+use crate::front::bird::ast::FunctionId;
+use crate::interp::failure::Evidence;
 use crate::interp::heap::{Closure, Kind, Value};
+use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::WORD;
 
+/// A closure in a register, with the arguments that have been evaluated for it in those that follow.
+#[derive(Clone, Copy)]
+struct Application {
+    callee: Register,
+    closure: Closure,
+    held: u32,
+}
+
+impl Application {
+    fn is_complete(&self) -> bool {
+        self.closure.supplied + self.held == self.closure.arity
+    }
+}
+
 impl Machine<'_> {
-    /// Applies `callee` to the arguments of `application` from `next` on.
     #[inline(always)]
-    pub(super) fn apply(&mut self, callee: Value, application: ExprId, next: u32) -> Outcome<Step> {
-        self.operands.push(callee);
-        self.gather_arguments(application, next, 0)
+    pub(super) fn call(
+        &mut self,
+        first: Register,
+        def: FunctionId,
+        position: Position,
+        address: Address,
+        fuel: &mut u32,
+    ) -> Outcome<Address> {
+        burn(fuel)?;
+        let args = self.open_frame(first, def, position, address) + first as usize;
+        if position == Position::Tail {
+            self.move_down(args, self.state.frame, self.code.routines[def].given as usize);
+        }
+        self.enter(def)
     }
 
-    /// Evaluates arguments until the closure, which lies under `held` of them, has enough or none is left.
     #[inline(always)]
-    pub(super) fn gather_arguments(
+    pub(super) fn argument(
         &mut self,
-        application: ExprId,
-        mut next: u32,
-        mut held: u32,
-    ) -> Outcome<Step> {
-        let closure = self.closure(self.operands[self.operands.len() - 1 - held as usize], application)?;
-        let args = match &self.program.exprs[application] {
-            Expr::Apply { args, .. } | Expr::Call { args, .. } => &args[..],
-            _ => &[],
-        };
-        while closure.supplied + held < closure.arity {
-            let Some(&arg) = args.get(next as usize) else { return Ok(self.partial(closure, held)) };
-            (next, held) = (next + 1, held + 1);
-            let Some(value) = self.in_one_step(arg)? else {
-                self.continuations.push(Continuation::Argument { application, next, held });
-                return Ok(Step::Evaluate(arg));
-            };
-            self.operands.push(value);
+        tracker: Register,
+        newest: Register,
+        address: Address,
+        fuel: &mut u32,
+    ) -> Outcome<Address> {
+        let application = self.application(tracker, newest)?;
+        if !application.is_complete() {
+            return Ok(address + 2);
         }
-        if (next as usize) < args.len() {
-            self.continuations.push(Continuation::Callee { application, next });
+        burn(fuel)?;
+        self.set(tracker, Value::Integer(newest.into()));
+        self.apply(application, newest, Position::Inner, address)
+    }
+
+    #[inline(always)]
+    pub(super) fn last_argument(
+        &mut self,
+        tracker: Register,
+        newest: Register,
+        position: Position,
+        address: Address,
+        fuel: &mut u32,
+    ) -> Outcome<Address> {
+        let application = self.application(tracker, newest)?;
+        if !application.is_complete() {
+            let partial = self.partial(application);
+            self.set(tracker, partial);
+            return Ok(address + 1);
         }
-        Ok(self.call(closure, held, application))
+        burn(fuel)?;
+        self.apply(application, tracker, position, address)
+    }
+
+    #[inline(always)]
+    fn application(&self, tracker: Register, newest: Register) -> Outcome<Application> {
+        let callee = self.number_in(tracker) as Register;
+        Ok(Application { callee, closure: self.closure(self.register(callee))?, held: newest - callee })
     }
 
     /// A copy of the closure that has the held arguments too.
-    fn partial(&mut self, closure: Closure, held: u32) -> Step {
-        let start = self.operands.len() - held as usize;
-        let fields = [self.heap.fields(self.operands[start - 1]), &self.operands[start..]].concat();
-        self.operands.truncate(start - 1);
-        let kind = Kind::Closure(Closure { supplied: closure.supplied + held, ..closure });
-        Step::Deliver(self.heap.allocate(kind, fields))
+    fn partial(&mut self, Application { callee, closure, held }: Application) -> Value {
+        let held_values = &self.state.stack[self.state.frame + callee as usize + 1..][..held as usize];
+        let fields = [self.state.heap.fields(self.register(callee)), held_values].concat();
+        self.state
+            .heap
+            .allocate(Kind::Closure(Closure { supplied: closure.supplied + held, ..closure }), fields)
     }
 
-    /// Makes a frame of the closure, the arguments that it had, and the held ones.
+    /// Makes a frame of the arguments that the closure had, the held ones, and the closure.
     #[inline(always)]
-    fn call(&mut self, closure: Closure, held: u32, call: ExprId) -> Step {
-        if self.is_in_tail_position() {
-            self.variables.truncate(self.frame - 1);
+    fn apply(
+        &mut self,
+        Application { callee, closure, held }: Application,
+        result: Register,
+        position: Position,
+        address: Address,
+    ) -> Outcome<Address> {
+        let (function, value) = (Idx::from_raw(closure.function), self.register(callee));
+        let args = self.open_frame(result, function, position, address) + callee as usize + 1;
+        let (frame, supplied, held) = (self.state.frame, closure.supplied as usize, held as usize);
+        if frame + supplied <= args {
+            self.move_down(args, frame + supplied, held);
         } else {
-            self.continuations.push(Continuation::Return { call, frame: self.frame });
+            self.state.stack.copy_within(args..args + held, frame + supplied);
         }
-        let start = self.operands.len() - held as usize;
-        let callee = self.operands[start - 1];
-        self.variables.push(callee);
-        self.frame = self.variables.len();
-        if closure.supplied > 0 {
-            let fields = self.heap.fields(callee);
-            self.variables.extend(&fields[fields.len() - closure.supplied as usize..]);
+        if supplied > 0 {
+            let fields = self.state.heap.fields(value);
+            self.state.stack[frame..][..supplied].copy_from_slice(&fields[fields.len() - supplied..]);
         }
-        // A loop is quicker than `memcpy` for so few.
-        self.operands[start..].iter().for_each(|&argument| self.variables.push(argument));
-        self.operands.truncate(start - 1);
-        Step::Enter(Idx::from_raw(closure.function), call)
+        self.state.stack[frame + supplied + held] = value;
+        self.enter(function)
     }
 
-    /// Whether all that the running function will do with the next value is return it.
-    pub(super) fn is_in_tail_position(&self) -> bool {
-        matches!(self.continuations.last(), Some(Continuation::Return { .. }))
-    }
-
-    /// Every loop is a call, so here is where memory is watched. Every live value is on a stack.
+    /// The new frame starts at `result`, unless it takes the place of the caller's. Gives where that one started.
     #[inline(always)]
-    pub(super) fn enter(&mut self, function: FunctionId) -> Outcome<Step> {
-        let function = &self.program.functions[function];
-        if (self.variables.len() + self.operands.len() + self.continuations.len()) * WORD > self.limits.stack
-        {
-            return Err(Failure::new(Fault::StackOverflow, Evidence::None, function.span));
+    fn open_frame(
+        &mut self,
+        result: Register,
+        function: FunctionId,
+        position: Position,
+        address: Address,
+    ) -> usize {
+        let (caller, state) = (self.state.frame, &mut self.state);
+        if position == Position::Inner {
+            state.callers.push((address, caller));
+            state.frame += result as usize;
         }
-        if self.heap.is_full() {
-            self.heap
-                .collect(self.variables.iter_mut().chain(&mut self.operands).chain(self.kept.values_mut()));
-            if self.heap.bytes() > self.limits.heap {
-                return Err(Failure::new(Fault::OutOfMemory, Evidence::None, function.span));
+        let end = state.frame + self.code.routines[function].registers as usize;
+        if state.stack.len() < end {
+            state.stack.resize(end, Value::Null);
+        }
+        caller
+    }
+
+    /// A loop is quicker than `memmove` for so few.
+    #[inline(always)]
+    fn move_down(&mut self, from: usize, to: usize, count: usize) {
+        (0..count).for_each(|offset| self.state.stack[to + offset] = self.state.stack[from + offset]);
+    }
+
+    /// Every loop is a call, so here is where memory is watched.
+    #[inline(always)]
+    fn enter(&mut self, function: FunctionId) -> Outcome<Address> {
+        let (routine, state) = (&self.code.routines[function], &mut self.state);
+        let top = state.frame + routine.given as usize;
+        if (top + 2 * state.callers.len()) * WORD > state.limits.stack {
+            return fail(Fault::StackOverflow, Evidence::None, Culprit::Entered(function));
+        }
+        if state.heap.is_full() {
+            state.heap.collect(
+                state.stack[..top].iter_mut().chain(state.defs.values_mut()).chain(state.kept.values_mut()),
+            );
+            if state.heap.bytes() > state.limits.heap {
+                return fail(Fault::OutOfMemory, Evidence::None, Culprit::Entered(function));
             }
         }
-        Ok(Step::Evaluate(function.body))
+        Ok(routine.entry)
     }
 
-    /// Finishes a `parallel`, whose closure is the newest operand.
-    pub(super) fn after_fork(&mut self, is_child: bool, channel: Value) -> Outcome<Step> {
-        let Step::Ask(parallel) = self.resume else { unreachable!("the fork was asked for") };
-        if !is_child {
-            self.pop();
-            return Ok(Step::Deliver(channel));
-        }
-        self.continuations.push(Continuation::Exit);
-        self.operands.push(channel);
-        self.gather_arguments(parallel, 0, 1)
+    #[inline(always)]
+    pub(super) fn leave(&mut self, result: Value) -> Address {
+        let (call, frame) = self.state.callers.pop().expect("the main expression does not return");
+        self.set(0, result);
+        self.state.frame = frame;
+        call + 1
     }
+}
+
+#[inline(always)]
+fn burn(fuel: &mut u32) -> Outcome<()> {
+    let Some(left) = fuel.checked_sub(1) else { return ask(Request::Turn) };
+    *fuel = left;
+    Ok(())
 }

@@ -1,171 +1,176 @@
-//! The reference interpreter: Bird's syntax tree, evaluated directly. It shares no lowering with the
-//! compiler, so each checks the other.
+//! The reference interpreter for Bird. It shares no lowering with the compiler, so each checks the other.
 //!
-//! It is a step machine. A step either starts on an expression (`evaluate`), or hands a value to the
-//! innermost [`Continuation`] (`deliver`). Nothing recurses, so only [`Limits`] bound a program's depth.
+//! `translate` flattens the syntax tree into the instructions of `code`, and `step` runs them one at a time.
+//! Nothing recurses while a program runs, so only [`Limits`] bound its depth.
 
 mod call;
+mod code;
 mod entry;
-mod evaluate;
 mod operate;
+mod step;
+mod translate;
 
 use la_arena::{ArenaMap, Idx, RawIdx};
 
+use self::code::{Address, Code, Instruction, Register, Routine};
 pub use self::entry::Legacy;
-use super::failure::Failure;
+use super::failure::{Evidence, Failure};
 use super::heap::{Closure, Heap, Kind, Value};
 use super::host::{Host, Limits};
 use super::print::Memory;
 use super::process::{self, Reply, Request};
 use crate::anf::{Source, Span};
-use crate::front::bird::ast::{BindingId, Expr, ExprId, FunctionId, Program};
+use crate::front::bird::Action;
+use crate::front::bird::ast::{BindingId, Expr, Function, FunctionId, Program, Unary};
+use crate::runtime::fault::Fault;
 
 /// Runs `program` until every process has ended, and gives the exit status of the main one.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
-    process::run(Machine::new(program, host.limits), source, host)
+    let mut code = Code::default();
+    let main = code.add(program, Action::Evaluate(program.main));
+    let mut machine = Machine { program, code: &code, state: State::default() };
+    machine.start(main, host.limits);
+    process::run(machine, source, host)
 }
 
 #[derive(Clone)]
 struct Machine<'a> {
     program: &'a Program,
+    code: &'a Code,
+    state: State,
+}
+
+/// All that a process has to itself.
+#[derive(Clone, Default)]
+struct State {
     limits: Limits,
     heap: Heap,
-    /// For each running function: its closure, its arguments, then the values of its `let`s.
-    variables: Vec<Value>,
-    /// Where the innermost function's arguments start. The main expression has no closure, and starts at 0.
-    frame: usize,
-    /// Values that wait for the rest of their expression. At the bottom is a closure for each function, by
-    /// number, which is what the name of a `def` means.
-    operands: Vec<Value>,
+    /// A closure for each function, which is what the name of a `def` means.
+    defs: ArenaMap<FunctionId, Value>,
     /// In the REPL, the values of the `let`s that have no `in`.
     kept: ArenaMap<BindingId, Value>,
-    continuations: Vec<Continuation>,
-    /// What to do when a turn starts.
-    resume: Step,
-    request: Request,
+    /// The frames of the running functions. What lies above the top of the innermost is stale.
+    stack: Vec<Value>,
+    /// Where the innermost frame starts.
+    frame: usize,
+    /// For each call that has not returned: its instruction, and the frame that it was made from.
+    callers: Vec<(Address, usize)>,
+    /// The instruction at which the machine has paused.
+    address: Address,
 }
 
+/// Why the machine stops running instructions.
+enum Pause {
+    Ask(Request),
+    Fail(Fault, Evidence, Culprit),
+}
+
+/// What a failure points at, given the expression of the instruction that failed.
 #[derive(Clone, Copy)]
-enum Step {
-    Evaluate(ExprId),
-    Deliver(Value),
-    /// Start on the body of the function that this expression has just called.
-    Enter(FunctionId, ExprId),
-    /// Stop, and let the world answer the machine's request, which this expression made.
-    Ask(ExprId),
+enum Culprit {
+    /// Its part with this number, in source order.
+    Part(usize),
+    /// The name after its dot.
+    Field,
+    /// The application itself, or the operand of a `parallel`.
+    Callee,
+    /// The function that it was to enter, whose frame is made.
+    Entered(FunctionId),
 }
 
-/// What is to be done with the value of the expression being evaluated.
-#[derive(Clone, Copy)]
-enum Continuation {
-    /// It is this part, counting from 0, of this expression.
-    Part(ExprId, u32),
-    /// It is to be applied to the arguments of this application from `next` on.
-    Callee {
-        application: ExprId,
-        next: u32,
-    },
-    /// It is the argument before `next`; with it, `held` arguments lie on their closure in the operands.
-    Argument {
-        application: ExprId,
-        next: u32,
-        held: u32,
-    },
-    /// It is the value of a `let`, whose variable goes out of scope.
-    Unbind,
-    /// It is the result of `call`, which was made from this frame.
-    Return {
-        call: ExprId,
-        frame: usize,
-    },
-    /// It is the value of the program.
-    Print,
-    /// It is the value of a `let` that has no `in`.
-    Keep(BindingId),
-    Exit,
+/// Boxed, so that the usual outcome fits in registers.
+type Outcome<T> = Result<T, Box<Pause>>;
+
+#[cold]
+fn fail<T>(fault: Fault, evidence: Evidence, culprit: Culprit) -> Outcome<T> {
+    Err(Box::new(Pause::Fail(fault, evidence, culprit)))
 }
 
-type Outcome<T> = Result<T, Box<Failure>>;
+fn ask<T>(request: Request) -> Outcome<T> {
+    Err(Box::new(Pause::Ask(request)))
+}
 
-impl<'a> Machine<'a> {
-    fn new(program: &'a Program, limits: Limits) -> Machine<'a> {
-        let mut heap = Heap::default();
-        let closures = program.functions.iter().map(|(id, _)| heap.allocate(closure_kind(program, id), []));
-        Machine {
-            program,
-            limits,
-            operands: closures.collect(),
-            heap,
-            variables: Vec::new(),
-            frame: 0,
-            kept: ArenaMap::new(),
-            continuations: vec![Continuation::Exit, Continuation::Print],
-            resume: Step::Evaluate(program.main),
-            request: Request::Turn,
+impl Machine<'_> {
+    /// Points the machine at a main expression, and drops whatever an earlier one left on the stack.
+    fn start(&mut self, main: Routine, limits: Limits) {
+        let state = &mut self.state;
+        let ids = (0..self.program.functions.len() as u32).rev().map(|number| Idx::from_raw(number.into()));
+        for function in Vec::from_iter(ids.take_while(|&id| !state.defs.contains_idx(id))) {
+            state.defs.insert(function, state.heap.allocate(closure_kind(self.program, function), []));
         }
+        (state.stack, state.frame, state.callers) =
+            (vec![Value::Null; main.registers as usize], 0, Vec::new());
+        (state.address, state.limits) = (main.entry, limits);
     }
 
-    fn ask(&mut self, request: Request, expr: ExprId) -> Step {
-        self.request = request;
-        Step::Ask(expr)
+    /// Ends the instruction that made the last request.
+    fn accept(&mut self, reply: Reply) {
+        let next = self.state.address + 1;
+        let (register, value, next): (Register, _, _) =
+            match (reply, self.code.instructions[self.state.address]) {
+                (Reply::Forked { is_child: true, channel }, Instruction::Fork(to, _)) => {
+                    (to + 2, channel, next)
+                }
+                (Reply::Forked { channel, .. }, Instruction::Fork(to, after)) => (to, channel, after),
+                (
+                    Reply::Value(value),
+                    Instruction::Unary(to, ..) | Instruction::Input(to) | Instruction::Send(to, _),
+                ) => (to, value, next),
+                _ => return,
+            };
+        self.set(register, value);
+        self.state.address = next;
     }
 
-    fn pop(&mut self) -> Value {
-        self.operands.pop().expect("an earlier part left its value")
+    fn span_of(&self, address: Address) -> Span {
+        self.program.spans[self.code.sites[address].1]
     }
 
-    fn function_name(&self, frame: usize) -> &str {
-        match frame.checked_sub(1).and_then(|closure| self.heap.object(self.variables[closure])) {
-            Some((Kind::Closure(closure), _)) => {
-                self.program.functions[Idx::from_raw(closure.function)].title()
+    fn blame(&mut self, culprit: Culprit) -> Span {
+        let (program, (_, expr)) = (self.program, self.code.sites[self.state.address]);
+        match (culprit, &program.exprs[expr]) {
+            (Culprit::Part(part), _) => program.spans[program.children(expr)[part]],
+            (Culprit::Field, Expr::Field { field, .. }) => field.span,
+            (Culprit::Callee, &Expr::Unary(Unary::Parallel, work)) => program.spans[work],
+            (Culprit::Entered(function), _) => {
+                self.state.address = self.code.routines[function].entry;
+                program.functions[function].span
             }
-            _ => "main",
+            _ => program.spans[expr],
         }
     }
 }
 
 impl process::Machine for Machine<'_> {
-    fn run(&mut self, reply: Reply, fuel: &mut u32) -> Outcome<(Request, Span)> {
-        let mut step = match reply {
-            Reply::Proceed => self.resume,
-            Reply::Value(value) => Step::Deliver(value),
-            Reply::Forked { is_child, channel } => self.after_fork(is_child, channel)?,
+    fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
+        self.accept(reply);
+        let (instructions, mut address) = (&self.code.instructions[..], self.state.address);
+        let pause = loop {
+            match self.step(&instructions[address], address, fuel) {
+                Ok(next) => address = next,
+                Err(pause) => break *pause,
+            }
         };
-        loop {
-            step = match step {
-                Step::Evaluate(expr) => self.evaluate(expr)?,
-                Step::Deliver(value) => self.deliver(value)?,
-                Step::Enter(_, call) if *fuel == 0 => {
-                    self.resume = step;
-                    return Ok((Request::Turn, self.program.spans[call]));
-                }
-                Step::Enter(function, _) => {
-                    *fuel -= 1;
-                    self.enter(function)?
-                }
-                Step::Ask(expr) => {
-                    self.resume = step;
-                    return Ok((self.request, self.program.spans[expr]));
-                }
-            };
+        self.state.address = address;
+        match pause {
+            Pause::Ask(request) => Ok((request, self.span_of(address))),
+            Pause::Fail(fault, evidence, culprit) => Err(Failure::new(fault, evidence, self.blame(culprit))),
         }
     }
 
     fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
-        let callers = self.continuations.iter().rev().filter_map(|continuation| match *continuation {
-            Continuation::Return { call, frame } => Some((frame, self.program.spans[call])),
-            _ => None,
-        });
-        [(self.frame, innermost)]
-            .into_iter()
-            .chain(callers)
-            .map(|(frame, at)| (self.function_name(frame), at))
+        let name = |address: Address| {
+            let (function, _) = self.code.sites[address];
+            function.map(|function| &self.program.functions[function]).map_or("main", Function::title)
+        };
+        let callers = self.state.callers.iter().rev().map(move |&(call, _)| (name(call), self.span_of(call)));
+        [(name(self.state.address), innermost)].into_iter().chain(callers)
     }
 }
 
 impl Memory for Machine<'_> {
     fn heap(&self) -> &Heap {
-        &self.heap
+        &self.state.heap
     }
 
     /// A record's shape is the number of the expression that built it.

@@ -1,139 +1,141 @@
-//! What the operators compute, and what they demand of their operands. An operand comes with its
-//! expression, which is where a failure is reported.
+//! What the operators compute, and what they demand of their operands.
 
 use la_arena::Idx;
 
-use super::{Machine, Outcome, Step};
-use crate::front::bird::ast::{Binary, Expr, ExprId, Name, Unary};
-use crate::interp::failure::{Evidence, Failure};
+use super::code::{Address, FieldName};
+use super::{Culprit, Machine, Outcome, Pause, ask, fail};
+use crate::front::bird::ast::{Binary, Expr, Unary};
+use crate::interp::failure::Evidence;
 use crate::interp::heap::{Closure, EndId, Kind, Value};
 use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::wrap;
 
-type Operand = (ExprId, Value);
-
 impl Machine<'_> {
     #[inline(always)]
-    pub(super) fn unary(&mut self, expr: ExprId, operator: Unary, (at, value): Operand) -> Outcome<Step> {
-        let number = |number| Step::Deliver(Value::Integer(wrap(number)));
-        let truth = |truth| Step::Deliver(Value::boolean(truth));
+    pub(super) fn unary(&self, operator: Unary, value: Value) -> Outcome<Value> {
         Ok(match operator {
-            Unary::Negate => number(-self.integer(value, at)?),
-            Unary::After => number(self.integer(value, at)? + 1),
-            Unary::Before => number(self.integer(value, at)? - 1),
-            Unary::IsInt => truth(matches!(value, Value::Integer(_))),
-            Unary::IsBool => truth(matches!(value, Value::False | Value::True)),
-            Unary::IsTuple => truth(matches!(self.heap.object(value), Some((Kind::Tuple, _)))),
-            Unary::Print => self.ask(Request::Print(value), expr),
-            Unary::Sleep => self.ask(Request::Sleep(self.integer(value, at)?), expr),
-            Unary::Receive => self.ask(Request::Receive(self.channel(value, at)?), expr),
-            Unary::Parallel => {
-                self.closure(value, at)?;
-                self.operands.push(value);
-                self.ask(Request::Fork, expr)
-            }
-        })
-    }
-
-    /// Checks a left operand, before the right one is evaluated.
-    #[inline(always)]
-    pub(super) fn check_operand(&self, operator: Binary, (at, value): Operand) -> Outcome<()> {
-        match operator {
-            Binary::Equal => Ok(()),
-            Binary::And | Binary::Or => self.boolean(value, at).map(drop),
-            _ => self.integer(value, at).map(drop),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn binary(&self, operator: Binary, left: Operand, right: Operand) -> Outcome<Value> {
-        let integer = |(at, value): Operand| self.integer(value, at);
-        let boolean = |(at, value): Operand| self.boolean(value, at);
-        let divisor = |operand: Operand| match integer(operand)? {
-            0 => Err(self.fail(Fault::DivisionByZero, Evidence::None, operand.0)),
-            number => Ok(number),
-        };
-        Ok(match operator {
-            Binary::Equal => Value::boolean(left.1 == right.1),
-            Binary::Or => Value::boolean(boolean(left)? | boolean(right)?),
-            Binary::And => Value::boolean(boolean(left)? & boolean(right)?),
-            Binary::Less => Value::boolean(integer(left)? < integer(right)?),
-            Binary::Greater => Value::boolean(integer(left)? > integer(right)?),
-            Binary::Add => Value::Integer(wrap(integer(left)? + integer(right)?)),
-            Binary::Subtract => Value::Integer(wrap(integer(left)? - integer(right)?)),
-            Binary::Multiply => Value::Integer(wrap(integer(left)?.wrapping_mul(integer(right)?))),
-            Binary::Divide => Value::Integer(wrap(integer(left)? / divisor(right)?)),
-            Binary::Remainder => Value::Integer(integer(left)? % divisor(right)?),
+            Unary::Negate => Value::Integer(wrap(-integer(value, 0)?)),
+            Unary::After => Value::Integer(wrap(integer(value, 0)? + 1)),
+            Unary::Before => Value::Integer(wrap(integer(value, 0)? - 1)),
+            Unary::IsInt => Value::boolean(matches!(value, Value::Integer(_))),
+            Unary::IsBool => Value::boolean(matches!(value, Value::False | Value::True)),
+            Unary::IsTuple => Value::boolean(matches!(self.state.heap.object(value), Some((Kind::Tuple, _)))),
+            Unary::Print => return ask(Request::Print(value)),
+            Unary::Sleep => return ask(Request::Sleep(integer(value, 0)?)),
+            Unary::Receive => return ask(Request::Receive(channel(value)?)),
+            Unary::Parallel => unreachable!("it has instructions of its own"),
         })
     }
 
     #[inline(always)]
-    fn integer(&self, value: Value, at: ExprId) -> Outcome<i64> {
-        let Value::Integer(number) = value else { return self.reject(Fault::ExpectedInteger, value, at) };
-        Ok(number)
-    }
-
-    #[inline(always)]
-    pub(super) fn boolean(&self, value: Value, at: ExprId) -> Outcome<bool> {
-        match value {
-            Value::False => Ok(false),
-            Value::True => Ok(true),
-            _ => self.reject(Fault::ExpectedBoolean, value, at),
-        }
-    }
-
-    pub(super) fn channel(&self, value: Value, at: ExprId) -> Outcome<EndId> {
-        let Value::Channel(end) = value else { return self.reject(Fault::ExpectedChannel, value, at) };
-        Ok(end)
-    }
-
-    pub(super) fn sendable(&self, value: Value, at: ExprId) -> Outcome<Value> {
-        match value {
-            Value::Integer(_) | Value::False | Value::True => Ok(value),
-            _ => self.reject(Fault::Unsendable, value, at),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn closure(&self, value: Value, at: ExprId) -> Outcome<Closure> {
-        match self.heap.object(value) {
+    pub(super) fn closure(&self, value: Value) -> Outcome<Closure> {
+        match self.state.heap.object(value) {
             Some((Kind::Closure(closure), _)) => Ok(closure),
-            _ => self.reject(Fault::ExpectedClosure, value, at),
+            _ => fail(Fault::ExpectedClosure, Evidence::Value(value), Culprit::Callee),
         }
     }
 
     #[inline(always)]
-    pub(super) fn tuple(&self, value: Value, at: ExprId) -> Outcome<()> {
-        match self.heap.object(value) {
-            Some((Kind::Tuple, _)) => Ok(()),
-            _ => self.reject(Fault::ExpectedTuple, value, at),
+    pub(super) fn elements(&self, tuple: Value) -> Outcome<&[Value]> {
+        match self.state.heap.object(tuple) {
+            Some((Kind::Tuple, elements)) => Ok(elements),
+            _ => reject(Fault::ExpectedTuple, tuple, 0),
         }
     }
 
+    /// Its position, and its value.
     #[inline(always)]
-    pub(super) fn element_position(&self, tuple: Value, index: Value, at: ExprId) -> Outcome<usize> {
-        let (index, length) = (self.integer(index, at)?, self.heap.fields(tuple).len());
-        let position = usize::try_from(index).ok().filter(|&position| position < length);
-        position.ok_or_else(|| self.fail(Fault::IndexOutOfBounds, Evidence::Index { index, length }, at))
+    pub(super) fn element(&self, [tuple, index]: [Value; 2]) -> Outcome<(usize, Value)> {
+        let (elements, index) = (self.elements(tuple)?, integer(index, 1)?);
+        match usize::try_from(index).ok().filter(|&position| position < elements.len()) {
+            Some(position) => Ok((position, elements[position])),
+            None => fail(
+                Fault::IndexOutOfBounds,
+                Evidence::Index { index, length: elements.len() },
+                Culprit::Part(1),
+            ),
+        }
     }
 
-    pub(super) fn field_position(&self, record: Value, field: &Name) -> Outcome<usize> {
-        if let Some((Kind::Record { shape }, _)) = self.heap.object(record)
-            && let Expr::Record(fields) = &self.program.exprs[Idx::from_raw(shape)]
-            && let Some(position) = fields.iter().position(|(name, _)| name.text == field.text)
+    /// Likewise, for the instruction at `address`.
+    #[inline(always)]
+    pub(super) fn field(&self, record: Value, name: FieldName, address: Address) -> Outcome<(usize, Value)> {
+        if let Some((Kind::Record { shape }, fields)) = self.state.heap.object(record)
+            && let Some(&position) = self.code.field_positions.get(&(Idx::from_raw(shape), name))
         {
-            return Ok(position);
+            return Ok((position, fields[position]));
         }
-        Err(Failure::new(Fault::MissingField, Evidence::Field(record, field.text.clone()), field.span))
+        let Expr::Field { field, .. } = &self.program.exprs[self.code.sites[address].1] else {
+            unreachable!("only an access looks for a field")
+        };
+        fail(Fault::MissingField, Evidence::Field(record, field.text.clone()), Culprit::Field)
     }
+}
 
-    fn reject<T>(&self, fault: Fault, value: Value, at: ExprId) -> Outcome<T> {
-        Err(self.fail(fault, Evidence::Value(value), at))
+#[inline(always)]
+pub fn check_left(operator: Binary, value: Value) -> Outcome<()> {
+    match operator {
+        Binary::Equal => Ok(()),
+        Binary::And | Binary::Or => boolean(value, 0).map(drop),
+        _ => integer(value, 0).map(drop),
     }
+}
 
-    #[cold]
-    fn fail(&self, fault: Fault, evidence: Evidence, at: ExprId) -> Box<Failure> {
-        Failure::new(fault, evidence, self.program.spans[at])
+#[inline(always)]
+pub fn binary(operator: Binary, [left, right]: [Value; 2]) -> Outcome<Value> {
+    let divisor = || match integer(right, 1)? {
+        0 => fail(Fault::DivisionByZero, Evidence::None, Culprit::Part(1)),
+        number => Ok(number),
+    };
+    Ok(match operator {
+        Binary::Equal => Value::boolean(left == right),
+        Binary::Or => Value::boolean(boolean(left, 0)? | boolean(right, 1)?),
+        Binary::And => Value::boolean(boolean(left, 0)? & boolean(right, 1)?),
+        Binary::Less => Value::boolean(integer(left, 0)? < integer(right, 1)?),
+        Binary::Greater => Value::boolean(integer(left, 0)? > integer(right, 1)?),
+        Binary::Add => Value::Integer(wrap(integer(left, 0)? + integer(right, 1)?)),
+        Binary::Subtract => Value::Integer(wrap(integer(left, 0)? - integer(right, 1)?)),
+        Binary::Multiply => Value::Integer(wrap(integer(left, 0)?.wrapping_mul(integer(right, 1)?))),
+        Binary::Divide => Value::Integer(wrap(integer(left, 0)? / divisor()?)),
+        Binary::Remainder => Value::Integer(integer(left, 0)? % divisor()?),
+    })
+}
+
+/// `part` tells which operand it is, here and below.
+#[inline(always)]
+fn integer(value: Value, part: usize) -> Outcome<i64> {
+    let Value::Integer(number) = value else { return reject(Fault::ExpectedInteger, value, part) };
+    Ok(number)
+}
+
+#[inline(always)]
+pub fn boolean(value: Value, part: usize) -> Outcome<bool> {
+    match value {
+        Value::False => Ok(false),
+        Value::True => Ok(true),
+        _ => reject(Fault::ExpectedBoolean, value, part),
     }
+}
+
+pub fn channel(value: Value) -> Outcome<EndId> {
+    let Value::Channel(end) = value else { return reject(Fault::ExpectedChannel, value, 0) };
+    Ok(end)
+}
+
+pub fn sendable(value: Value) -> Outcome<Value> {
+    match value {
+        Value::Integer(_) | Value::False | Value::True => Ok(value),
+        _ => reject(Fault::Unsendable, value, 1),
+    }
+}
+
+#[inline(always)]
+fn reject<T>(fault: Fault, value: Value, part: usize) -> Outcome<T> {
+    Err(rejection(fault, value, part))
+}
+
+#[cold]
+fn rejection(fault: Fault, value: Value, part: usize) -> Box<Pause> {
+    Box::new(Pause::Fail(fault, Evidence::Value(value), Culprit::Part(part)))
 }

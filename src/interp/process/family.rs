@@ -14,7 +14,7 @@ pub struct Family<M> {
     channels: Channels,
 }
 
-impl<M: Machine> Family<M> {
+impl<M> Family<M> {
     pub fn new(main: M) -> Family<M> {
         Family {
             main: Process::new(main, None, Reply::Proceed),
@@ -28,7 +28,10 @@ impl<M: Machine> Family<M> {
     }
 
     /// Has the main machine proceed, and the children go on from where they were.
-    pub fn run(self, source: &Source, host: &mut Host) -> Family<M> {
+    pub fn run(self, source: &Source, host: &mut Host) -> Family<M>
+    where
+        M: Machine,
+    {
         let Family { main, children: mut processes, channels } = self;
         processes.push_front(Process { state: State::Ready(Reply::Proceed), ..main });
         let mut world = World { main_rests: true, ..World::new(processes, channels, source, host) };
