@@ -40,7 +40,8 @@ fn integer_arithmetic(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
     }
 }
 
-fn double_arithmetic(op: BinaryOp, a: f64, b: f64) -> Option<f64> {
+#[inline]
+pub fn double_arithmetic(op: BinaryOp, a: f64, b: f64) -> Option<f64> {
     match op {
         BinaryOp::Add => Some(a + b),
         BinaryOp::Sub => Some(a - b),

@@ -21,7 +21,7 @@ use la_arena::{Arena, ArenaMap, Idx};
 pub use atom::{Atom, Rep, Var, Variable};
 pub use builder::FunctionBuilder;
 pub use effects::{Cells, Effects};
-pub use evaluate::evaluate;
+pub use evaluate::{double_arithmetic, evaluate};
 pub use names::UniqueNames;
 pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test};
 pub use print::Line;

@@ -209,13 +209,16 @@ impl Comparison {
     }
 
     /// The answer for operands in this order; `None` stands for a NaN.
+    #[inline]
     pub fn holds(self, order: Option<Ordering>) -> bool {
         let (less, equal) = order.map_or((true, true), |order| (order.is_lt(), order.is_eq()));
         match self {
             Comparison::Eq => equal,
             Comparison::Lt => less,
             Comparison::Le => less || equal,
-            _ => !self.negated().holds(order),
+            Comparison::Ne => !equal,
+            Comparison::Ge => !less,
+            Comparison::Gt => !less && !equal,
         }
     }
 }

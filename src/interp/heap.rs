@@ -88,6 +88,7 @@ pub struct Heap {
 }
 
 impl Heap {
+    #[inline]
     pub fn allocate(&mut self, kind: Kind, fields: impl IntoIterator<Item = Value>) -> Value {
         let start = self.fields.len();
         self.fields.extend(fields);

@@ -1,12 +1,14 @@
 //! Prepares ANF for the machine. Names become slots, and each block becomes a run of instructions: one for
-//! each of its steps, and one for its end, which knows where control goes from there.
+//! each of its steps, and one for its end, which knows where control goes from there. Code that is to run in
+//! program order does without the instructions that `shortcuts` finds needless.
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
+use super::shortcuts::{Shortcut, shortcuts};
 use crate::anf::{
-    Action, Atom, BlockId, Callee, End, ExternId, FuncId, Function, GlobalId, LocalId, Op, Place, Program,
-    Rep, SelectorId, Shape, ShapeId, Span, Step, Var,
+    Action, Atom, BinaryOp, BlockId, Callee, End, ExternId, FuncId, Function, GlobalId, LocalId, Op, Place,
+    Program, Rep, SelectorId, Shape, ShapeId, Span, Step, Test, Var,
 };
 use crate::interp::heap::Value;
 use crate::interp::libm;
@@ -15,7 +17,7 @@ use crate::interp::libm;
 pub type Address = usize;
 
 /// A place on the machine's stack.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
     /// A variable or a local, counted from the start of the running function's frame.
     Frame(u32),
@@ -28,6 +30,8 @@ impl Slot {
     const UNUSED: Slot = Slot::Bottom(0);
 }
 
+/// A tag of its own is quicker to dispatch on than one that is packed among the fields.
+#[repr(u8)]
 pub enum Instruction {
     /// Gets or sets a local or a global.
     Copy {
@@ -41,6 +45,17 @@ pub enum Instruction {
         rep: Rep,
         args: [Slot; 3],
     },
+    // The commonest operations, for which the machine need not look at `op` and `rep`.
+    AddIntegers(Slot, [Slot; 3]),
+    SubtractIntegers(Slot, [Slot; 3]),
+    MultiplyIntegers(Slot, [Slot; 3]),
+    AddDoubles(Slot, [Slot; 3]),
+    SubtractDoubles(Slot, [Slot; 3]),
+    MultiplyDoubles(Slot, [Slot; 3]),
+    CheckNonNull([Slot; 3]),
+    CheckItem([Slot; 3]),
+    LoadItem(Slot, [Slot; 3]),
+    StoreItem([Slot; 3]),
     New {
         to: Slot,
         shape: ShapeId,
@@ -56,6 +71,9 @@ pub enum Instruction {
         then: Address,
         otherwise: Address,
     },
+    /// An `if` on whether the first is less than the second.
+    IfLessIntegers([Slot; 2], [Address; 2]),
+    IfLessDoubles([Slot; 2], [Address; 2]),
 
     Yield {
         to: Slot,
@@ -95,8 +113,16 @@ pub struct Code {
     constants: FxHashMap<Atom, Slot>,
 }
 
+/// The order in which the steps of a block are to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Program,
+    /// Step number `n` of a block is the instruction `n` after its start.
+    Any,
+}
+
 impl Code {
-    pub fn new(program: &Program) -> Code {
+    pub fn new(program: &Program, order: Order) -> Code {
         let globals = program.tables.globals.values().map(|global| Atom::zero(global.rep));
         let mut code = Code { bottom: [Atom::Null].into_iter().chain(globals).collect(), ..Code::default() };
         for (id, shape) in program.tables.shapes.iter() {
@@ -108,9 +134,25 @@ impl Code {
             code.externs.insert(id, libm::FUNCTIONS[function.name.as_str()]);
         }
         for (id, function) in program.functions.iter() {
-            Resolver::new(&mut code, function).function(id);
+            Resolver::new(&mut code, function, order).function(id);
+        }
+        if order == Order::Program {
+            code.shorten_jumps();
         }
         code
+    }
+
+    /// A jump to the end of a block does what that end does. The block comes earlier, and so is done already.
+    fn shorten_jumps(&mut self) {
+        for address in 0..self.instructions.len() {
+            if let Instruction::Jump(target) = self.instructions[address] {
+                self.instructions[address] = match self.instructions[target] {
+                    Instruction::Jump(further) => Instruction::Jump(further),
+                    Instruction::Repeat(start) => Instruction::Repeat(start),
+                    _ => continue,
+                };
+            }
+        }
     }
 }
 
@@ -134,6 +176,7 @@ struct Exits {
 struct Resolver<'a> {
     code: &'a mut Code,
     function: &'a Function,
+    shortcuts: ArenaMap<Var, Shortcut>,
     vars: ArenaMap<Var, Slot>,
     locals: ArenaMap<LocalId, Slot>,
     blank_frame: Vec<Value>,
@@ -143,12 +186,13 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(code: &'a mut Code, function: &'a Function) -> Resolver<'a> {
+    fn new(code: &'a mut Code, function: &'a Function, order: Order) -> Resolver<'a> {
         let vars = function.params.iter().zip(0..).map(|(&param, slot)| (param, Slot::Frame(slot))).collect();
         let next_free = code.instructions.len();
         Resolver {
             code,
             function,
+            shortcuts: if order == Order::Program { shortcuts(function) } else { ArenaMap::new() },
             vars,
             locals: ArenaMap::new(),
             blank_frame: Vec::new(),
@@ -166,14 +210,17 @@ impl<'a> Resolver<'a> {
             self.code.blocks.insert(self.code.instructions.len(), (id, block));
             let (block, start) = (&function.blocks[block], self.code.instructions.len());
             for step in block.steps.iter().map(|&step| &function.steps[step]) {
-                let instruction = self.step(step, exits);
-                self.code.instructions.push(instruction);
-                self.code.sites.push((id, step.span));
+                if let Some(instruction) = self.step(step, exits) {
+                    self.code.instructions.push(instruction);
+                    self.code.sites.push((id, step.span));
+                }
             }
             let end = self.end(&block.end, start, exits);
             self.code.instructions.push(end);
             let span = if let End::TailCall { span, .. } = block.end { Some(span) } else { function.span };
-            self.code.sites.push((id, span.unwrap_or_default()));
+            // The block keeps all the addresses that it was given.
+            self.code.instructions.resize_with(start + block.steps.len() + 1, || Instruction::Unreachable);
+            self.code.sites.resize(self.code.instructions.len(), (id, span.unwrap_or_default()));
             done += 1;
         }
         self.code.routines.insert(id, Routine { entry, blank_frame: self.blank_frame });
@@ -209,23 +256,44 @@ impl<'a> Resolver<'a> {
         atom.map_or(Slot::UNUSED, |atom| self.slot(atom))
     }
 
-    fn step(&mut self, step: &Step, exits: Exits) -> Instruction {
-        let to = step.result.map_or(Slot::UNUSED, |var| self.new_slot(self.function.vars[var].rep));
+    fn shortcut(&self, var: Option<Var>) -> Option<Shortcut> {
+        self.shortcuts.get(var?).copied()
+    }
+
+    fn step(&mut self, step: &Step, exits: Exits) -> Option<Instruction> {
+        let shortcut = self.shortcut(step.result);
+        let to = match (step.result, shortcut) {
+            (_, Some(Shortcut::InBranch { .. })) => return None,
+            (_, Some(Shortcut::InLocal(local))) => self.locals[local],
+            (Some(var), None) => self.new_slot(self.function.vars[var].rep),
+            (None, None) => Slot::UNUSED,
+        };
         self.vars.extend(step.result.map(|var| (var, to)));
         let next = self.code.instructions.len() + 1;
-        match step.action {
+        let copy = |to, from| (to != from).then_some(Instruction::Copy { to, from });
+        Some(match step.action {
             Action::Op(op, ref args) => self.operation(to, op, args),
-            Action::Get(local) => Instruction::Copy { to, from: self.locals[local] },
-            Action::Set(local, value) => Instruction::Copy { to: self.locals[local], from: self.slot(value) },
+            Action::Get(local) => copy(to, self.locals[local])?,
+            Action::Set(local, value) => copy(self.locals[local], self.slot(value))?,
             Action::If { condition, then, otherwise } => {
                 let exits = Exits { join: Some((to, next)), ..exits };
                 let (then, otherwise) = (self.schedule(then, exits), self.schedule(otherwise, exits));
-                Instruction::If { condition: self.slot(condition), then, otherwise }
+                match self.shortcut(condition.var()) {
+                    Some(Shortcut::InBranch { rep, less, than, holds }) => {
+                        let args = [self.slot(less), self.slot(than)];
+                        let arms = if holds { [then, otherwise] } else { [otherwise, then] };
+                        match rep {
+                            Rep::F64 => Instruction::IfLessDoubles(args, arms),
+                            _ => Instruction::IfLessIntegers(args, arms),
+                        }
+                    }
+                    _ => Instruction::If { condition: self.slot(condition), then, otherwise },
+                }
             }
             Action::Loop(body) => {
                 Instruction::Jump(self.schedule(body, Exits { join: None, after_loop: next }))
             }
-        }
+        })
     }
 
     fn operation(&mut self, to: Slot, op: Op, args: &[Atom]) -> Instruction {
@@ -238,7 +306,19 @@ impl<'a> Resolver<'a> {
             _ => {
                 let rep = args.first().map_or(Rep::Value, |first| first.rep(&self.function.vars));
                 let args = std::array::from_fn(|position| self.slot_if_any(args.get(position).copied()));
-                Instruction::Operate { to, op, rep, args }
+                match (op, rep) {
+                    (Op::Binary(BinaryOp::Add), Rep::I32) => Instruction::AddIntegers(to, args),
+                    (Op::Binary(BinaryOp::Sub), Rep::I32) => Instruction::SubtractIntegers(to, args),
+                    (Op::Binary(BinaryOp::Mul), Rep::I32) => Instruction::MultiplyIntegers(to, args),
+                    (Op::Binary(BinaryOp::Add), Rep::F64) => Instruction::AddDoubles(to, args),
+                    (Op::Binary(BinaryOp::Sub), Rep::F64) => Instruction::SubtractDoubles(to, args),
+                    (Op::Binary(BinaryOp::Mul), Rep::F64) => Instruction::MultiplyDoubles(to, args),
+                    (Op::Check(Test::NonNull), _) => Instruction::CheckNonNull(args),
+                    (Op::Check(Test::HasItem), _) => Instruction::CheckItem(args),
+                    (Op::Load(Place::Item(_)), _) => Instruction::LoadItem(to, args),
+                    (Op::Store(Place::Item(_), _), _) => Instruction::StoreItem(args),
+                    _ => Instruction::Operate { to, op, rep, args },
+                }
             }
         }
     }

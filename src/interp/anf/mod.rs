@@ -8,6 +8,7 @@ mod call;
 mod code;
 mod operate;
 pub mod schedule;
+mod shortcuts;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -19,15 +20,21 @@ use super::heap::{Closure, Heap, Kind, Value};
 use super::host::{Host, Limits};
 use super::print::Memory;
 use super::process::{self, Reply, Request};
-use crate::anf::{Atom, Program, Shape, ShapeId, Source, Span};
+use crate::anf::{
+    Atom, Barrier, BinaryOp, Comparison, Op, Place, Program, Rep, Shape, ShapeId, Source, Span, Test,
+};
 use crate::runtime::fault::Fault;
 use call::Continuation;
-use code::{Address, Code, Instruction, Slot, immediate};
+use code::{Address, Code, Instruction, Order, Slot, immediate};
+use operate::holds;
+
+/// Here an array knows what its items are.
+const ANY_ITEM: Place = Place::Item(Rep::Value);
 
 /// Runs `program` until every process has ended, and gives the exit status of the main one. Each of its
 /// externs must be in [`libm`](super::libm), with the arity that it is called with.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
-    let code = Code::new(program);
+    let code = Code::new(program, Order::Program);
     process::run(Machine::new(program, &code, host.args, host.limits), source, host)
 }
 
@@ -123,6 +130,13 @@ impl<'a> Machine<'a> {
         self.stack[position] = value;
     }
 
+    #[inline(always)]
+    fn assign(&mut self, to: Slot, op: &Op, rep: Rep, args: &[Slot; 3]) -> Outcome<()> {
+        let value = self.operate(op, rep, args)?;
+        self.set(to, value);
+        Ok(())
+    }
+
     /// Ends the instruction that was waiting for `value`: a call, or a request.
     #[inline(always)]
     fn complete(&mut self, value: Value) {
@@ -136,27 +150,56 @@ impl<'a> Machine<'a> {
 
     /// Runs instructions until one pauses.
     fn execute(&mut self, fuel: &mut u32) -> Pause {
+        let instructions = &self.code.instructions[..];
         loop {
-            match self.step(fuel) {
+            match self.step(&instructions[self.address], fuel) {
                 Ok(next) => self.address = next,
                 Err(pause) => return *pause,
             }
         }
     }
 
-    /// Runs one instruction, and gives the address of the next. Each call and each round of a loop burns fuel.
+    /// Runs the instruction at `address`, and gives the address of the next. Each call and each round of a loop burns fuel.
     #[inline(always)]
-    fn step(&mut self, fuel: &mut u32) -> Outcome<Address> {
+    fn step(&mut self, instruction: &Instruction, fuel: &mut u32) -> Outcome<Address> {
         let next = self.address + 1;
-        Ok(match self.code.instructions[self.address] {
+        Ok(match *instruction {
             Instruction::Copy { to, from } => {
                 self.set(to, self.get(from));
                 next
             }
             Instruction::Operate { to, ref op, rep, ref args } => {
-                let value = self.operate(op, rep, args)?;
-                self.set(to, value);
-                next
+                self.assign(to, op, rep, args).map(|()| next)?
+            }
+            Instruction::AddIntegers(to, ref args) => {
+                self.assign(to, &Op::Binary(BinaryOp::Add), Rep::I32, args).map(|()| next)?
+            }
+            Instruction::SubtractIntegers(to, ref args) => {
+                self.assign(to, &Op::Binary(BinaryOp::Sub), Rep::I32, args).map(|()| next)?
+            }
+            Instruction::MultiplyIntegers(to, ref args) => {
+                self.assign(to, &Op::Binary(BinaryOp::Mul), Rep::I32, args).map(|()| next)?
+            }
+            Instruction::AddDoubles(to, ref args) => {
+                self.assign(to, &Op::Binary(BinaryOp::Add), Rep::F64, args).map(|()| next)?
+            }
+            Instruction::SubtractDoubles(to, ref args) => {
+                self.assign(to, &Op::Binary(BinaryOp::Sub), Rep::F64, args).map(|()| next)?
+            }
+            Instruction::MultiplyDoubles(to, ref args) => {
+                self.assign(to, &Op::Binary(BinaryOp::Mul), Rep::F64, args).map(|()| next)?
+            }
+            Instruction::CheckNonNull(ref args) => {
+                self.operate(&Op::Check(Test::NonNull), Rep::Value, args).map(|_| next)?
+            }
+            Instruction::CheckItem(ref args) => {
+                self.operate(&Op::Check(Test::HasItem), Rep::Value, args).map(|_| next)?
+            }
+            Instruction::LoadItem(to, ref args) => {
+                self.assign(to, &Op::Load(ANY_ITEM), Rep::Value, args).map(|()| next)?
+            }
+            Instruction::StoreItem(ref args) => {
+                self.operate(&Op::Store(ANY_ITEM, Barrier::Needed), Rep::Value, args).map(|_| next)?
             }
             Instruction::New { to, shape, ref fields } => {
                 self.make_room(0)?;
@@ -171,6 +214,12 @@ impl<'a> Machine<'a> {
                 } else {
                     otherwise
                 }
+            }
+            Instruction::IfLessIntegers([a, b], [then, otherwise]) => {
+                if holds(Comparison::Lt, Rep::I32, self.get(a), self.get(b)) { then } else { otherwise }
+            }
+            Instruction::IfLessDoubles([a, b], [then, otherwise]) => {
+                if holds(Comparison::Lt, Rep::F64, self.get(a), self.get(b)) { then } else { otherwise }
             }
             Instruction::Yield { to, from, next } => {
                 self.set(to, self.get(from));

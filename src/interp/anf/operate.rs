@@ -4,7 +4,7 @@ use la_arena::{Idx, RawIdx};
 
 use super::code::{Slot, immediate};
 use super::{Machine, Outcome, ask, fail};
-use crate::anf::{Atom, BinaryOp, Op, Place, Rep, Test, evaluate};
+use crate::anf::{Atom, BinaryOp, Comparison, Op, Place, Rep, Test, double_arithmetic};
 use crate::interp::failure::Evidence;
 use crate::interp::heap::{EndId, Kind, Value};
 use crate::interp::process::Request;
@@ -19,12 +19,7 @@ impl Machine<'_> {
         let (first, second) = (self.get(args[0]), self.get(args[1]));
         Ok(match *op {
             Op::Binary(op) => arithmetic(op, rep, first, second),
-            Op::Compare(comparison) => Value::boolean(comparison.holds(match (first, second) {
-                _ if rep == Rep::F64 => double(first).partial_cmp(&double(second)),
-                (Value::Integer(first), Value::Integer(second)) => Some(first.cmp(&second)),
-                // Of any others, only equality is asked.
-                _ => Some((first != second).cmp(&false)),
-            })),
+            Op::Compare(comparison) => Value::boolean(holds(comparison, rep, first, second)),
             Op::Not => Value::boolean(first == Value::False),
             Op::Is(test) => Value::boolean(self.passes(test, first, second)),
             Op::Check(test) if self.passes(test, first, second) => Value::Null,
@@ -156,11 +151,22 @@ impl Machine<'_> {
 
 /// Integers do not go through `evaluate`, so that the tests check constant folding against this.
 #[inline(always)]
+pub fn holds(comparison: Comparison, rep: Rep, first: Value, second: Value) -> bool {
+    comparison.holds(match (first, second) {
+        _ if rep == Rep::F64 => double(first).partial_cmp(&double(second)),
+        (Value::Integer(first), Value::Integer(second)) => Some(first.cmp(&second)),
+        // Of any others, only equality is asked.
+        _ => Some((first != second).cmp(&false)),
+    })
+}
+
+#[inline(always)]
 fn arithmetic(op: BinaryOp, rep: Rep, first: Value, second: Value) -> Value {
     let (a, b) = (integer(first), integer(second));
     if rep == Rep::F64 {
-        let result = evaluate(Op::Binary(op), &[Atom::F64(a as u64), Atom::F64(b as u64)]);
-        return immediate(result.expect("doubles have this operation"));
+        let result =
+            double_arithmetic(op, double(first), double(second)).expect("doubles have this operation");
+        return Value::Integer(result.to_bits() as i64);
     }
     let number = match op {
         BinaryOp::Add => a.wrapping_add(b),

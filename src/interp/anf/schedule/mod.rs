@@ -17,7 +17,7 @@ use la_arena::RawIdx;
 
 use self::tally::Meter;
 use super::call::Continuation;
-use super::code::{Address, Code, Instruction};
+use super::code::{Address, Code, Instruction, Order};
 use super::{Machine, Pause};
 use crate::anf::dependence::{Dag, Dags};
 use crate::anf::{FuncId, Program, Source, Span};
@@ -42,7 +42,7 @@ pub fn run(
     source: &Source,
     host: &mut Host,
 ) -> (u8, Tally) {
-    let code = Code::new(program);
+    let code = Code::new(program, Order::Any);
     let plan = |&(function, block)| {
         let dag = dags.of(function, block);
         let waits =
@@ -323,7 +323,12 @@ impl<'a> Scheduler<'a> {
     fn execute(&mut self, fuel: &mut u32) -> Pause {
         loop {
             self.clock += 1;
-            match self.held.take().map_or_else(|| self.machine.step(fuel).map_err(|pause| *pause), Err) {
+            let instruction = &self.machine.code.instructions[self.machine.address];
+            match self
+                .held
+                .take()
+                .map_or_else(|| self.machine.step(instruction, fuel).map_err(|pause| *pause), Err)
+            {
                 Ok(next) => self.go_on(next),
                 Err(failure @ Pause::Fail(..)) if !self.early.is_empty() => {
                     self.park(self.early.len() - 1, Some(failure))
