@@ -5,12 +5,13 @@ use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
+use super::allocate::Part;
 use super::emit::{Code, FrameRow, Line, Roots};
 use super::statics::Statics;
 use super::x86::{Datum, Item, Label, Scope};
 use crate::anf::{Shape, Source};
 use crate::ir::{Origin, Site};
-use crate::runtime::abi::{self, NO_SITE};
+use crate::runtime::abi::{self, NO_SITE, PARTS_SHIFT};
 use crate::runtime::layout::WORD;
 
 /// A table of 32-bit numbers, a row to a line.
@@ -93,15 +94,32 @@ impl<'a> Description<'a> {
     }
 
     fn add_frame(&mut self, end: Label, row: FrameRow, statics: &Statics) {
-        let roots = *self.root_starts.entry(row.roots.unwrap_or_default()).or_insert_with_key(|roots| {
-            let slots: Vec<u32> = roots.slots.members().map(|slot| slot as u32).collect();
-            self.roots.push([roots.registers, slots.len() as u32].into_iter().chain(slots.iter().copied()));
-            self.root_words += 2 + slots.len() as u32;
-            self.root_words - 2 - slots.len() as u32
-        });
+        let Roots { registers, slots } = row.roots.unwrap_or_default();
+        let roots = self.stack_map(registers, slots);
         let numbers =
             [row.frame_bytes, self.site(row.site, statics), roots].map(|number| Datum::Number(number.into()));
         self.frames.0.push(Item::Longs([&[Datum::Distance(end, self.code_start)], &numbers[..]].concat()));
+    }
+
+    /// Gives where the map starts. That of a large frame refers to maps of its parts, which its neighbours share.
+    fn stack_map(&mut self, registers: u32, slots: Part) -> u32 {
+        let roots = Roots { registers, slots };
+        if let Some(&start) = self.root_starts.get(&roots) {
+            return start;
+        }
+        let parts: Vec<u32> = roots.slots.parts().map(|part| self.stack_map(0, part)).collect();
+        let own: Vec<u32> = if parts.is_empty() {
+            roots.slots.members().map(|slot| slot as u32).collect()
+        } else {
+            Vec::new()
+        };
+        let row =
+            [vec![registers | (parts.len() as u32) << PARTS_SHIFT, own.len() as u32], own, parts].concat();
+        let start = self.root_words;
+        self.root_words += row.len() as u32;
+        self.roots.push(row);
+        self.root_starts.insert(roots, start);
+        start
     }
 
     fn site(&mut self, site: Site, statics: &Statics) -> u32 {
@@ -173,7 +191,12 @@ impl<'a> Description<'a> {
         let names = Rows(vec![Item::Bytes(self.names.clone())]);
         for (name, columns, length, rows) in [
             ("frames", "end, bytes, site, stack map", self.frames.0.len(), self.frames),
-            ("stack_maps", "registers, count, slots", self.root_words as usize, self.roots),
+            (
+                "stack_maps",
+                "registers and number of parts, count, slots, parts",
+                self.root_words as usize,
+                self.roots,
+            ),
             ("sites", "function name, its length, line, column, inlined at", self.sites.0.len(), self.sites),
             ("shapes", "field names or number, supplied, parameters", shapes.0.len(), shapes),
             ("field_names", "name, its length", field_names.0.len(), field_names),

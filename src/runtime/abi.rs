@@ -198,10 +198,12 @@ pub struct Frame {
     pub site: u32,
     /// Where the stack map starts in [`Program::roots`]: a word with a bit for each register that holds a
     /// live value, by hardware number (only at [`MAKE_ROOM`]); a count; then that many stack slots that hold
-    /// live values, each as its distance in words from the stack pointer.
+    /// live values, each as its distance in words from the stack pointer. The slots of a large frame are shared
+    /// out among other maps: the first word counts those from [`PARTS_SHIFT`] up, and their starts come last.
     pub roots: u32,
 }
 
+pub const PARTS_SHIFT: u32 = 16;
 pub const NO_SITE: u32 = u32::MAX;
 
 /// A place in the source, which is one line of a stack trace.

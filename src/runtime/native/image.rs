@@ -3,7 +3,7 @@
 use core::slice;
 
 use super::address::{Address, Span};
-use crate::runtime::abi::{Frame, NO_SITE, Name, Program, Shape, Site, Table};
+use crate::runtime::abi::{Frame, NO_SITE, Name, PARTS_SHIFT, Program, Shape, Site, Table};
 use crate::runtime::layout::Header;
 
 impl<T> Table<T> {
@@ -23,6 +23,8 @@ pub struct StackMap<'a> {
     pub registers: u32,
     /// Distances in words from the stack pointer.
     pub slots: &'a [u32],
+    /// Where the maps start that have the rest of the slots.
+    pub parts: &'a [u32],
 }
 
 impl Program {
@@ -54,8 +56,13 @@ impl Program {
         frames.get(frames.partition_point(|frame| frame.end as usize <= offset))
     }
 
-    pub(super) fn stack_map(&self, frame: &Frame) -> StackMap<'_> {
-        let map = &self.roots.items()[frame.roots as usize..];
-        StackMap { registers: map[0], slots: &map[2..][..map[1] as usize] }
+    pub(super) fn stack_map(&self, start: u32) -> StackMap<'_> {
+        let map = &self.roots.items()[start as usize..];
+        let (slots, rest) = map[2..].split_at(map[1] as usize);
+        StackMap {
+            registers: map[0] % (1 << PARTS_SHIFT),
+            slots,
+            parts: &rest[..(map[0] >> PARTS_SHIFT) as usize],
+        }
     }
 }

@@ -59,7 +59,12 @@ impl Stack {
         mapping.guard(GUARD)?;
         // Only deep recursion goes far enough for a huge page to pay.
         mapping.prefer_huge_pages(mapping.range().start + GUARD..mapping.range().end - 512 * KB);
-        let unused = Row { after: usize::MAX, words: 0, site: 0, map: StackMap { registers: 0, slots: &[] } };
+        let unused = Row {
+            after: usize::MAX,
+            words: 0,
+            site: 0,
+            map: StackMap { registers: 0, slots: &[], parts: &[] },
+        };
         Ok(Stack { mapping, program, recent: core::array::from_fn(|_| Cell::new(unused)) })
     }
 
@@ -95,13 +100,21 @@ impl Stack {
     }
 
     #[cold]
+    fn visit_parts(&self, parts: &[u32], frame: Address, visit: &mut impl FnMut(Address)) {
+        for map in parts.iter().map(|&start| self.program.stack_map(start)) {
+            map.slots.iter().for_each(|&slot| visit(frame + slot as usize));
+            self.visit_parts(map.parts, frame, visit);
+        }
+    }
+
+    #[cold]
     fn look_up(&self, after: usize) -> Option<Row> {
         let frame = self.program.frame_at(after.checked_sub(1)?)?;
         Some(Row {
             after,
             words: frame.size / WORD as u32,
             site: frame.site,
-            map: self.program.stack_map(frame),
+            map: self.program.stack_map(frame.roots),
         })
     }
 }
@@ -131,6 +144,9 @@ impl Roots for ProgramRoots<'_> {
             while position.after == row.after {
                 for &slot in row.map.slots {
                     visit(position.stack_pointer + slot as usize);
+                }
+                if !row.map.parts.is_empty() {
+                    self.stack.visit_parts(row.map.parts, position.stack_pointer, &mut visit);
                 }
                 position = Position::of_call(position.stack_pointer + row.words as usize);
             }
