@@ -1,4 +1,4 @@
-//! The `hatch` executable.
+//! The `hatch` command. All but its allocator is in the library, where the tests can reach it.
 
 /// The passes make and drop millions of small vectors. With the system's allocator a large program ends up
 /// scattered over the heap, and takes half as long again to compile.

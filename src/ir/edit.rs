@@ -108,6 +108,9 @@ impl Function {
 
     /// Removes the block parameters that `keep` rejects, with their arguments. The entry's all stay.
     pub fn retain_params(&mut self, keep: impl Fn(Var) -> bool) {
+        if self.blocks.values().skip(1).flat_map(|block| &block.params).all(|&param| keep(param)) {
+            return;
+        }
         for block in self.block_ids() {
             if let Exit::Jump(target, args) = &self.blocks[block].exit {
                 let passed = self.blocks[*target].params.iter().zip(args).filter(|(param, _)| keep(**param));
@@ -171,6 +174,9 @@ impl Function {
         for (number, &block) in postorder.iter().rev().enumerate() {
             numbers[index(block)] = Some(id(number));
         }
+        if postorder.iter().rev().copied().eq(self.block_ids()) {
+            return numbers;
+        }
         let renumbered = postorder.iter().rev().map(|&block| {
             let mut data = std::mem::take(&mut self.blocks[block]);
             for target in data.exit.successors_mut() {
@@ -184,7 +190,11 @@ impl Function {
 
     /// Drops the variables that nothing defines any more, so that tables by variable stay small.
     pub fn compact_vars(&mut self) {
-        let mut vars = Arena::new();
+        let count = self.blocks.values().map(|block| block.defined().count()).sum();
+        if count == self.vars.len() {
+            return;
+        }
+        let mut vars = Arena::with_capacity(count);
         let mut renamed = vec![id(0); self.vars.len()];
         for block in self.blocks.values_mut() {
             for var in block.defined_mut() {

@@ -17,14 +17,15 @@ pub fn run(program: &mut Program) {
 }
 
 fn fold(function: &mut Function, tables: &Tables) {
-    let mut folder = Folder { block: function.entry(), function, tables, definitions: ArenaMap::new() };
+    let definitions = ArenaMap::with_capacity(function.vars.len());
+    let mut folder = Folder { block: function.entry(), function, tables, definitions };
     let mut substitution = Substitution::default();
-    let mut edges_changed = false;
+    let (mut unfolded, mut edges_changed) = (Vec::new(), false);
     for block in folder.function.block_ids() {
         folder.block = block;
-        let count = folder.function.blocks[block].insts.len();
-        for mut inst in std::mem::replace(&mut folder.function.blocks[block].insts, Vec::with_capacity(count))
-        {
+        // The block keeps its vector, so that a large program does not wander about the heap.
+        unfolded.append(&mut folder.function.blocks[block].insts);
+        for mut inst in unfolded.drain(..) {
             substitution.rewrite(&mut inst.args);
             folder.add(inst, &mut substitution);
         }
