@@ -29,10 +29,6 @@ impl FunctionBuilder {
         self.locals.alloc(Local(Variable { name: name.into(), rep }))
     }
 
-    pub fn rep(&self, atom: Atom) -> Rep {
-        atom.rep(&self.vars)
-    }
-
     /// Gives a temporary the name that the source binds it to.
     pub fn name(&mut self, atom: Atom, name: &str) {
         if let Atom::Var(var) = atom

@@ -9,6 +9,7 @@ mod builder;
 pub mod dependence;
 mod effects;
 mod evaluate;
+pub mod graphviz;
 mod names;
 mod op;
 mod print;
@@ -27,8 +28,8 @@ pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test};
 pub use print::Line;
 pub use source::{Position, Source, Span};
 pub use tables::{
-    ClosureShape, Extern, ExternId, Field, FieldId, FuncId, FunctionName, Global, GlobalId, Selector,
-    SelectorId, Shape, ShapeId, Tables, Text, TextId,
+    ClosureShape, Extern, ExternId, Field, FieldId, FuncId, Global, GlobalId, Selector, SelectorId, Shape,
+    ShapeId, Tables, TextId,
 };
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use smol_str::{SmolStr, ToSmolStr};
 
+use crate::anf::graphviz::{STYLE, escaped};
 use crate::backend::Explanation;
 use crate::ir::{self, Exit, Listing};
 
@@ -69,15 +70,6 @@ pub fn interference(program: &ir::Program, explanations: &[Explanation]) -> impl
     })
 }
 
-const STYLE: &str = r##"graph [fontname="Helvetica", color="#b0bec5", style=rounded, labeljust=l]
-node [fontname="Courier", fontsize=11]
-edge [fontname="Helvetica", fontsize=9, arrowsize=0.7]"##;
-
 fn open_cluster(out: &mut fmt::Formatter, program: &ir::Program, id: crate::anf::FuncId) -> fmt::Result {
     writeln!(out, "subgraph cluster_f{} {{\nlabel=\"{}\"", id.into_raw(), program.tables.functions[id].symbol)
-}
-
-/// In a label, Graphviz reads escapes after `\` and entities after `&`.
-fn escaped(text: &str) -> String {
-    text.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
 }

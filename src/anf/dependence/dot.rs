@@ -8,6 +8,7 @@ use petgraph::visit::EdgeRef;
 
 use super::measure::{CriticalPath, critical_paths, longest_block};
 use super::{Dags, Dependence};
+use crate::anf::graphviz::{STYLE, escaped};
 use crate::anf::print::Phrases;
 use crate::anf::{Action, BlockId, FuncId, Function, Program};
 use crate::with_room_to_recurse;
@@ -24,16 +25,8 @@ pub struct Drawing<'a> {
 
 impl Display for Drawing<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "digraph dependences {{")?;
-        writeln!(
-            out,
-            r##"graph [fontname="Helvetica", color="#b0bec5", style=rounded, compound=true, ranksep=0.3, labeljust=l]"##
-        )?;
-        writeln!(
-            out,
-            r##"node [fontname="Courier", fontsize=11, shape=box, style="rounded,filled", fillcolor=white, height=0.3]"##
-        )?;
-        writeln!(out, r#"edge [fontname="Helvetica", fontsize=9, arrowsize=0.7]"#)?;
+        writeln!(out, "digraph dependences {{\n{STYLE}\ngraph [compound=true, ranksep=0.3]")?;
+        writeln!(out, r#"node [shape=box, style="rounded,filled", fillcolor=white, height=0.3]"#)?;
         for (id, function) in self.program.functions.iter().filter(|(_, function)| function.span.is_some()) {
             let (paths, phrases) =
                 (critical_paths(id, function, self.dags), Phrases::new(&self.program.tables, function));
@@ -106,8 +99,8 @@ impl Artist<'_, '_> {
         }
         let name = self.name(block);
         for ((from, to), kinds) in arrows {
-            let label = kinds.iter().map(|&kind| appearance(kind).0).collect::<Vec<_>>().join(", ");
-            let (_, colour, style) = appearance(kinds[0]);
+            let label = kinds.iter().map(|kind| kind.label()).collect::<Vec<_>>().join(", ");
+            let (colour, style) = appearance(kinds[0]);
             let (line, width) =
                 if next_on_path.get(&from) == Some(&to) { (CRITICAL, 2) } else { (colour, 1) };
             let looks = format!(r#"color="{line}", fontcolor="{colour}", style={style}, penwidth={width}"#);
@@ -117,20 +110,19 @@ impl Artist<'_, '_> {
     }
 }
 
-/// The label, the colour and the style of line.
-fn appearance(kind: Dependence) -> (&'static str, &'static str, &'static str) {
+/// The colour and the style of line.
+fn appearance(kind: Dependence) -> (&'static str, &'static str) {
     match kind {
-        Dependence::ReadAfterWrite => ("RAW", "#37474f", "solid"),
-        Dependence::WriteAfterWrite => ("WAW", "#6a1b9a", "solid"),
-        Dependence::WriteAfterRead => ("WAR", "#ef6c00", "solid"),
-        Dependence::EffectOrder => ("effect", "#1565c0", "dashed"),
-        Dependence::Sink => ("sink", "#78909c", "dotted"),
+        Dependence::ReadAfterWrite => ("#37474f", "solid"),
+        Dependence::WriteAfterWrite => ("#6a1b9a", "solid"),
+        Dependence::WriteAfterRead => ("#ef6c00", "solid"),
+        Dependence::EffectOrder => ("#1565c0", "dashed"),
+        Dependence::Sink => ("#78909c", "dotted"),
     }
 }
 
-/// In a label, Graphviz reads escapes after `\` and entities after `&`.
 fn quoted(text: &str) -> String {
     let ellipsis = if text.chars().count() > LONGEST_LABEL { "..." } else { "" };
     let text: String = text.chars().take(LONGEST_LABEL).collect();
-    format!("\"{}{ellipsis}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;"))
+    format!("\"{}{ellipsis}\"", escaped(&text))
 }

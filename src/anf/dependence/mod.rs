@@ -30,6 +30,18 @@ pub enum Dependence {
     Sink,
 }
 
+impl Dependence {
+    pub fn label(self) -> &'static str {
+        match self {
+            Dependence::ReadAfterWrite => "RAW",
+            Dependence::WriteAfterWrite => "WAW",
+            Dependence::WriteAfterRead => "WAR",
+            Dependence::EffectOrder => "effect",
+            Dependence::Sink => "sink",
+        }
+    }
+}
+
 /// A node for each step of a block, under its position, and a last one for the block's end.
 /// Every edge goes forward.
 pub type Dag = DiGraph<(), Dependence>;

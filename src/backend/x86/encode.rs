@@ -123,9 +123,6 @@ fn form(instruction: &Instruction) -> (Code, OpKind) {
             return arithmetic([And_r32_rm32, And_rm32_r32, And_rm32_imm8, And_rm32_imm32]);
         }
         (Mnemonic::Or, ..) => return arithmetic([Or_r32_rm32, Or_rm32_r32, Or_rm32_imm8, Or_rm32_imm32]),
-        (Mnemonic::Xor, ..) => {
-            return arithmetic([Xor_r32_rm32, Xor_rm32_r32, Xor_rm32_imm8, Xor_rm32_imm32]);
-        }
         (Mnemonic::Cmp, ..) => {
             return arithmetic([Cmp_r32_rm32, Cmp_rm32_r32, Cmp_rm32_imm8, Cmp_rm32_imm32]);
         }

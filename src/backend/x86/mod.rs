@@ -100,7 +100,6 @@ pub enum Mnemonic {
     Sub,
     And,
     Or,
-    Xor,
     Cmp,
     Test,
     Imul,

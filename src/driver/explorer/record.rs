@@ -11,16 +11,18 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 use smol_str::SmolStr;
 
-use crate::anf::dependence::{Dags, Dependence};
+use crate::anf::dependence::Dags;
 use crate::anf::{self, FuncId, Source, Span};
 use crate::backend::{self, Explanation};
 use crate::driver::graphs::edge_label;
 use crate::driver::{Only, dependences};
 use crate::ir::{self, Listing, Origin, Site};
 
-/// Positions in the tables of places and of lines.
+/// A position in the table of places.
 type Place = Option<u32>;
+/// Positions in the table of lines.
 type Lines = Vec<u32>;
+type Successors = Box<[(u32, SmolStr)]>;
 type Line = (SmolStr, Place);
 
 #[derive(Default)]
@@ -66,7 +68,7 @@ struct Version {
     pass: usize,
     lines: Lines,
     /// For each block its first row, the one after its last, and its labelled successors.
-    blocks: Vec<(u32, u32, Box<[(u32, SmolStr)]>)>,
+    blocks: Vec<(u32, u32, Successors)>,
 }
 
 #[derive(Serialize)]
@@ -233,14 +235,7 @@ fn dependence_edges(
     };
     for (block, position) in lines.iter().filter_map(|line| line.node) {
         for edge in dags.of(id, block).edges(petgraph::graph::NodeIndex::new(position)) {
-            let kind = match edge.weight() {
-                Dependence::ReadAfterWrite => "RAW",
-                Dependence::WriteAfterWrite => "WAW",
-                Dependence::WriteAfterRead => "WAR",
-                Dependence::EffectOrder => "effect",
-                Dependence::Sink => "sink",
-            };
-            connect((block, position), (block, edge.target().index()), kind);
+            connect((block, position), (block, edge.target().index()), edge.weight().label());
         }
         let step = function.blocks[block].steps.get(position);
         for inner in step.into_iter().flat_map(|&step| function.steps[step].action.blocks()) {

@@ -1,4 +1,4 @@
-//! The optimiser: a table of passes, and the one loop that runs them. `docs/passes.md` shows each at work.
+//! The optimiser: a table of passes, which the driver runs in order. `docs/passes.md` shows each at work.
 
 mod accumulate;
 mod auto_parallel;
