@@ -15,9 +15,15 @@ fn each(count: usize, separator: &str, part: impl Fn(usize) -> String) -> String
 }
 
 fn agrees(text: String) {
-    let source = Source::new("large.bird", text);
-    let given = Given { stdin: each(20_000, " ", |number| (number % 2).to_string()), ..Given::default() };
-    let expected = interpret(&Language::Bird.check(&source).unwrap(), &source, &given, u64::MAX).unwrap();
+    agrees_under("", "large.bird", text);
+}
+
+/// `collector` is the value of `HATCH_GC`.
+fn agrees_under(collector: &str, name: &str, text: String) {
+    let (source, language) = (Source::new(name, text), Language::of(name.as_ref()).unwrap());
+    let stdin = each(20_000, " ", |number| (number % 2).to_string());
+    let given = Given { stdin, env: vec![("HATCH_GC".into(), collector.into())], ..Given::default() };
+    let expected = interpret(&language.check(&source).unwrap(), &source, &given, u64::MAX).unwrap();
     assert_eq!(expected.ending, Ending::Exited(0), "{}", expected.stderr);
     for level in [OptLevel::O0, OptLevel::O2] {
         let found = Executable::build(&source, level, Assembler::Builtin).run(&given, &Limits::default());
@@ -48,9 +54,28 @@ fn many_objects_live_across_branches_and_loops_and_dying_out_of_order() {
     let defs = "def waste n t = if n = 0 then t else waste (n - 1) (t[0], n) end";
     let bindings = each(700, "\n", |i| {
         let dying = if i % 3 == 2 { format!("print(x{})", i / 3 * 7 % (i - 1)) } else { "0".into() };
-        format!("let x{i} = if input() = 0 then ({i}, {dying}) else waste 300 (({i}, 1), 0) in")
+        format!("let x{i} = if input() = 0 then ({i}, {dying}) else waste 3 (({i}, 1), 0) in")
     });
-    agrees(format!("{defs} {bindings} ({})", each(350, ", ", |i| format!("x{}", 2 * i))));
+    let survivors = each(350, ", ", |i| format!("x{}", 2 * i));
+    agrees_under("stress,verify", "large.bird", format!("{defs} {bindings} ({survivors})"));
+}
+
+#[test]
+fn many_variables_assigned_in_branches_and_nested_loops() {
+    let declarations = each(300, "\n", |i| format!("int[] a{i} = new int[1]; int n{i};"));
+    let first = each(300, "\n", |i| format!("if (x < {}) n{i} = x + {i}; else n{i} = 1;", i % 2));
+    let later = each(300, "\n", |i| {
+        let (j, k) = (i * 7 % 300, i * 11 % 300);
+        format!(
+            "while (n{i} < n{j} / 2) {{ n{i} = n{i} * 2 + 1; a{k} = new int[2]; a{k}[0] = a{j}[0] + n{i}; }}"
+        )
+    });
+    let report = each(300, "\n", |i| format!("System.out.println(a{i}[0] + n{i});"));
+    let body = format!(
+        "int x = args.length; {declarations} {first} while (x < 2) {{ {later} x = x + 1; }} {report}"
+    );
+    let text = format!("class A {{ public static void main(String[] args) {{ {body} }} }}");
+    agrees_under("stress,verify", "large.java", text);
 }
 
 #[test]
