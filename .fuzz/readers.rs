@@ -40,7 +40,7 @@ fn program(language: Language, bytes: &[u8]) -> Source {
             show(&warnings(&checked), &source);
             let anf = checked.lower();
             _ = (checked.to_string(), anf.to_string());
-            let program = ir::build(&anf);
+            let program = ir::build(&anf).expect("a fuzzed source is short");
             ir::verify(&program).unwrap();
             read_back(&program);
         }

@@ -127,7 +127,7 @@ proptest! {
     ) {
         let source = Source::new("jumble.ks", words.join(" "));
         match kaleidoscope::check(&source) {
-            Ok(program) => prop_assert!(ir::verify(&ir::build(&kaleidoscope::lower(&program))).is_ok()),
+            Ok(program) => prop_assert!(ir::verify(&ir::build(&kaleidoscope::lower(&program)).unwrap()).is_ok()),
             Err(errors) => {
                 let shown = render(&errors, &source, ErrorFormat::Human, false);
                 prop_assert_eq!(shown.matches("┌─ jumble.ks").count(), errors.len());

@@ -68,6 +68,12 @@ fn nesting_just_within_the_limit_runs() {
 }
 
 #[test]
+fn a_deep_nest_of_loops_compiles() {
+    let folder = Folder::new().with("a.java", java(&nest("while (n < 7) ", "n = n + 1;", "", 5_000)));
+    assert_eq!(folder.output_of(&format!("{CAPS}; hatch run -O0 a.java; hatch run a.java")), "7\n7\n");
+}
+
+#[test]
 fn a_source_full_of_mistakes_gets_a_bounded_report() {
     let many = |mistake: &str| mistake.repeat((1 << 20) / mistake.len());
     for separator in [" ", "\n"] {
@@ -140,14 +146,34 @@ fn what_grows_by_the_square_of_the_source_is_refused() {
     let main = java(&format!("C0 c; {}", numbered(50_000, |n| format!("c = new C{n}();"))));
     assert!(refusal("run", "a.java", main + "class C0 {}" + &classes).contains("more than 5000000 members"));
 
+    let declarations = numbered(20_000, |n| format!("int v{n} = 0;"));
+    let chain = numbered(20_000, |n| format!("if (n == {n}) v{n} = 1; else "));
+    let merges =
+        java(&format!("{declarations} {chain} {{}} {}", numbered(20_000, |n| format!("n = n + v{n};"))));
+    for command in ["run", "parallelism"] {
+        assert!(refusal(command, "a.java", &merges).contains("more than 2000000 branches and loops"));
+    }
+
     let array = java(&format!("n = new int{}.length;", "[1]".repeat(256)));
     assert!(refusal("run", "a.java", array).contains("at most 255 dimensions"));
 }
 
 #[test]
 fn the_repl_takes_a_long_entry_or_says_what_to_do() {
-    let lets = format!("let x = 0 in\n{}x", "let x = x + 1 in\n".repeat(20_000));
-    assert_eq!(Folder::new().with("in", lets).output_of(&format!("{CAPS}; hatch repl <in")), "20000\n");
-    let endless = format!("(0\n{}", format!("{} + 1\n", " ".repeat(1_000)).repeat(5_000));
-    assert!(refusal("repl <", "in", endless).contains(":load"));
+    let many = |line: &str| line.repeat(20_000);
+    for (language, entry, answer) in [
+        ("bird", format!("let x = 0 in\n{}x", many("let x = x + 1 in\n")), "20000"),
+        ("bird", format!("let x = 0 in\n{}x", many("let x = x + 1\nin\n")), "20000"),
+        ("bird", format!("let x = (0\n{})", many("+ 1 (* (* one *)\nmore *)\n")) + "\nx", "20000"),
+        ("bird", format!("def f x = x\n{}end\nf 0\nf 1", many("+ 1\n")), "20000\n20001"),
+        ("ks", format!("0\n{}1;", many("+ 1\n\n")), "Evaluated to 20000.000000\nEvaluated to 1.000000"),
+        ("ks", format!("(0\n{});", many("+ (if 1\nthen 1\nelse 0)\n")), "Evaluated to 20000.000000"),
+    ] {
+        let printed = Folder::new()
+            .with("in", entry)
+            .output_of(&format!("{CAPS}; hatch repl --language={language} <in"));
+        assert_eq!(printed.trim_end(), answer);
+    }
+    let muddled = format!("((0] + 1 + 1\n{}", format!("{} + 1\n", " ".repeat(1_000)).repeat(5_000));
+    assert!(refusal("repl <", "in", muddled).contains(":load"));
 }

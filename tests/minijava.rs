@@ -232,7 +232,7 @@ proptest! {
         edits.iter().for_each(|(place, word)| *place.get_mut(&mut words) = word);
         let source = Source::new("garbled.java", words.join(" "));
         match minijava::check(&source) {
-            Ok(program) => prop_assert!(hatch::ir::verify(&hatch::ir::build(&minijava::lower(&program))).is_ok()),
+            Ok(program) => prop_assert!(hatch::ir::verify(&hatch::ir::build(&minijava::lower(&program)).unwrap()).is_ok()),
             Err(errors) => {
                 let shown = render(&errors, &source, ErrorFormat::Human, false);
                 prop_assert_eq!(shown.matches("┌─ garbled.java").count(), errors.len());

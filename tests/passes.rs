@@ -51,7 +51,10 @@ fn generated(count: usize) -> impl Iterator<Item = Program> {
     let java = samples(JavaPrograms).take(count).map(|sample| (Language::MiniJava, sample));
     bird.chain(java).map(|(language, sample)| {
         let source = sample.source();
-        Program { forking: Forking::WhereItPays, ..ir::build(&language.check(&source).unwrap().lower()) }
+        Program {
+            forking: Forking::WhereItPays,
+            ..ir::build(&language.check(&source).unwrap().lower()).unwrap()
+        }
     })
 }
 

@@ -1,8 +1,12 @@
 //! `hatch repl`, with its input piped. A snapshot is the input, and then both output streams as they came.
 
+mod seeded;
+
 use std::io::{Read, Seek, Write};
 use std::process::{Command, Stdio};
 
+use hatch::driver::{Language, Session};
+use hatch::lab::generate::Programs;
 use insta::assert_snapshot;
 
 fn repl(language: &str) -> Command {
@@ -156,5 +160,24 @@ fn an_interrupt_stops_only_the_entry() {
         kill_process(Pid::from_child(&child), Signal::INT).unwrap();
         assert_eq!(Vec::from_iter(lines), [answer]);
         assert!(child.wait().unwrap().success());
+    }
+}
+
+/// Each word is given a line of its own.
+#[test]
+fn the_quick_test_for_an_unfinished_entry_agrees_with_the_parser() {
+    let session = Session::new(Language::Bird, false).unwrap();
+    for sample in seeded::samples(Programs::default()).take(30) {
+        let (mut entry, mut is_midway) = (String::new(), session.midway_test());
+        for word in sample.source().text().split_whitespace() {
+            entry.extend([word, "\n"]);
+            let is_unfinished = session.is_unfinished(&entry);
+            // It cannot tell the name of a first `let`, or `input`, from an expression.
+            let is_unsure = word == "input" || entry.starts_with("let") && entry.lines().count() <= 2;
+            assert!(is_midway(word) == is_unfinished || is_unsure && is_unfinished, "{entry}");
+            if !is_unfinished && word == "end" {
+                (entry, is_midway) = (String::new(), session.midway_test());
+            }
+        }
     }
 }

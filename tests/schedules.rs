@@ -39,7 +39,7 @@ impl Scheduled {
     fn new(source: Source) -> Scheduled {
         let program = Language::of(source.name().as_ref()).unwrap().check(&source).unwrap().lower();
         Scheduled {
-            dags: dependences(&program),
+            dags: dependences(&program).unwrap(),
             program,
             source,
             seed: Cell::new(None),

@@ -14,20 +14,8 @@ const DEEPEST_INDENT: usize = 24;
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let mut declarations = String::new();
-        spelling::write_declarations(
-            &mut declarations,
-            &self.tables,
-            self.tables.shapes.iter().map(|s| s.0),
-        )?;
-        out.write_str(&declarations)?;
-        for (position, (id, _)) in self.functions.iter().enumerate() {
-            if position > 0 || !declarations.is_empty() {
-                writeln!(out)?;
-            }
-            self.lines(id).iter().try_for_each(|line| writeln!(out, "{}", line.text))?;
-        }
-        Ok(())
+        let functions = self.functions.iter().map(|(id, _)| self.lines(id).into_iter().map(|line| line.text));
+        spelling::write_program(out, &self.tables, self.tables.shapes.iter().map(|(id, _)| id), functions)
     }
 }
 

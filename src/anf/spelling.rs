@@ -137,8 +137,27 @@ pub fn op_name(tables: &Tables, op: Op) -> String {
     }
 }
 
+/// Writes the declarations, then the lines of each function, with a blank line between any two.
+pub fn write_program(
+    out: &mut impl Write,
+    tables: &Tables,
+    shapes: impl IntoIterator<Item = ShapeId>,
+    functions: impl Iterator<Item = impl Iterator<Item = String>>,
+) -> fmt::Result {
+    let mut declarations = String::new();
+    write_declarations(&mut declarations, tables, shapes)?;
+    out.write_str(&declarations)?;
+    for (position, mut lines) in functions.enumerate() {
+        if position > 0 || !declarations.is_empty() {
+            writeln!(out)?;
+        }
+        lines.try_for_each(|line| writeln!(out, "{line}"))?;
+    }
+    Ok(())
+}
+
 /// Writes a line for each field, selector and global, and for each record or closure in `shapes`.
-pub fn write_declarations(
+fn write_declarations(
     out: &mut impl Write,
     tables: &Tables,
     shapes: impl IntoIterator<Item = ShapeId>,
@@ -158,7 +177,7 @@ pub fn write_declarations(
             Shape::Tuple(_) => {}
             Shape::Record { fields, methods } => {
                 let fields = fields.iter().map(|&field| tables.fields[field].name.to_string());
-                let methods = methods.iter().map(|&(selector, code)| {
+                let methods = methods.iter().map(|(&selector, &code)| {
                     format!("{} = {}", tables.selectors[selector].name, tables.functions[code].symbol)
                 });
                 writeln!(out, "record {name}({})", comma_separated(fields.chain(methods)))?;

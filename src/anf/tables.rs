@@ -1,6 +1,9 @@
 //! What a program declares besides code: its functions' names, its shapes, fields, globals and strings.
 //! ANF and the IR refer to the same tables, and the optimiser adds to them.
 
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
 use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -30,10 +33,32 @@ pub enum Shape {
     Tuple(u32),
     /// A record, or an instance of a class. A method's first parameter is the receiver.
     Record {
-        fields: Vec<FieldId>,
-        methods: Vec<(SelectorId, FuncId)>,
+        fields: Fields,
+        methods: BTreeMap<SelectorId, FuncId>,
     },
     Closure(ClosureShape),
+}
+
+/// A record's fields in order, with an index by which to find one among thousands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fields {
+    in_order: Vec<FieldId>,
+    positions: BTreeMap<FieldId, u32>,
+}
+
+impl FromIterator<FieldId> for Fields {
+    fn from_iter<I: IntoIterator<Item = FieldId>>(fields: I) -> Fields {
+        let in_order = Vec::from_iter(fields);
+        Fields { positions: in_order.iter().copied().zip(0..).collect(), in_order }
+    }
+}
+
+impl Deref for Fields {
+    type Target = [FieldId];
+
+    fn deref(&self) -> &[FieldId] {
+        &self.in_order
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -129,12 +154,12 @@ impl Shape {
     /// Where `field` is, in a record that has it.
     pub fn position(&self, field: FieldId) -> Option<u32> {
         let Shape::Record { fields, .. } = self else { return None };
-        fields.iter().position(|&other| other == field).map(|position| position as u32)
+        fields.positions.get(&field).copied()
     }
 
     pub fn method(&self, selector: SelectorId) -> Option<FuncId> {
         let Shape::Record { methods, .. } = self else { return None };
-        methods.iter().find(|(other, _)| *other == selector).map(|&(_, code)| code)
+        methods.get(&selector).copied()
     }
 
     pub fn closure(&self) -> Option<ClosureShape> {

@@ -76,7 +76,7 @@ fn extents<'a>(
     for (shape, number) in shapes.zip(first_shape..) {
         if let Shape::Record { fields, methods } = shape {
             fields.iter().for_each(|&field| include(ColumnKey::Field(field), number));
-            methods.iter().for_each(|&(selector, _)| include(ColumnKey::Method(selector), number));
+            methods.keys().for_each(|&selector| include(ColumnKey::Method(selector), number));
         } else {
             [ColumnKey::Code, ColumnKey::Arity].into_iter().for_each(|key| include(key, number));
         }

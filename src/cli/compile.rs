@@ -1,6 +1,6 @@
 //! `hatch FILE`: builds an executable, or prints one stage. No file changes until its replacement is complete.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -10,7 +10,8 @@ use super::options::{BuildFlags, SourceFlags};
 use super::signals::deferring_signals;
 use super::{Failure, Outcome, print};
 use crate::driver::{
-    Comments, Error, Language, Only, Pipeline, Runtime, Stage, copy_file, temporary_folder, write_file,
+    Comments, Error, Language, Only, Pipeline, Runtime, Stage, copy_file, make_folder, temporary_folder,
+    write_file,
 };
 
 const OUTPUT_FOLDER: &str = "output";
@@ -121,7 +122,7 @@ fn build_as_the_course_does(pipeline: &Pipeline, listing: &Path, executable: &Pa
     with_temporary_executable(|linked| {
         pipeline.link(&assembly, linked)?;
         let folder = Path::new(OUTPUT_FOLDER);
-        fs::create_dir_all(folder).map_err(Error::file("make the folder", folder))?;
+        make_folder(folder)?;
         // So that both files come from one build. Not every file system has a lock to give.
         let _lock = File::open(folder).inspect(|folder| _ = folder.lock());
         copy_file(linked, executable)?;

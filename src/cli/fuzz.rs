@@ -12,7 +12,6 @@ use super::{Failure, Outcome, print};
 use crate::driver::{Language, OptLevel, Options, report};
 use crate::front::bird::level::{Feature, Level, Levels};
 use crate::lab::compiler::Compiler;
-use crate::lab::foreign::extension;
 use crate::lab::fuzz::{Campaign, Finding, Supply, Tally, annotated};
 use crate::lab::interrupt;
 use crate::lab::suite::write_with_folders;
@@ -95,7 +94,7 @@ impl Fuzz {
         let mut written = 0;
         for number in self.numbers().take_while(|_| !interrupt::has_come()) {
             let Some(test) = annotated(&supply.program(number, &supply.aim()), levels) else { continue };
-            let name = format!("seed{}_{number:04}.{}", supply.seed, extension(self.language));
+            let name = format!("seed{}_{number:04}.{}", supply.seed, self.language.extension());
             let path = self.out.join(name);
             if std::fs::read(&path).is_ok_and(|earlier| earlier != test.as_bytes()) {
                 let problem = format!("{} holds another test; give another --seed or --out", path.display());

@@ -32,13 +32,13 @@ impl Interpret {
         let program =
             language.check(&source).and_then(|program| program.check_externs(&[]).map(|()| program));
         let program = program.map_err(Failure::of(&source, self.source.error_format))?;
-        with_host(&self.args, &mut io::stdout().lock(), |host| match self.schedule_seed {
-            None => program.interpret(&source, host),
-            Some(seed) => {
-                let program = program.lower();
-                schedule::run(&program, &dependences(&program), Some(seed), &source, host).0
-            }
-        })
+        let out = &mut io::stdout().lock();
+        if self.schedule_seed.is_none() {
+            return with_host(&self.args, out, |host| program.interpret(&source, host));
+        }
+        let program = program.lower();
+        let dags = dependences(&program)?;
+        with_host(&self.args, out, |host| schedule::run(&program, &dags, self.schedule_seed, &source, host).0)
     }
 }
 

@@ -46,7 +46,7 @@ impl Parallelism {
         let rejected = Failure::of(&source, self.source.error_format);
         let checked = language.check(&source).map_err(&rejected)?;
         let program = checked.lower();
-        let dags = dependences(&program);
+        let dags = dependences(&program)?;
         let functions = program.functions.iter().filter(|(_, function)| function.span.is_some());
         let row =
             |id: FuncId, calls, measure| Row { name: &program.tables.functions[id].symbol, calls, measure };

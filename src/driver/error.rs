@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::front::Diagnostic;
-use crate::ir::Flaw;
+use crate::ir::{Flaw, MOST_MERGES};
 
 const MOST_NAMED_FUNCTIONS: usize = 12;
 
@@ -23,6 +23,7 @@ pub enum Error {
         limit: u64,
     },
     TooManyShapes(usize),
+    TooManyMerges,
     /// `--function` picks nothing at this stage. It `is_gone` if an earlier stage had it.
     NoSuchFunction {
         name: String,
@@ -64,6 +65,10 @@ impl Display for Error {
             Error::TooManyShapes(limit) => {
                 write!(out, "the program has more than {limit} kinds of closure and record")
             }
+            Error::TooManyMerges => write!(
+                out,
+                "the program's variables are assigned inside more than {MOST_MERGES} branches and loops in all; split its largest function"
+            ),
             Error::NoSuchFunction { name, is_gone, present } => {
                 let more = if present.len() > MOST_NAMED_FUNCTIONS { ", ..." } else { "" };
                 let present = present[..present.len().min(MOST_NAMED_FUNCTIONS)].join(", ");

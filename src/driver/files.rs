@@ -44,6 +44,11 @@ fn replace(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Resu
     Ok(draft.persist(path)?)
 }
 
+/// With the folders that it is in.
+pub fn make_folder(path: &Path) -> Result<(), Error> {
+    fs::create_dir_all(path).map_err(Error::file("make the folder", path))
+}
+
 /// For `or_else`: a reader that has had enough is no failure.
 pub fn unless_reader_left(error: io::Error) -> io::Result<()> {
     if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }

@@ -39,13 +39,8 @@ impl Language {
         .map_err(Error::Rejected)
     }
 
-    /// Whether a look at its last line is enough to tell that a text is unfinished.
-    pub fn ends_midway(self, line: &str) -> bool {
-        match self {
-            Language::Bird => bird::ends_midway(line),
-            Language::Kaleidoscope => kaleidoscope::ends_midway(line),
-            Language::MiniJava => false,
-        }
+    pub fn extension(self) -> &'static str {
+        Self::EXTENSIONS.iter().find(|(_, known)| *known == self).map_or("", |(extension, _)| extension)
     }
 
     /// Checks only what the language's course does: of MiniJava+, the syntax and the types.

@@ -16,7 +16,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use error::Error;
-pub use files::{LARGEST_SOURCE, copy_file, read_source, temporary_folder, unless_reader_left, write_file};
+pub use files::{
+    LARGEST_SOURCE, copy_file, make_folder, read_source, temporary_folder, unless_reader_left, write_file,
+};
 pub use language::{Checked, Language};
 pub use link::{Assembler, Runtime, link};
 pub use narrow::Only;
@@ -105,7 +107,7 @@ impl Pipeline<'_> {
         anf: &crate::anf::Program,
         mut watch: impl FnMut(&'static str, &ir::Program),
     ) -> Result<ir::Program, Error> {
-        let mut program = self.timed("build", || ir::build(anf));
+        let mut program = self.timed("build", || build_ir(anf))?;
         program.forking = self.options.forking;
         self.inspect("build", &program)?;
         watch("build", &program);
@@ -169,7 +171,7 @@ impl Pipeline<'_> {
         let narrowed = |mut ir: ir::Program| only.retain(&ir.tables, &mut ir.functions).map(|()| ir);
         Ok(match stage {
             Stage::Ast | Stage::Anf => narrowed_anf()?.to_string(),
-            Stage::Dag => Drawing { program: &narrowed_anf()?, dags: &dependences(anf) }.to_string(),
+            Stage::Dag => Drawing { program: &narrowed_anf()?, dags: &dependences(anf)? }.to_string(),
             Stage::Ir => narrowed(self.optimise(anf)?)?.to_string(),
             Stage::Cfg => graphs::control_flow(&narrowed(self.optimise(anf)?)?).to_string(),
             Stage::Interference => {
@@ -213,6 +215,10 @@ impl Pipeline<'_> {
             Ok(())
         }
     }
+}
+
+fn build_ir(anf: &crate::anf::Program) -> Result<ir::Program, Error> {
+    ir::build(anf).ok_or(Error::TooManyMerges)
 }
 
 /// Compiles and links `source`.

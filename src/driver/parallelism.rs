@@ -1,12 +1,12 @@
 //! Gives the dependence graphs what they need of the optimiser: the effects of each call.
 
+use super::{Error, build_ir};
 use crate::anf::{self, dependence::Dags};
-use crate::ir;
 use crate::ir::analysis::{ProgramEffects, flow, located_calls};
 
 /// Analyses the unoptimised IR, in which each call is still the ANF step that it came from.
-pub fn dependences(anf: &anf::Program) -> Dags {
-    let program = ir::build(anf);
+pub fn dependences(anf: &anf::Program) -> Result<Dags, Error> {
+    let program = build_ir(anf)?;
     let flow = flow::analyse(&program);
     let effects = ProgramEffects::with_flow(&program, flow.as_ref());
     let mut table = rustc_hash::FxHashMap::default();
@@ -17,5 +17,5 @@ pub fn dependences(anf: &anf::Program) -> Dags {
             table.extend(step.map(|step| ((id, step), effects.of_call_at(flow.as_ref(), location, callee))));
         }
     }
-    Dags::new(anf, &table)
+    Ok(Dags::new(anf, &table))
 }

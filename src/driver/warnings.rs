@@ -14,7 +14,7 @@ use crate::ir::{self, Origin};
 /// In source order.
 pub fn warnings(checked: &Checked) -> Vec<Diagnostic> {
     let Checked::Bird(tree) = checked else { return Vec::new() };
-    let program = ir::build(&checked.lower());
+    let program = ir::build(&checked.lower()).expect("Bird has no locals");
     let variables: FxHashMap<_, _> = (tree.meanings.iter())
         .filter_map(|(expr, meaning)| match meaning {
             Meaning::Variable(binding, _) => Some((tree.spans[expr], tree.bindings[*binding].span)),

@@ -1,5 +1,6 @@
 //! The front ends: source text to a checked syntax tree to ANF.
 
+mod awaited;
 pub mod bird;
 mod diagnostic;
 pub mod kaleidoscope;

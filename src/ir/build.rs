@@ -8,21 +8,30 @@ use super::{Block, Exit, Function, Inst, Origin, Program, Site};
 use crate::anf::{self, Action, End, FuncId, LocalId, Span, StepId};
 use crate::with_room_to_recurse;
 
-pub fn build(program: &anf::Program) -> Program {
-    let mut origins = Arena::new();
-    let functions =
-        program.functions.iter().map(|(id, source)| (id, build_function(id, source, &mut origins)));
-    Program {
-        functions: functions.collect(),
+/// How many block parameters the locals of a program may need. Each needs one at every `if` and loop between its
+/// declaration and an assignment, so that can grow by the square of the source.
+pub const MOST_MERGES: usize = 2_000_000;
+
+/// `None` if the program is past [`MOST_MERGES`].
+pub fn build(program: &anf::Program) -> Option<Program> {
+    let (mut origins, mut merges_left) = (Arena::new(), MOST_MERGES);
+    let build_one = |(id, source)| Some((id, build_function(id, source, &mut origins, &mut merges_left)?));
+    Some(Program {
+        functions: program.functions.iter().map(build_one).collect::<Option<_>>()?,
         tables: program.tables.clone(),
         main: program.main,
         rules: program.rules,
         origins,
         forking: Default::default(),
-    }
+    })
 }
 
-fn build_function(id: FuncId, source: &anf::Function, origins: &mut Arena<Origin>) -> Function {
+fn build_function(
+    id: FuncId,
+    source: &anf::Function,
+    origins: &mut Arena<Origin>,
+    merges_left: &mut usize,
+) -> Option<Function> {
     let mut function = Function::new(source.result.into_iter().collect());
     function.vars = source.vars.clone();
     let entry = function.entry();
@@ -33,8 +42,13 @@ fn build_function(id: FuncId, source: &anf::Function, origins: &mut Arena<Origin
     builder.block(source.body, entry, Targets { on_yield: None, on_break: None });
 
     let Builder { mut function, locals, substitution, .. } = builder;
-    ssa::complete(&mut function, locals.into_iter().map(|(_, local)| local), substitution);
-    function
+    ssa::complete_within(
+        merges_left,
+        &mut function,
+        locals.into_iter().map(|(_, local)| local),
+        substitution,
+    )?;
+    Some(function)
 }
 
 struct Builder<'a> {

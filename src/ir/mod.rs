@@ -20,7 +20,7 @@ mod verify;
 
 use la_arena::{Arena, ArenaMap, Idx};
 
-pub use build::build;
+pub use build::{MOST_MERGES, build};
 pub use function::{Args, Block, BlockData, Exit, Function, Inst};
 pub use text::{Listing, ParseError, parse};
 pub use verify::{Flaw, verify};

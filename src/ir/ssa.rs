@@ -72,8 +72,18 @@ impl Assignable {
 pub fn complete(
     function: &mut Function,
     variables: impl IntoIterator<Item = Assignable>,
-    mut substitution: Substitution,
+    substitution: Substitution,
 ) {
+    complete_within(&mut { usize::MAX }, function, variables, substitution).expect("there is no limit");
+}
+
+/// Gives up, and leaves the function broken, if the variables' values meet at more than `joins_left` places.
+pub fn complete_within(
+    joins_left: &mut usize,
+    function: &mut Function,
+    variables: impl IntoIterator<Item = Assignable>,
+    mut substitution: Substitution,
+) -> Option<()> {
     let numbers = function.renumber();
     let mut variables = variables.into_iter().filter(|variable| !variable.early_reads.is_empty()).peekable();
     if variables.peek().is_some() {
@@ -82,6 +92,7 @@ pub fn complete(
         let frontiers = dominators.frontiers(&cfg);
         for variable in variables.map(|variable| variable.renumbered(&numbers)) {
             let joins = variable.joins(&dominators, &frontiers);
+            *joins_left = joins_left.checked_sub(joins.len())?;
             let sources =
                 NearestDominator::among(&dominators, joins.iter().chain(variable.at_end.keys()).copied());
             let params = joins.into_iter().map(|join| (join, None)).collect();
@@ -90,6 +101,7 @@ pub fn complete(
         }
     }
     substitution.apply(function);
+    Some(())
 }
 
 struct Search<'a> {

@@ -93,7 +93,7 @@ impl Foreign {
         // No dot in the path but the extension's, for compilers that cut the name at the first.
         let sources = tempfile::Builder::new().prefix("hatch").tempdir();
         let sources = sources.map_err(Error::file("make a folder in", &std::env::temp_dir()))?;
-        let path = sources.path().join(NAME).with_extension(extension(language));
+        let path = sources.path().join(NAME).with_extension(language.extension());
         write_file(&path, plain_text(source.text(), language))?;
 
         // A failed build leaves the last one's files. One that does not bear our name is not ours to remove.
@@ -134,10 +134,6 @@ impl Foreign {
         let ending = format!("_{NAME}.stderr.log");
         entries.map(|entry| entry.path()).filter(move |path| path.to_string_lossy().ends_with(&ending))
     }
-}
-
-pub fn extension(language: Language) -> &'static str {
-    Language::EXTENSIONS.iter().find(|(_, known)| *known == language).map_or("", |(extension, _)| extension)
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

@@ -1,5 +1,6 @@
 //! A suite of annotated programs: finding them, running them through compilers, and writing their annotations.
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -158,11 +159,18 @@ impl Test {
             let comments = self.case.expectations(self.language.into());
             let comments =
                 comments.ok_or_else(|| std::io::Error::other("no comment can hold what it does"))?;
-            let text = fs::read_to_string(&self.path)?;
+            let bytes = fs::read(&self.path)?;
+            let (text, encoding, _) = UTF_8.decode(&bytes);
             let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
             let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
             let addition = format!("{gap}{comments}").replace('\n', line_end);
-            fs::OpenOptions::new().append(true).open(&self.path)?.write_all(addition.as_bytes())
+            // `encoding_rs` only reads UTF-16.
+            let addition = match encoding {
+                _ if encoding == UTF_16LE => addition.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                _ if encoding == UTF_16BE => addition.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                _ => addition.into_bytes(),
+            };
+            fs::OpenOptions::new().append(true).open(&self.path)?.write_all(&addition)
         };
         append().map_err(Error::file("bless", &self.path))
     }
@@ -204,7 +212,6 @@ impl Sheet<'_> {
 
 /// Writes a file, and first the folders that it needs.
 pub fn write_with_folders(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    fs::create_dir_all(folder).map_err(Error::file("make", folder))?;
+    crate::driver::make_folder(path.parent().unwrap_or(Path::new("")))?;
     crate::driver::write_file(path, contents)
 }

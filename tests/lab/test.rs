@@ -110,6 +110,20 @@ fn blessing_writes_what_the_interpreter_does_and_only_once() {
 }
 
 #[test]
+fn blessing_keeps_a_files_encoding() {
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(bytes));
+    let (before, after) = ("\u{feff}7\n", "\u{feff}7\n\n(* out: 7 *)\n");
+    for (before, after) in [
+        (utf16(before, u16::to_le_bytes), utf16(after, u16::to_le_bytes)),
+        (utf16(before, u16::to_be_bytes), utf16(after, u16::to_be_bytes)),
+        (b"7 (* \xe9 *)\n".into(), b"7 (* \xe9 *)\n\n(* out: 7 *)\n".into()),
+    ] {
+        let folder = Folder::new().with("a.bird", before).with("expected", after);
+        folder.says(0, "hatch test a.bird --bless && cmp a.bird expected", &["blessed a.bird"]);
+    }
+}
+
+#[test]
 fn a_bad_test_or_call_is_explained() {
     let folder = Folder::of(&[
         ("t/a.bird", "1\n(* points: many *)"),

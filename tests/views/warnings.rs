@@ -71,7 +71,7 @@ const REFUTED: i64 = 7_700_000_002;
 
 /// Surrounds each doomed step with steps that print what becomes of it.
 fn instrumented(mut program: anf::Program) -> anf::Program {
-    let built = hatch::ir::build(&program);
+    let built = hatch::ir::build(&program).unwrap();
     for Doomed { site, doom } in flow::doomed(&built, flow::analyse(&built).as_ref()) {
         let origin = built.origins[site.unwrap()];
         let (anf::Function { steps, blocks, vars, .. }, id) =

@@ -231,12 +231,9 @@ impl Spiller<'_> {
         if load.call_frequency >= 0.75 * self.function.blocks[header].frequency {
             return Vec::new();
         }
-        let live = &self.liveness.live_in[header];
-        let uses =
-            self.function.blocks[header..end].iter().flat_map(|block| &block.insts).flat_map(Inst::uses);
-        let used: BTreeSet<Virtual> = uses.filter(|&value| live.contains(value)).collect();
-        let unused: Vec<Virtual> =
-            live.iter().filter(|value| !used.contains(value)).take(MOST_COUNTED).collect();
+        let used = self.used_in_loop(header, end);
+        let live = self.liveness.live_in[header].iter();
+        let unused: Vec<Virtual> = live.filter(|value| !used.contains(value)).take(MOST_COUNTED).collect();
         let may_have_room = load.call_frequency == 0.0 && load.pressure.iter().sum::<usize>() < MOST_COUNTED;
         let arriving: Residents =
             self.arriving(header, entrances).into_iter().map(|(resident, _)| resident).collect();
@@ -254,6 +251,20 @@ impl Spiller<'_> {
             wanted.extend(bystanders.take(spare.unwrap_or(0)));
         }
         wanted
+    }
+
+    /// Of the values that are live into it. It goes through those, or through the loop, whichever is shorter.
+    fn used_in_loop(&self, header: usize, end: usize) -> BTreeSet<Virtual> {
+        let live = &self.liveness.live_in[header];
+        let stretch = self.next_uses.starts[header]..self.next_uses.starts[end];
+        if live.iter().nth(stretch.len()).is_none() {
+            return live
+                .iter()
+                .filter(|&value| self.next_uses.is_used_within(value, stretch.clone()))
+                .collect();
+        }
+        let insts = self.function.blocks[header..end].iter().flat_map(|block| &block.insts);
+        insts.flat_map(Inst::uses).filter(|&value| live.contains(value)).collect()
     }
 
     /// Rewrites the block's instructions, and gives what is in registers at its exit.

@@ -17,7 +17,7 @@ use crate::anf::Source;
 use crate::driver::{self, LARGEST_SOURCE, Language, Session, Stage, report};
 use crate::interp::{Host, Limits};
 
-/// An entry is parsed again at each line that might end it. This many bytes of that take a few seconds.
+/// An entry whose brackets do not match may be parsed again at each line. This many bytes of that take seconds.
 const MOST_REREAD: usize = 128 << 20;
 /// Until an entry is this long, it is parsed at every line, so that a mistake is reported at once.
 const LONG_ENTRY: usize = 4 << 10;
@@ -104,12 +104,12 @@ impl Conversation {
 
     /// `None` at the end of the input.
     fn read_entry(&mut self) -> Result<Option<String>, Failure> {
-        let (mut entry, mut reread) = (String::new(), 0);
+        let (mut entry, mut reread, mut is_midway) = (String::new(), 0, self.session.midway_test());
         loop {
             let line = match self.lines.next(self.prompts[usize::from(!entry.is_empty())]) {
                 Line::Text(line) => line,
                 Line::Interrupted => {
-                    (entry, reread) = (String::new(), 0);
+                    (entry, reread, is_midway) = (String::new(), 0, self.session.midway_test());
                     continue;
                 }
                 Line::End => return Ok((!entry.is_empty()).then_some(entry)),
@@ -120,7 +120,8 @@ impl Conversation {
                 let problem = "error: the entry is too long to read line by line; :load it from a file\n";
                 return Err(Failure::Rejected(problem.into()));
             }
-            if is_long && self.language.ends_midway(&line) {
+            let must_go_on = is_midway(&line);
+            if is_long && (must_go_on || self.goes_on(&line)) {
                 continue;
             }
             reread += entry.len();

@@ -4,7 +4,7 @@
 mod record;
 
 use self::record::Recorder;
-use super::{Error, Only, Pipeline};
+use super::{Error, Only, Pipeline, dependences};
 use crate::anf;
 
 const PAGE: &str = include_str!("page.html");
@@ -19,7 +19,7 @@ const SCRIPTS: [&str; 5] = [
 
 pub fn page(pipeline: &Pipeline, anf: &anf::Program, only: Only) -> Result<String, Error> {
     let mut recorder = Recorder::new(only);
-    recorder.add_anf(anf);
+    recorder.add_anf(anf, &dependences(anf)?);
     let program = pipeline.optimise_watched(anf, |pass, program| recorder.add_pass(pass, program))?;
     only.retain(&program.tables, &mut recorder.functions)?;
     recorder.add_code(Pipeline::fitting(&program)?, pipeline.source);

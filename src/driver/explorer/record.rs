@@ -14,8 +14,8 @@ use smol_str::SmolStr;
 use crate::anf::dependence::Dags;
 use crate::anf::{self, FuncId, Source, Span};
 use crate::backend::{self, Explanation};
+use crate::driver::Only;
 use crate::driver::graphs::edge_label;
-use crate::driver::{Only, dependences};
 use crate::ir::{self, Listing, Origin, Site};
 
 /// A position in the table of places.
@@ -123,11 +123,11 @@ impl<'a> Recorder<'a> {
         numbers
     }
 
-    pub fn add_anf(&mut self, program: &anf::Program) {
-        let (dags, only) = (dependences(program), self.only);
+    pub fn add_anf(&mut self, program: &anf::Program, dags: &Dags) {
+        let only = self.only;
         for (id, function) in program.functions.iter().filter(|(id, _)| only.picks(&program.tables, *id)) {
             let lines = program.lines(id);
-            let dependences = dependence_edges(id, function, &lines, &dags);
+            let dependences = dependence_edges(id, function, &lines, dags);
             let number = |line: anf::Line| {
                 // The spans of glue are those of the function that it serves.
                 let place = function.span.and(line.span).and_then(|span| self.place_of(span, None));

@@ -1,10 +1,10 @@
 //! Bird's REPL. Only an expression has an answer, which is its value.
 
-use super::{Dialogue, Entry, Subject};
+use super::{Dialogue, Entry, MidwayTest, Subject};
 use crate::anf::Source;
 use crate::front::Diagnostic;
 use crate::front::bird::ast::Expr;
-use crate::front::bird::{Action, Added, Entries, lower_def, lower_expression};
+use crate::front::bird::{self, Action, Added, Entries, lower_def, lower_expression};
 use crate::interp::bird::Legacy;
 
 #[derive(Default)]
@@ -16,6 +16,10 @@ pub struct Bird {
 impl Dialogue for Bird {
     fn is_unfinished(&self, text: &str) -> bool {
         self.entries.is_unfinished(text)
+    }
+
+    fn midway_test(&self) -> MidwayTest {
+        Box::new(bird::midway_test())
     }
 
     fn enter(&mut self, entry: &mut Entry) {

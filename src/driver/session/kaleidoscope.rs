@@ -1,13 +1,13 @@
 //! Kaleidoscope's REPL. A declaration is answered with its IR, and an expression with its value. The language
 //! has no state but its functions, so each expression is run as a program of its own.
 
-use super::{Dialogue, Entry, Subject};
+use super::{Dialogue, Entry, MidwayTest, Subject};
 use crate::anf::Source;
-use crate::driver::externs;
+use crate::driver::{build_ir, externs};
 use crate::front::Diagnostic;
 use crate::front::kaleidoscope::ast::{Body, Item, Prototype};
 use crate::front::kaleidoscope::{self, Callees, Library, Program, lower_expression, lower_function};
-use crate::{interp, ir};
+use crate::interp;
 
 pub struct Kaleidoscope {
     program: Program,
@@ -33,6 +33,10 @@ impl Dialogue for Kaleidoscope {
         kaleidoscope::continues(&self.program, line)
     }
 
+    fn midway_test(&self) -> MidwayTest {
+        Box::new(kaleidoscope::midway_test())
+    }
+
     fn enter(&mut self, entry: &mut Entry) {
         for item in kaleidoscope::extend(&mut self.program, entry.source, entry.start) {
             // The output is closed by an interrupt, or because nobody reads it.
@@ -47,7 +51,11 @@ impl Dialogue for Kaleidoscope {
                 Ok(Item::Def(Prototype { name, .. }, _)) => {
                     *entry.latest = name.text.to_string();
                     let function = || lower_function(&self.program, &name.text, Callees::Named);
-                    let listing = |anf| format!("Read function definition:\n{}", ir::build(&anf));
+                    let listing = |anf| {
+                        let ir =
+                            build_ir(&anf).map_or_else(|error| format!("{error}\n"), |ir| ir.to_string());
+                        format!("Read function definition:\n{ir}")
+                    };
                     answer(entry, || function().map(listing).unwrap_or_default());
                 }
             }

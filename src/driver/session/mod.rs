@@ -19,10 +19,15 @@ pub struct Session {
     colour: bool,
 }
 
+/// Given each line of an entry in turn, it tells quickly whether the entry is sure to go on.
+pub type MidwayTest = Box<dyn FnMut(&str) -> bool>;
+
 /// What differs between the languages.
 trait Dialogue {
     /// Whether `text` stops in the middle of something.
     fn is_unfinished(&self, text: &str) -> bool;
+
+    fn midway_test(&self) -> MidwayTest;
 
     /// Whether `text`, though finished, could go on in a line that has already been written.
     fn is_open_ended(&self, _text: &str) -> bool {
@@ -72,6 +77,10 @@ impl Session {
 
     pub fn is_unfinished(&self, text: &str) -> bool {
         self.dialogue.is_unfinished(text)
+    }
+
+    pub fn midway_test(&self) -> MidwayTest {
+        self.dialogue.midway_test()
     }
 
     pub fn is_open_ended(&self, text: &str) -> bool {

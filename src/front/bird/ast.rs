@@ -154,7 +154,12 @@ pub struct Capture {
 impl Program {
     /// It has only the one [`Expr::Missing`], which stands as its main expression.
     pub fn empty(syntax: Syntax) -> Program {
-        let mut exprs = Arena::new();
+        Program::with_room(syntax, 1)
+    }
+
+    /// Empty likewise, but with room for so many expressions.
+    pub fn with_room(syntax: Syntax, expressions: usize) -> Program {
+        let mut exprs = Arena::with_capacity(expressions);
         let main = exprs.alloc(Expr::Missing);
         let spans = ArenaMap::from_iter([(main, Span::default())]);
         let (functions, bindings, meanings, captures, kept) = Default::default();

@@ -164,29 +164,25 @@ pub fn comments(text: &str) -> (Vec<Span>, bool) {
     (lexer.extras, has_code)
 }
 
-/// Whether no program can end with `line`, whatever came before.
-pub fn ends_midway(line: &str) -> bool {
-    use Token::*;
-    let last = Token::lexer(line).last();
-    // The line may close a comment that an earlier one opened.
-    !line.contains("*)")
-        && matches!(last, None | Some(Ok(In | Then | Else | Operator(_) | Comma | Arrow | OpenParen)))
-}
-
 fn skip_comment(lexer: &mut Lexer<Token>) -> Filter<()> {
-    let rest = lexer.remainder().as_bytes();
-    let (mut depth, mut length) = (1, 0);
-    while depth > 0 && length < rest.len() {
-        (depth, length) = match rest[length..] {
-            [b'(', b'*', ..] => (depth + 1, length + 2),
-            [b'*', b')', ..] => (depth - 1, length + 2),
-            _ => (depth, length + 1),
-        };
-    }
+    let (depth, length) = comment_end(lexer.remainder(), 1);
     lexer.bump(length);
     if depth > 0 {
         return Filter::Emit(());
     }
     lexer.extras.push(lexer.span().into());
     Filter::Skip
+}
+
+/// Reads `text` from inside so many comments. Gives how many stay open, and how many bytes they take.
+pub fn comment_end(text: &str, mut depth: usize) -> (usize, usize) {
+    let (text, mut length) = (text.as_bytes(), 0);
+    while depth > 0 && length < text.len() {
+        (depth, length) = match text[length..] {
+            [b'(', b'*', ..] => (depth + 1, length + 2),
+            [b'*', b')', ..] => (depth - 1, length + 2),
+            _ => (depth, length + 1),
+        };
+    }
+    (depth, length)
 }

@@ -6,6 +6,7 @@ mod entry;
 pub mod level;
 mod lexer;
 mod lower;
+mod midway;
 mod mistake;
 mod outline;
 mod parser;
@@ -15,8 +16,9 @@ mod unused;
 pub use super::limits::NESTING_LIMIT;
 pub use ast::Program;
 pub use entry::{Action, Added, Entries};
-pub use lexer::{comments, ends_midway};
+pub use lexer::comments;
 pub use lower::{lower, lower_def, lower_expression};
+pub use midway::midway_test;
 pub use unused::unused_variables;
 
 use self::mistake::Mistake;

@@ -7,6 +7,7 @@ pub mod ast;
 mod externs;
 mod lexer;
 mod lower;
+mod midway;
 mod mistake;
 mod operators;
 mod outline;
@@ -19,6 +20,7 @@ pub use super::limits::NESTING_LIMIT;
 pub use ast::Program;
 pub use externs::{Library, check_externs};
 pub use lower::{Callees, lower, lower_expression, lower_function};
+pub use midway::midway_test;
 
 use self::ast::ItemId;
 use self::lexer::Token;
@@ -27,11 +29,11 @@ use self::parser::Parser;
 use super::Diagnostic;
 use crate::anf::Source;
 
-/// How deeply loops may nest. Finding the SSA form of their variables takes time by the square of that.
-pub const LOOP_NESTING_LIMIT: u32 = 500;
-
 /// An item may be two bytes of source, and takes hundreds in memory.
 pub const MOST_ITEMS: usize = 1_000_000;
+
+/// How deeply loops may nest. Each tests at its end, and so has all those around it on its dominance frontier.
+pub const LOOP_NESTING_LIMIT: u32 = 500;
 
 /// A text with more faulty items than this is not a Kaleidoscope program, and the rest of it is not read.
 const MOST_FAULTY_ITEMS: usize = 100;
@@ -82,12 +84,6 @@ pub fn is_unfinished(program: &Program, text: &str) -> bool {
 /// Whether the last item of `text` has no `;` after it, so that more text could still be part of it.
 pub fn is_open_ended(text: &str) -> bool {
     !matches!(lexer::tokens(text, 0)[..], [_] | [.., (Token::Semicolon, _), _])
-}
-
-/// Whether no item can end with `line`.
-pub fn ends_midway(line: &str) -> bool {
-    use Token::*;
-    matches!(lexer::tokens(line, 0)[..], [.., (In | Then | Else | Operator(_) | Comma | OpenParen, _), _])
 }
 
 /// Whether `line` is part of an open-ended item before it. `None` if it is blank, or only a comment.

@@ -127,7 +127,7 @@ impl Code {
         let mut code = Code { bottom: [Atom::Null].into_iter().chain(globals).collect(), ..Code::default() };
         for (id, shape) in program.tables.shapes.iter() {
             if let Shape::Record { methods, .. } = shape {
-                code.methods.extend(methods.iter().map(|&(selector, method)| ((id, selector), method)));
+                code.methods.extend(methods.iter().map(|(&selector, &method)| ((id, selector), method)));
             }
         }
         for (id, function) in program.tables.externs.iter() {

@@ -25,7 +25,7 @@ pub fn shapes_used(function: &Function) -> impl Iterator<Item = ShapeId> {
 fn code_of(tables: &Tables, shape: ShapeId) -> Vec<FuncId> {
     match &tables.shapes[shape] {
         Shape::Tuple(_) => Vec::new(),
-        Shape::Record { methods, .. } => methods.iter().map(|&(_, code)| code).collect(),
+        Shape::Record { methods, .. } => methods.values().copied().collect(),
         Shape::Closure(closure) => vec![closure.code],
     }
 }

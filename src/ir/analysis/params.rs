@@ -2,6 +2,9 @@
 
 use la_arena::{ArenaMap, Idx};
 
+/// A deep nest may disprove only one guess in each round. After this many, nothing more is guessed.
+const MOST_ROUNDS: usize = 16;
+
 /// What each such parameter can be replaced by. `params` lists each parameter, in block order, with its
 /// arguments; `as_var` tells whether an argument is a variable.
 ///
@@ -12,10 +15,12 @@ pub fn needless_params<T, A: Copy + PartialEq>(
     as_var: impl Fn(A) -> Option<Idx<T>>,
 ) -> ArenaMap<Idx<T>, A> {
     let mut candidates: Vec<_> = params.iter().collect();
+    let mut rounds = 0;
     loop {
+        rounds += 1;
         // `None` marks a candidate that has not been reached yet.
         let mut guesses: ArenaMap<Idx<T>, Option<A>> =
-            candidates.iter().map(|(param, _)| (*param, None)).collect();
+            candidates.iter().filter(|_| rounds <= MOST_ROUNDS).map(|(param, _)| (*param, None)).collect();
         let agreed = |guesses: &ArenaMap<Idx<T>, Option<A>>, args: &[A]| {
             let resolve =
                 |&arg: &A| as_var(arg).and_then(|var| guesses.get(var).copied()).unwrap_or(Some(arg));
@@ -30,7 +35,7 @@ pub fn needless_params<T, A: Copy + PartialEq>(
             guesses.contains_idx(*param)
         });
         let count = candidates.len();
-        // From the innermost loop outward, so that one round is enough for a nest of any depth.
+        // From the innermost loop outward, so that one round is mostly enough.
         for (param, args) in candidates.iter().rev() {
             if agreed(&guesses, args).is_none() {
                 guesses.remove(*param);

@@ -222,7 +222,12 @@ impl<'t> Parser<'t> {
         let (mut fields, mut methods) = (Vec::new(), Vec::new());
         loop {
             members = match members {
-                [] => return Ok(Shape::Record { fields, methods }),
+                [] => {
+                    return Ok(Shape::Record {
+                        fields: fields.into_iter().collect(),
+                        methods: methods.into_iter().collect(),
+                    });
+                }
                 [selector, "=", code, rest @ ..] => {
                     methods.push((
                         declared(&self.tables.selectors, |s| &s.name, selector)?,

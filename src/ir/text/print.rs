@@ -12,16 +12,8 @@ use crate::ir::{Block, Exit, Program, Site};
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let shapes: BTreeSet<ShapeId> = self.functions.values().flat_map(shapes_used).collect();
-        let mut declarations = String::new();
-        spelling::write_declarations(&mut declarations, &self.tables, shapes)?;
-        out.write_str(&declarations)?;
-        for (position, (id, _)) in self.functions.iter().enumerate() {
-            if position > 0 || !declarations.is_empty() {
-                writeln!(out)?;
-            }
-            Listing::new(self, id).lines.iter().try_for_each(|(text, _)| writeln!(out, "{text}"))?;
-        }
-        Ok(())
+        let lines = |(id, _)| Listing::new(self, id).lines.into_iter().map(|(text, _)| text);
+        spelling::write_program(out, &self.tables, shapes, self.functions.iter().map(lines))
     }
 }
 

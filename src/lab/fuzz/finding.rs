@@ -7,7 +7,6 @@ use crate::driver::Error;
 use crate::front::bird::level::Levels;
 use crate::lab::case::CommentSyntax;
 use crate::lab::compiler::Compiler;
-use crate::lab::foreign::extension;
 use crate::lab::sample::Sample;
 use crate::lab::suite::write_with_folders;
 use crate::lab::verdict::Failure;
@@ -52,7 +51,7 @@ impl Finding<'_> {
     fn vacant_path(&self, folder: &Path, test: &str) -> PathBuf {
         let words = self.cause.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let name = Vec::from_iter(words.take(8)).join("_");
-        let path = |number| folder.join(format!("{name}_{number}.{}", extension(self.sample.language)));
+        let path = |number| folder.join(format!("{name}_{number}.{}", self.sample.language.extension()));
         // The same finding is written over, unless something has been added after its `rerun` line.
         let is_untouched =
             |saved: String| saved.strip_prefix(test).is_some_and(|rest| rest.lines().count() <= 1);

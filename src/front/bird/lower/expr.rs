@@ -155,9 +155,12 @@ impl Lowering<'_> {
                 self.make(Test::Tuple, Op::New(shape), elements, span)
             }
             Expr::Record(fields) => {
-                let (fields, values): (_, Vec<_>) =
+                let (fields, values): (Vec<_>, Vec<_>) =
                     fields.iter().map(|(name, value)| (self.field(&name.text), self.value(*value))).unzip();
-                let shape = self.tables.shape(Shape::Record { fields, methods: Vec::new() });
+                let shape = self.tables.shape(Shape::Record {
+                    fields: fields.into_iter().collect(),
+                    methods: Default::default(),
+                });
                 self.code.compute(Rep::Value, Op::New(shape), values, span)
             }
             Expr::Element { tuple, index, store } => {

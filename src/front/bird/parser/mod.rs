@@ -18,8 +18,10 @@ pub use cursor::Flaws;
 
 /// The program's names are not resolved yet.
 pub fn parse(text: &str) -> (Program, Flaws) {
-    let mut program = Program::empty(Syntax::Curried);
-    let mut parser = Parser::after_defs(&mut program, text, 0);
+    let tokens = Cursor::new(text, 0);
+    // An arena that doubled as it grew could need three times the memory.
+    let mut program = Program::with_room(Syntax::Curried, tokens.ahead().count() + 1);
+    let mut parser = Parser::after_defs(&mut program, tokens);
     parser.program.main = parser.expr();
     let flaws = parser.finish();
     (program, flaws)
@@ -27,7 +29,7 @@ pub fn parse(text: &str) -> (Program, Flaws) {
 
 /// Adds the entry of a REPL that starts at byte `start`. Its expression, if it has one, becomes the main one.
 pub fn parse_entry(program: &mut Program, text: &str, start: usize) -> (Option<Action>, Flaws) {
-    let mut parser = Parser::after_defs(program, text, start);
+    let mut parser = Parser::after_defs(program, Cursor::new(text, start));
     let action = match parser.tokens.peek() {
         Token::EndOfFile => None,
         Token::Let => Some(parser.top_level_let()),
@@ -47,9 +49,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// Reads the `def`s at byte `start`, the first of which decides the syntax.
-    fn after_defs(program: &'a mut Program, text: &'a str, start: usize) -> Parser<'a> {
-        let tokens = Cursor::new(text, start);
+    /// Reads the `def`s that come next, the first of which decides the syntax.
+    fn after_defs(program: &'a mut Program, tokens: Cursor<'a>) -> Parser<'a> {
         if tokens.peek() == Token::Def {
             let has_parentheses = tokens.ahead().take(3).eq([Token::Def, Token::Name, Token::OpenParen]);
             program.syntax = if has_parentheses { Syntax::Parenthesised } else { Syntax::Curried };
