@@ -174,6 +174,6 @@ fn the_repl_takes_a_long_entry_or_says_what_to_do() {
             .output_of(&format!("{CAPS}; hatch repl --language={language} <in"));
         assert_eq!(printed.trim_end(), answer);
     }
-    let muddled = format!("((0] + 1 + 1\n{}", format!("{} + 1\n", " ".repeat(1_000)).repeat(5_000));
-    assert!(refusal("repl <", "in", muddled).contains(":load"));
+    let headings = numbered(5_000, |n| format!("{} 1; def f{n}(x)\n", " ".repeat(1_000)));
+    assert!(refusal("repl --language=ks <", "in", headings).contains(":load"));
 }

@@ -17,7 +17,7 @@ use crate::anf::Source;
 use crate::driver::{self, LARGEST_SOURCE, Language, Session, Stage, report};
 use crate::interp::{Host, Limits};
 
-/// An entry whose brackets do not match may be parsed again at each line. This many bytes of that take seconds.
+/// An entry is parsed again at each line that might end it. This many bytes of that take a few seconds.
 const MOST_REREAD: usize = 128 << 20;
 /// Until an entry is this long, it is parsed at every line, so that a mistake is reported at once.
 const LONG_ENTRY: usize = 4 << 10;
