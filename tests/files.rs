@@ -131,13 +131,23 @@ fn an_interrupted_build_leaves_the_last_one() {
 }
 
 #[test]
+fn a_signal_that_is_ignored_stays_so() {
+    let folder = Folder::new().with("a.bird", "print(1) + input()");
+    let script = "mkfifo in out; trap '' INT; hatch run a.bird <in >out & exec 3>in 4<out
+        read first <&4; kill -INT $! $(cat /proc/$!/task/*/children); echo 6 >&3; cat <&4; wait $!";
+    assert_eq!(folder.output_of(script), "7\n");
+}
+
+#[test]
 fn no_input_is_overwritten() {
     let folder = Folder::new().with("other.java", "class").with("c.o", "object");
     folder.output_of("mkdir output; cp length.bird output/a.s; ln -s length.bird soft; ln length.bird hard");
+    folder.output_of("ln -s other.java alias");
     for call in [
         "length.bird -o soft",
         "length.bird -o hard",
         "length.bird -o other.java",
+        "length.bird -o alias",
         "--emit=runtime -o length.bird",
         "--language=bird output/a.s",
     ] {

@@ -151,7 +151,9 @@ fn what_grows_by_the_square_of_the_source_is_refused() {
     let merges =
         java(&format!("{declarations} {chain} {{}} {}", numbered(20_000, |n| format!("n = n + v{n};"))));
     for command in ["run", "parallelism"] {
-        assert!(refusal(command, "a.java", &merges).contains("more than 2000000 branches and loops"));
+        assert!(
+            refusal(command, "a.java", &merges).contains("2000000 branches and loops in all; split `A.main`")
+        );
     }
 
     let array = java(&format!("n = new int{}.length;", "[1]".repeat(256)));
@@ -174,6 +176,10 @@ fn the_repl_takes_a_long_entry_or_says_what_to_do() {
             .output_of(&format!("{CAPS}; hatch repl --language={language} <in"));
         assert_eq!(printed.trim_end(), answer);
     }
+    let unended = format!("def f x = x\n{}def g x = x end\n7\n", many("+ 1\n"));
+    let (_, printed, report) = Folder::new().with("in", unended).sh("hatch repl <in");
+    assert_eq!((printed.as_str(), report.matches("error").count()), ("7\n", 1), "{report}");
+
     let headings = numbered(5_000, |n| format!("{} 1; def f{n}(x)\n", " ".repeat(1_000)));
     assert!(refusal("repl --language=ks <", "in", headings).contains(":load"));
 }

@@ -93,9 +93,10 @@ impl Compile {
         // Comparing two files opens them, which for a FIFO is to wait.
         let is_output =
             |input: &PathBuf| input.is_file() && same_file::is_same_file(input, &output).unwrap_or(false);
+        let is_source = |path: &Path| path.canonicalize().is_ok_and(|target| Language::of(&target).is_some());
         let victim = if !output.is_file() {
             return Ok(output);
-        } else if self.file.iter().any(is_output) || Language::of(&output).is_some() {
+        } else if self.file.iter().any(is_output) || is_source(&output) {
             "the source"
         } else if self.build.link.iter().any(is_output) {
             "the object"

@@ -23,7 +23,9 @@ pub enum Error {
         limit: u64,
     },
     TooManyShapes(usize),
-    TooManyMerges,
+    TooManyMerges {
+        function: String,
+    },
     /// `--function` picks nothing at this stage. It `is_gone` if an earlier stage had it.
     NoSuchFunction {
         name: String,
@@ -65,9 +67,9 @@ impl Display for Error {
             Error::TooManyShapes(limit) => {
                 write!(out, "the program has more than {limit} kinds of closure and record")
             }
-            Error::TooManyMerges => write!(
+            Error::TooManyMerges { function } => write!(
                 out,
-                "the program's variables are assigned inside more than {MOST_MERGES} branches and loops in all; split its largest function"
+                "the program's variables are assigned inside more than {MOST_MERGES} branches and loops in all; split `{function}`"
             ),
             Error::NoSuchFunction { name, is_gone, present } => {
                 let more = if present.len() > MOST_NAMED_FUNCTIONS { ", ..." } else { "" };

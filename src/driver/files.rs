@@ -38,7 +38,11 @@ fn replace(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Resu
         return write(path).or_else(unless_reader_left);
     }
     let folder = path.parent().unwrap_or(path);
-    let draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?.into_temp_path();
+    let draft = match tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft)) {
+        // A file may be open to writing where its folder is not.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return write(path),
+        draft => draft?.into_temp_path(),
+    };
     old.map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
     write(&draft)?;
     Ok(draft.persist(path)?)

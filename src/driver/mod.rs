@@ -218,7 +218,8 @@ impl Pipeline<'_> {
 }
 
 fn build_ir(anf: &crate::anf::Program) -> Result<ir::Program, Error> {
-    ir::build(anf).ok_or(Error::TooManyMerges)
+    ir::build(anf)
+        .map_err(|id| Error::TooManyMerges { function: anf.tables.functions[id].source.to_string() })
 }
 
 /// Compiles and links `source`.

@@ -27,6 +27,11 @@ impl<T: Nesting> Awaited<T> {
         self.tokens.extend(token.awaits());
     }
 
+    /// A token has come that has no place here.
+    pub fn give_up(&mut self) {
+        self.is_muddled = true;
+    }
+
     /// How many tokens are sure to be still needed.
     pub fn count(&self) -> usize {
         if self.is_muddled { 0 } else { self.tokens.len() }

@@ -12,12 +12,13 @@ use crate::with_room_to_recurse;
 /// declaration and an assignment, so that can grow by the square of the source.
 pub const MOST_MERGES: usize = 2_000_000;
 
-/// `None` if the program is past [`MOST_MERGES`].
-pub fn build(program: &anf::Program) -> Option<Program> {
+/// The error is the function in which the program passes [`MOST_MERGES`].
+pub fn build(program: &anf::Program) -> Result<Program, FuncId> {
     let (mut origins, mut merges_left) = (Arena::new(), MOST_MERGES);
-    let build_one = |(id, source)| Some((id, build_function(id, source, &mut origins, &mut merges_left)?));
-    Some(Program {
-        functions: program.functions.iter().map(build_one).collect::<Option<_>>()?,
+    let build_one =
+        |(id, source)| Ok((id, build_function(id, source, &mut origins, &mut merges_left).ok_or(id)?));
+    Ok(Program {
+        functions: program.functions.iter().map(build_one).collect::<Result<_, FuncId>>()?,
         tables: program.tables.clone(),
         main: program.main,
         rules: program.rules,

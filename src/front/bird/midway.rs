@@ -20,6 +20,7 @@ pub fn midway_test() -> impl FnMut(&str) -> bool {
                 }
                 Token::Let if awaited.count() == 0 => optional = optional.or(Some(1)),
                 Token::In if awaited.count() == 1 => optional = optional.and(Some(0)),
+                Token::Def if awaited.count() > 0 => awaited.give_up(),
                 _ => {}
             }
             awaited.pass(token);

@@ -58,7 +58,11 @@ impl Machine<'_> {
         }
         burn(fuel)?;
         self.set(tracker, Value::Integer(newest.into()));
-        self.apply(application, newest, Position::Inner, address)
+        let spent = self.state.frame + application.callee as usize..self.state.frame + newest as usize;
+        let entry = self.apply(application, newest, Position::Inner, address);
+        // These stay below the top until the last argument, and must keep nothing alive.
+        self.state.stack[spent].fill(Value::Null);
+        entry
     }
 
     #[inline(always)]
