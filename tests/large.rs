@@ -159,3 +159,19 @@ fn a_test_that_has_been_made_keeps_nothing_alive() {
         let n = input() in start (if n > 0 then (0, false) else false) n";
     fits(text, 5_000_000, ("HATCH_HEAP_LIMIT", "32M"), "1\n");
 }
+
+#[test]
+fn the_arguments_of_a_call_are_dead_while_those_for_its_result_are_evaluated() {
+    let text = "
+        def build n list = if n = 0 then list else build (n - 1) (n, list) end
+        def step big unused = fun x -> x + 1 end
+        def go n = if n = 0 then 0 else step (build 2000 0) 0 (go (n - 1)) end
+        go (input())";
+    let limit = ("HATCH_HEAP_LIMIT", "2M");
+    fits(text, 400, limit, "400\n");
+    let source = Source::new("spent.bird", text);
+    let given =
+        Given { stdin: "400".into(), env: vec![(limit.0.into(), limit.1.into())], ..Given::default() };
+    let interpreted = interpret(&Language::Bird.check(&source).unwrap(), &source, &given, u64::MAX);
+    assert_eq!(interpreted.unwrap().stdout, "400\n");
+}
