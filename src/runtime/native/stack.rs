@@ -100,11 +100,9 @@ impl Stack {
     }
 
     #[cold]
-    fn visit_parts(&self, parts: &[u32], frame: Address, visit: &mut impl FnMut(Address)) {
-        for map in parts.iter().map(|&start| self.program.stack_map(start)) {
-            map.slots.iter().for_each(|&slot| visit(frame + slot as usize));
-            self.visit_parts(map.parts, frame, visit);
-        }
+    fn visit_whole(&self, map: StackMap, frame: Address, visit: &mut impl FnMut(Address)) {
+        map.slots.iter().for_each(|&slot| visit(frame + slot as usize));
+        map.parts.iter().for_each(|&start| self.visit_whole(self.program.stack_map(start), frame, visit));
     }
 
     #[cold]
@@ -140,13 +138,15 @@ impl Roots for ProgramRoots<'_> {
             visit(slot);
         }
         while let Some(row) = self.stack.row(position.after) {
+            if !row.map.parts.is_empty() {
+                self.stack.visit_whole(row.map, position.stack_pointer, &mut visit);
+                position = Position::of_call(position.stack_pointer + row.words as usize);
+                continue;
+            }
             // In a recursion the row stays the same, and the next frame is found without waiting for a load.
             while position.after == row.after {
                 for &slot in row.map.slots {
                     visit(position.stack_pointer + slot as usize);
-                }
-                if !row.map.parts.is_empty() {
-                    self.stack.visit_parts(row.map.parts, position.stack_pointer, &mut visit);
                 }
                 position = Position::of_call(position.stack_pointer + row.words as usize);
             }
