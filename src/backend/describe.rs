@@ -79,6 +79,7 @@ impl<'a> Description<'a> {
             }
         }
         let first_row = self.frames.0.len();
+        statics.assembly.code.reserve(code.lines.len());
         for (line, _) in code.lines.into_iter().zip(is_needed).filter(|&(_, is_needed)| is_needed) {
             let item = match line {
                 Line::Item(item) => item,

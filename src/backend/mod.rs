@@ -60,7 +60,10 @@ fn generate_watched(
             (comments == Comments::Quoted).then_some(source),
             &mut statics,
         );
-        description.add(function.label, code, &mut statics);
+        // A large function's memory serves for its part of the assembly.
+        let label = function.label;
+        drop((function, allocation));
+        description.add(label, code, &mut statics);
     }
     if statics.needs_partial_entry() {
         let code = emit::partial_entry(&mut statics);

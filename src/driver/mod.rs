@@ -94,20 +94,21 @@ impl Pipeline<'_> {
     }
 
     pub fn ir(&self) -> Result<ir::Program, Error> {
-        self.optimise(&self.anf()?)
+        self.optimise(self.anf()?)
     }
 
-    fn optimise(&self, anf: &crate::anf::Program) -> Result<ir::Program, Error> {
+    fn optimise(&self, anf: crate::anf::Program) -> Result<ir::Program, Error> {
         self.optimise_watched(anf, |_, _| {})
     }
 
     /// Shows `watch` the program as it is built, and after each pass.
     fn optimise_watched(
         &self,
-        anf: &crate::anf::Program,
+        anf: crate::anf::Program,
         mut watch: impl FnMut(&'static str, &ir::Program),
     ) -> Result<ir::Program, Error> {
-        let mut program = self.timed("build", || build_ir(anf))?;
+        let mut program = self.timed("build", || build_ir(&anf))?;
+        drop(anf);
         program.forking = self.options.forking;
         self.inspect("build", &program)?;
         watch("build", &program);
@@ -131,9 +132,7 @@ impl Pipeline<'_> {
         let anf = self.lower(&checked);
         checked.check_externs_in(&anf, &self.options.objects)?;
         drop(checked);
-        let program = self.optimise(&anf)?;
-        drop(anf);
-        self.generate(&program, comments)
+        self.generate(&self.optimise(anf)?, comments)
     }
 
     fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
@@ -158,12 +157,12 @@ impl Pipeline<'_> {
     pub fn listing(&self, stage: Stage, only: Only) -> Result<String, Error> {
         match stage {
             Stage::Ast => only.outline(self.checked()?.to_string()),
-            _ => self.listing_of(&self.anf()?, stage, only),
+            _ => self.listing_of(self.anf()?, stage, only),
         }
     }
 
     /// The syntax tree is gone by now, so ANF stands in for it.
-    fn listing_of(&self, anf: &crate::anf::Program, stage: Stage, only: Only) -> Result<String, Error> {
+    fn listing_of(&self, anf: crate::anf::Program, stage: Stage, only: Only) -> Result<String, Error> {
         let narrowed_anf = || {
             let mut anf = anf.clone();
             only.retain(&anf.tables, &mut anf.functions).map(|()| anf)
@@ -171,7 +170,7 @@ impl Pipeline<'_> {
         let narrowed = |mut ir: ir::Program| only.retain(&ir.tables, &mut ir.functions).map(|()| ir);
         Ok(match stage {
             Stage::Ast | Stage::Anf => narrowed_anf()?.to_string(),
-            Stage::Dag => Drawing { program: &narrowed_anf()?, dags: &dependences(anf)? }.to_string(),
+            Stage::Dag => Drawing { program: &narrowed_anf()?, dags: &dependences(&anf)? }.to_string(),
             Stage::Ir => narrowed(self.optimise(anf)?)?.to_string(),
             Stage::Cfg => graphs::control_flow(&narrowed(self.optimise(anf)?)?).to_string(),
             Stage::Interference => {
@@ -183,7 +182,8 @@ impl Pipeline<'_> {
                 graphs::interference(&program, &explanations).to_string()
             }
             Stage::Asm if only.0.is_none() => {
-                self.generate(&self.optimise(anf)?, Comments::Quoted)?.to_string()
+                let assembly = self.generate(&self.optimise(anf)?, Comments::Quoted)?;
+                assembly.to_string()
             }
             Stage::Asm => {
                 let program = self.optimise(anf)?;

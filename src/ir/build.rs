@@ -83,6 +83,7 @@ impl Builder<'_> {
         for &step in &source.steps {
             current = with_room_to_recurse(|| self.step(step, current, targets));
         }
+        self.function.blocks[current].insts.shrink_to_fit();
         self.function.blocks[current].exit = match &source.end {
             End::Yield(value) => targets.on_yield.map_or(Exit::Unreachable, |next| Exit::jump(next, *value)),
             End::Break => targets.on_break.map_or(Exit::Unreachable, |next| Exit::jump(next, [])),
@@ -119,6 +120,7 @@ impl Builder<'_> {
                 let arms = [self.empty_block(), self.empty_block()];
                 let join =
                     self.function.add_block(step.result.into_iter().collect(), Exit::Unreachable, None);
+                self.function.blocks[current].insts.shrink_to_fit();
                 self.function.blocks[current].exit = Exit::Branch(condition, arms);
                 self.function.blocks[current].exit_site = site;
                 self.block(then, arms[0], Targets { on_yield: Some(join), ..targets });

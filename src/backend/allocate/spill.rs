@@ -269,8 +269,8 @@ impl Spiller<'_> {
 
     /// Rewrites the block's instructions, and gives what is in registers at its exit.
     fn walk(&mut self, block: usize, mut residents: Residents) -> Residents {
-        let mut rewritten = Vec::new();
         let insts = std::mem::take(&mut self.function.blocks[block].insts);
+        let mut rewritten = Vec::with_capacity(insts.len() + 1);
         for (mut inst, position) in insts.into_iter().zip(self.next_uses.starts[block]..) {
             let values: Vec<Virtual> = inst.uses().collect();
             let first_spill = self.spills.len();

@@ -138,6 +138,7 @@ impl Emitter<'_, '_> {
             self.locate(inst.site);
             self.inst(inst, survivors);
         }
+        self.code.lines.shrink_to_fit();
         std::mem::take(&mut self.code)
     }
 
@@ -210,6 +211,8 @@ impl Emitter<'_, '_> {
         let label = |block: usize| self.labels[destinations[block]];
 
         let mut code = Code::default();
+        // A block gains at most an alignment, a label, a row and two jumps.
+        code.lines.reserve(bodies.iter().chain([&self.cold]).map(|body| body.lines.len() + 5).sum());
         code.lines
             .extend([Item::Align(FUNCTION_ALIGNMENT), Item::Label(self.function.label)].map(Line::Item));
         for (position, &number) in kept.iter().enumerate() {

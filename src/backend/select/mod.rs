@@ -59,7 +59,8 @@ pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
         if let Exit::Branch(_, arms) = source.exit {
             recent_on_entry.extend(arms.map(|arm| (arm, selector.recent.clone())));
         }
-        block.insts = std::mem::take(&mut selector.insts);
+        // Most blocks are short, and get no more room than they need.
+        block.insts = selector.insts.split_off(0);
     }
     let mut function =
         machine::Function { label: selector.statics.function(id), virtuals: selector.virtuals, blocks };

@@ -17,9 +17,9 @@ const SCRIPTS: [&str; 5] = [
     include_str!("page.js"),
 ];
 
-pub fn page(pipeline: &Pipeline, anf: &anf::Program, only: Only) -> Result<String, Error> {
+pub fn page(pipeline: &Pipeline, anf: anf::Program, only: Only) -> Result<String, Error> {
     let mut recorder = Recorder::new(only);
-    recorder.add_anf(anf, &dependences(anf)?);
+    recorder.add_anf(&anf, &dependences(&anf)?);
     let program = pipeline.optimise_watched(anf, |pass, program| recorder.add_pass(pass, program))?;
     only.retain(&program.tables, &mut recorder.functions)?;
     recorder.add_code(Pipeline::fitting(&program)?, pipeline.source);

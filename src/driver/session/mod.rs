@@ -125,11 +125,11 @@ impl Session {
         };
         let options = Options { level, ..Options::default() };
         let pipeline = Pipeline { source: &source, language: self.language, options: &options };
-        listing(&pipeline, stage, &anf).map_err(|error| format!("error: {error}\n"))
+        listing(&pipeline, stage, anf).map_err(|error| format!("error: {error}\n"))
     }
 }
 
-fn listing(pipeline: &Pipeline, stage: Stage, anf: &anf::Program) -> Result<String, Error> {
+fn listing(pipeline: &Pipeline, stage: Stage, anf: anf::Program) -> Result<String, Error> {
     match stage {
         Stage::Asm => Ok(pipeline.generate(&pipeline.optimise(anf)?, Comments::Quoted)?.code_listing()),
         _ => pipeline.listing_of(anf, stage, Default::default()),
