@@ -144,21 +144,27 @@ impl Heap {
         }
     }
 
+    #[inline(always)]
+    fn kind(&self, value: Value) -> Option<Kind> {
+        let Value::Object(ObjectId(index)) = value else { return None };
+        Some(self.objects[index].kind)
+    }
+
     /// Of an array or a tuple.
     #[inline(always)]
     pub fn length(&self, value: Value) -> usize {
-        match self.object(value) {
-            Some((Kind::Bytes(blob), _)) => self.blobs[blob as usize].len(),
-            Some((Kind::Ints(blob), _)) => self.blobs[blob as usize].len() / size_of::<i32>(),
-            other => other.map_or(0, |(_, fields)| fields.len()),
+        match self.kind(value) {
+            Some(Kind::Bytes(blob)) => self.blobs[blob as usize].len(),
+            Some(Kind::Ints(blob)) => self.blobs[blob as usize].len() / size_of::<i32>(),
+            _ => self.fields(value).len(),
         }
     }
 
     #[inline(always)]
     pub fn item(&self, array: Value, index: usize) -> Value {
-        match self.object(array) {
-            Some((Kind::Bytes(blob), _)) => Value::boolean(self.blobs[blob as usize][index] != 0),
-            Some((Kind::Ints(blob), _)) => {
+        match self.kind(array) {
+            Some(Kind::Bytes(blob)) => Value::boolean(self.blobs[blob as usize][index] != 0),
+            Some(Kind::Ints(blob)) => {
                 Value::Integer(i32::from_ne_bytes(self.blobs[blob as usize].as_chunks().0[index]).into())
             }
             _ => self.fields(array)[index],
@@ -167,11 +173,9 @@ impl Heap {
 
     #[inline(always)]
     pub fn store_item(&mut self, array: Value, index: usize, item: Value) {
-        match (self.object(array), item) {
-            (Some((Kind::Bytes(blob), _)), _) => {
-                self.blobs[blob as usize][index] = (item == Value::True).into()
-            }
-            (Some((Kind::Ints(blob), _)), Value::Integer(number)) => {
+        match (self.kind(array), item) {
+            (Some(Kind::Bytes(blob)), _) => self.blobs[blob as usize][index] = (item == Value::True).into(),
+            (Some(Kind::Ints(blob)), Value::Integer(number)) => {
                 self.blobs[blob as usize].as_chunks_mut().0[index] = (number as i32).to_ne_bytes();
             }
             _ => self.store(array, index, item),

@@ -54,6 +54,8 @@ pub enum Instruction {
     MultiplyDoubles(Slot, [Slot; 3]),
     CheckNonNull([Slot; 3]),
     CheckItem([Slot; 3]),
+    /// A `CheckNonNull` with the operands of the `CheckItem` after it, which it skips if both would pass.
+    CheckArray([Slot; 3]),
     LoadItem(Slot, [Slot; 3]),
     StoreItem([Slot; 3]),
     New {
@@ -138,8 +140,20 @@ impl Code {
         }
         if order == Order::Program {
             code.shorten_jumps();
+            code.pair_checks();
         }
         code
+    }
+
+    fn pair_checks(&mut self) {
+        for address in 1..self.instructions.len() {
+            if let [Instruction::CheckNonNull([array, ..]), Instruction::CheckItem(args)] =
+                self.instructions[address - 1..=address]
+                && array == args[0]
+            {
+                self.instructions[address - 1] = Instruction::CheckArray(args);
+            }
+        }
     }
 
     /// A jump to the end of a block does what that end does. The block comes earlier, and so is done already.

@@ -189,7 +189,13 @@ impl<'a> Machine<'a> {
             Instruction::MultiplyDoubles(to, ref args) => {
                 self.assign(to, &Op::Binary(BinaryOp::Mul), Rep::F64, args).map(|()| next)?
             }
-            Instruction::CheckNonNull(ref args) => {
+            // Null has no items.
+            Instruction::CheckArray([array, index, _])
+                if self.passes(Test::HasItem, self.get(array), self.get(index)) =>
+            {
+                next + 1
+            }
+            Instruction::CheckNonNull(ref args) | Instruction::CheckArray(ref args) => {
                 self.operate(&Op::Check(Test::NonNull), Rep::Value, args).map(|_| next)?
             }
             Instruction::CheckItem(ref args) => {

@@ -93,7 +93,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn passes(&self, test: Test, value: Value, index: Value) -> bool {
+    pub(super) fn passes(&self, test: Test, value: Value, index: Value) -> bool {
         let kind = || self.heap.object(value).map(|(kind, _)| kind);
         match test {
             Test::Integer => matches!(value, Value::Integer(_)),
