@@ -76,8 +76,7 @@ fn the_manual_page_has_every_command_and_flag() {
 fn colour_is_for_terminals_that_want_it() {
     let folder = Folder::new().with("bad.bird", "x").with("unused.bird", "let x = 1 in 2");
     let has_colour = |setting: &str, call: &str| {
-        let plain = "env -u NO_COLOR -u CLICOLOR -u CLICOLOR_FORCE TERM=xterm";
-        let (_, shown, _) = folder.sh(&format!("{plain} {setting} script -qc '{call}' /dev/null"));
+        let (_, shown, _) = folder.sh(&format!("TERM=xterm {setting} script -qc '{call}' /dev/null"));
         assert!(!shown.is_empty(), "{call}");
         let is_style = |code: &str| {
             code.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';').starts_with('m')

@@ -1,27 +1,28 @@
 //! `hatch repl`, with its input piped. A snapshot is the input, and then both output streams as they came.
 
+mod folder;
 mod seeded;
 
 use std::io::{Read, Seek, Write};
 use std::process::{Command, Stdio};
 
+use folder::Folder;
 use hatch::driver::{Language, Session};
 use hatch::lab::generate::Programs;
 use insta::assert_snapshot;
 
-fn repl(language: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_hatch"));
+fn repl(folder: &Folder, language: &str) -> Command {
+    let mut command = folder.command("hatch");
     command.args(["repl", "--language", language]).env("HATCH_STACK_LIMIT", "1M").stdin(Stdio::piped());
     command
 }
 
 /// `files` are in the working folder.
 fn answers(language: &str, input: &str, files: &[(&str, &str)]) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let folder = Folder::of(files);
     let mut log = tempfile::tempfile().unwrap();
-    let mut command = repl(language);
-    command.current_dir(&folder).stdout(log.try_clone().unwrap()).stderr(log.try_clone().unwrap());
+    let mut command = repl(&folder, language);
+    command.stdout(log.try_clone().unwrap()).stderr(log.try_clone().unwrap());
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     assert!(child.wait().unwrap().success());
@@ -153,7 +154,8 @@ fn an_interrupt_stops_only_the_entry() {
             "Evaluated to 7.000000",
         ),
     ] {
-        let mut child = repl(language).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let folder = Folder::new();
+        let mut child = repl(&folder, language).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         writeln!(child.stdin.take().unwrap(), "{definition}\n{endless}\n{question}").unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         lines.find(|line| line.starts_with('0')).unwrap();

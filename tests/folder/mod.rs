@@ -17,6 +17,10 @@ end
 length (input(), (2, false))
 ";
 
+/// The variables that change what Hatch does. With `CI` set, even a dumb terminal gets colour.
+const SETTINGS: [&str; 7] =
+    ["HATCH_STACK_LIMIT", "HATCH_HEAP_LIMIT", "HATCH_GC", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "CI"];
+
 pub struct Folder(TempDir);
 
 /// The exit status, standard output and standard error.
@@ -56,9 +60,7 @@ impl Folder {
     pub fn command(&self, program: &str) -> Command {
         let hatch_folder = Path::new(env!("CARGO_BIN_EXE_hatch")).parent().unwrap().display();
         let path = format!("{}:{hatch_folder}:{}", self.path("bin").display(), env::var("PATH").unwrap());
-        let is_setting = |name: &str| {
-            name.starts_with("GIT_") || ["HATCH_STACK_LIMIT", "HATCH_HEAP_LIMIT", "HATCH_GC"].contains(&name)
-        };
+        let is_setting = |name: &str| name.starts_with("GIT_") || SETTINGS.contains(&name);
         let mut command = Command::new(program);
         command.env_clear().envs(env::vars_os().filter(|(name, _)| !is_setting(&name.to_string_lossy())));
         command.env("GIT_CONFIG_GLOBAL", self.path("gitconfig")).env("GIT_CONFIG_NOSYSTEM", "1");
