@@ -125,6 +125,13 @@ pub struct Tables {
 }
 
 impl Tables {
+    pub fn field_reps(&self, shape: ShapeId) -> Vec<Rep> {
+        match &self.shapes[shape] {
+            Shape::Record { fields, .. } => fields.iter().map(|&field| self.fields[field].rep).collect(),
+            other => vec![Rep::Value; other.field_count()],
+        }
+    }
+
     /// Names a new function. Its symbol is `symbol`, made plain and unique.
     pub fn declare_function(&mut self, source: &str, symbol: &str) -> FuncId {
         let symbol = self.symbols.claim(symbol);

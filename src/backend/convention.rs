@@ -3,6 +3,7 @@
 
 use super::machine::Class;
 use super::x86::{R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Register};
+use crate::ir::MOST_RESULTS;
 
 /// The next free byte of the nursery.
 pub const HEAP: Register = R15;
@@ -38,7 +39,7 @@ pub enum Passed {
 
 /// The first arguments are where C has them, so that calling the runtime needs no shuffle.
 pub const ARGUMENTS: [Register; 10] = [RDI, RSI, RDX, RCX, R8, R9, R10, RBX, RBP, R12];
-const RESULTS: [Register; 6] = [RAX, RDX, RCX, RSI, RDI, R8];
+const RESULTS: [Register; MOST_RESULTS] = [RAX, RDX, RCX, RSI, RDI, R8];
 
 pub fn arguments(classes: impl Iterator<Item = Class>) -> impl Iterator<Item = Passed> {
     assign(classes, &ARGUMENTS)

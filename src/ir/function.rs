@@ -10,6 +10,9 @@ use crate::anf::{Atom, Callee, Effects, FuncId, Op, Rep, Var, Variable};
 pub type Block = Idx<BlockData>;
 pub type Args = SmallVec<[Atom; 2]>;
 
+/// A function's results all come back in registers.
+pub const MOST_RESULTS: usize = 6;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     pub results: Vec<Rep>,

@@ -5,7 +5,7 @@
 //! predecessor. So an edge always has a block of its own, to hold facts in or moves.
 //!
 //! A check is a side exit, not a terminator, and yields nothing. No pass moves a load or a division to
-//! where it might run without the checks and branches that guarded it.
+//! where it might run without the checks and branches that guarded it, save into a worker, whose failure is harmless.
 
 pub mod analysis;
 mod build;
@@ -21,7 +21,7 @@ mod verify;
 use la_arena::{Arena, ArenaMap, Idx};
 
 pub use build::{MOST_MERGES, build};
-pub use function::{Args, Block, BlockData, Exit, Function, Inst};
+pub use function::{Args, Block, BlockData, Exit, Function, Inst, MOST_RESULTS};
 pub use text::{Listing, ParseError, parse};
 pub use verify::{Flaw, verify};
 

@@ -5,6 +5,7 @@
 //! - The entry has no predecessor. A target of a branch or switch has no other, and no parameters.
 //! - Each variable is defined once, and its definition dominates its uses.
 //! - Operands, results, arguments and returned values have the representations that their users expect.
+//! - A function has at most [`MOST_RESULTS`] results.
 //! - Only the tests that the back end can do in one step are asked with `is_`; the others are only checked.
 
 use std::fmt::{self, Display, Formatter};
@@ -12,8 +13,8 @@ use std::fmt::{self, Display, Formatter};
 use la_arena::ArenaMap;
 
 use super::analysis::{Cfg, Dominators};
-use super::{Block, Exit, Function, Inst, Program};
-use crate::anf::{Atom, Callee, Op, Place, Rep, Shape, Test, Var, spelling};
+use super::{Block, Exit, Function, Inst, MOST_RESULTS, Program};
+use crate::anf::{Atom, Callee, Op, Place, Rep, Test, Var, spelling};
 
 /// A broken rule, and where.
 #[derive(Debug)]
@@ -115,6 +116,9 @@ impl Verifier<'_> {
     }
 
     fn exit(&self, exit: &Exit) -> Result<(), String> {
+        require(self.function.results.len() <= MOST_RESULTS, || {
+            "leaves a function with too many results".into()
+        })?;
         let given = self.reps(exit.args());
         let expected = match exit {
             Exit::Jump(target, _) => reps_of(self.function, &self.function.blocks[*target].params),
@@ -171,12 +175,7 @@ impl Verifier<'_> {
             Op::Is(Test::Closure | Test::HasField(_)) => return Err("can only be checked".into()),
             Op::Is(test) => (tested(test), vec![Bool]),
             Op::Check(test) => (tested(test), vec![]),
-            Op::New(shape) => match &tables.shapes[shape] {
-                Shape::Record { fields, .. } => {
-                    (fields.iter().map(|&f| tables.fields[f].rep).collect(), vec![Value])
-                }
-                shape => (vec![Value; shape.field_count()], vec![Value]),
-            },
+            Op::New(shape) => (tables.field_reps(shape), vec![Value]),
             Op::NewArray(_) => (vec![I32], vec![Value]),
             Op::Length | Op::ParseInt => (vec![Value], vec![I32]),
             Op::Load(place) => (located(place).0, vec![located(place).1]),

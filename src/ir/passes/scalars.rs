@@ -8,11 +8,11 @@
 use la_arena::ArenaMap;
 use petgraph::unionfind::UnionFind;
 
-use crate::anf::{Atom, Callee, FuncId, Op, Place, Rep, Shape, ShapeId, Tables, Var, Variable};
+use crate::anf::{Atom, Callee, FuncId, Op, Place, Shape, ShapeId, Tables, Var, Variable};
 use crate::ir::analysis::CallGraph;
 use crate::ir::edit::Substitution;
 use crate::ir::ssa::{self, Assignable};
-use crate::ir::{Args, Exit, Function, Inst, Program, index};
+use crate::ir::{Args, Exit, Function, Inst, MOST_RESULTS, Program, index};
 
 /// A larger object is cheaper to hand on whole.
 const MOST_TRAVELLING_FIELDS: usize = 6;
@@ -30,16 +30,9 @@ pub fn run(program: &mut Program) {
         let results = std::mem::take(&mut function.results).into_iter().enumerate();
         function.results = results
             .flat_map(|(at, rep)| {
-                webs.shape(webs.result(id, at)).map_or(vec![rep], |shape| field_reps(&program.tables, shape))
+                webs.shape(webs.result(id, at)).map_or(vec![rep], |shape| program.tables.field_reps(shape))
             })
             .collect();
-    }
-}
-
-fn field_reps(tables: &Tables, shape: ShapeId) -> Vec<Rep> {
-    match &tables.shapes[shape] {
-        Shape::Record { fields, .. } => fields.iter().map(|&field| tables.fields[field].rep).collect(),
-        other => vec![Rep::Value; other.field_count()],
     }
 }
 
@@ -99,6 +92,7 @@ impl Webs {
             }
         }
         webs.find_shapes(program);
+        webs.limit_results(program);
         webs
     }
 
@@ -183,6 +177,21 @@ impl Webs {
         }
         rejected.into_iter().for_each(|web| self.shapes[web] = None);
     }
+
+    /// The fields of a returned object may be objects too, which a later run would take apart in turn.
+    fn limit_results(&mut self, program: &Program) {
+        for (id, function) in program.functions.iter() {
+            let webs =
+                Vec::from_iter((0..function.results.len()).map(|at| self.sets.find(self.result(id, at))));
+            // A web without fields counts as one, since it may yet be kept whole for another function's sake.
+            let width = |&web: &usize| {
+                self.shapes[web].map_or(1, |shape| program.tables.shapes[shape].field_count().max(1))
+            };
+            if webs.iter().map(width).sum::<usize>() > MOST_RESULTS {
+                webs.into_iter().for_each(|web| self.shapes[web] = None);
+            }
+        }
+    }
 }
 
 /// Replaces the variables that `shapes` has by their fields.
@@ -190,7 +199,8 @@ fn replace(function: &mut Function, shapes: &ArenaMap<Var, ShapeId>, tables: &Ta
     let mut fields: ArenaMap<Var, Vec<Var>> = ArenaMap::new();
     for (var, &shape) in shapes.iter() {
         let name = function.vars[var].name.clone();
-        let new = field_reps(tables, shape)
+        let new = tables
+            .field_reps(shape)
             .into_iter()
             .map(|rep| function.vars.alloc(Variable { name: name.clone(), rep }));
         fields.insert(var, new.collect());
