@@ -44,7 +44,7 @@ pub const fn boolean(truth: bool) -> u64 {
     if truth { TRUE } else { FALSE }
 }
 
-/// What an object is. Compiled code recognises tuples and closures by one bit each.
+/// What an object is. Compiled code recognises a closure by one bit, and a tuple by its kind and a shape of 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Kind {

@@ -8,6 +8,7 @@
 //! and is cut back for good to a depth at which they prove too small. Large pieces may still be so uneven that
 //! nothing is gained, so a family that has lost time on the whole stops.
 
+use core::cell::Cell;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicUsize};
 
@@ -27,7 +28,6 @@ const COST_FACTOR: i64 = 3;
 const WORTHWHILE: i64 = 4;
 const MOST_PENDING: usize = 64;
 const TICKETS: usize = 1024;
-const UNFINISHED: i64 = i64::MAX;
 /// Where forking is forced, a program still forks only so often.
 const MOST_FORCED: usize = 16;
 
@@ -86,6 +86,8 @@ pub struct Workers {
     spent: Option<Descriptor>,
     /// If this process is a worker, its ticket.
     own_ticket: Option<usize>,
+    /// Tickets come round again, so a worker's time cannot tell this.
+    has_finished: Cell<bool>,
     process_id: usize,
 }
 
@@ -100,6 +102,7 @@ impl Workers {
             pending_count: 0,
             spent: None,
             own_ticket: None,
+            has_finished: Cell::new(false),
             process_id: 0,
         }
     }
@@ -131,7 +134,6 @@ impl Workers {
             return false;
         }
         let ticket = board.forks.fetch_add(1, Relaxed) % TICKETS;
-        board.finished_at[ticket].store(UNFINISHED, Relaxed);
         self.process_id = sys::process_id();
         self.starting =
             Some((Job { family, depth, ticket, claimed_at: sys::microseconds(), forked_at: 0 }, None));
@@ -228,8 +230,9 @@ impl Workers {
     /// A worker gives up its core before it gives its value, for once its parent has that it may be killed.
     pub fn finish_work(&self) {
         if let (Some(board), Some(ticket)) = (self.board, self.own_ticket)
-            && board.finished_at[ticket].fetch_min(sys::microseconds(), Relaxed) == UNFINISHED
+            && !self.has_finished.replace(true)
         {
+            board.finished_at[ticket].store(sys::microseconds(), Relaxed);
             board.busy.fetch_sub(1, Relaxed);
         }
     }

@@ -1,8 +1,8 @@
-//! The border with compiled code: every symbol that [`abi`](crate::runtime::abi) promises, and the way in
+//! The border with compiled code: every routine that [`abi`](crate::runtime::abi) promises, and the way in
 //! from a fault.
 //!
 //! Each routine is a few instructions that leave the program's stack for the original one, call a Rust
-//! function there, and come back. All the runtime's mutable statics are in this file. A process has one
+//! function there, and come back. All the runtime's `static mut`s are in this file. A process has one
 //! thread, and the runtime never calls compiled code once it has started it, so only one Rust function at a
 //! time uses that state.
 
