@@ -5,7 +5,6 @@ use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
-use super::allocate::Part;
 use super::emit::{Code, FrameRow, Line, Roots};
 use super::statics::Statics;
 use super::x86::{Datum, Item, Label, Scope};
@@ -95,27 +94,26 @@ impl<'a> Description<'a> {
     }
 
     fn add_frame(&mut self, end: Label, row: FrameRow, statics: &Statics) {
-        let Roots { registers, slots } = row.roots.unwrap_or_default();
-        let roots = self.stack_map(registers, slots);
+        let roots = self.stack_map(row.roots.unwrap_or_default());
         let numbers =
             [row.frame_bytes, self.site(row.site, statics), roots].map(|number| Datum::Number(number.into()));
         self.frames.0.push(Item::Longs([&[Datum::Distance(end, self.code_start)], &numbers[..]].concat()));
     }
 
     /// Gives where the map starts. That of a large frame refers to maps of its parts, which its neighbours share.
-    fn stack_map(&mut self, registers: u32, slots: Part) -> u32 {
-        let roots = Roots { registers, slots };
+    fn stack_map(&mut self, roots: Roots) -> u32 {
         if let Some(&start) = self.root_starts.get(&roots) {
             return start;
         }
-        let parts: Vec<u32> = roots.slots.parts().map(|part| self.stack_map(0, part)).collect();
+        let parts: Vec<u32> =
+            roots.slots.parts().map(|slots| self.stack_map(Roots { registers: 0, slots })).collect();
         let own: Vec<u32> = if parts.is_empty() {
             roots.slots.members().map(|slot| slot as u32).collect()
         } else {
             Vec::new()
         };
-        let row =
-            [vec![registers | (parts.len() as u32) << PARTS_SHIFT, own.len() as u32], own, parts].concat();
+        let row = [vec![roots.registers | (parts.len() as u32) << PARTS_SHIFT, own.len() as u32], own, parts]
+            .concat();
         let start = self.root_words;
         self.root_words += row.len() as u32;
         self.roots.push(row);
@@ -191,17 +189,22 @@ impl<'a> Description<'a> {
             |label, length: usize| Item::Quads(vec![Datum::Address(label), Datum::Number(length as i64)]);
         let names = Rows(vec![Item::Bytes(self.names.clone())]);
         for (name, columns, length, rows) in [
-            ("frames", "end, bytes, site, stack map", self.frames.0.len(), self.frames),
+            ("frame_table", "end, bytes, site, stack map", self.frames.0.len(), self.frames),
             (
                 "stack_maps",
                 "registers and number of parts, count, slots, parts",
                 self.root_words as usize,
                 self.roots,
             ),
-            ("sites", "function name, its length, line, column, inlined at", self.sites.0.len(), self.sites),
-            ("shapes", "field names or number, supplied, parameters", shapes.0.len(), shapes),
+            (
+                "site_table",
+                "function name, its length, line, column, inlined at",
+                self.sites.0.len(),
+                self.sites,
+            ),
+            ("shape_table", "field names or number, supplied, parameters", shapes.0.len(), shapes),
             ("field_names", "name, its length", field_names.0.len(), field_names),
-            ("names", "UTF-8", self.names.len(), names),
+            ("name_bytes", "UTF-8", self.names.len(), names),
         ] {
             let label = statics.private(name);
             statics.define(label, [Item::Comment(columns.into())].into_iter().chain(rows.0));

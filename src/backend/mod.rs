@@ -12,6 +12,7 @@ mod statics;
 mod x86;
 
 pub use explain::{Explanation, Value};
+pub use statics::Overflow;
 pub use x86::{Assembly, object_file};
 
 use self::describe::Description;
@@ -28,18 +29,21 @@ pub enum Comments {
 }
 
 /// Assumes that `program` has been through the passes, at any level.
-pub fn generate(program: &Program, source: &Source, comments: Comments) -> Assembly {
+pub fn generate(program: &Program, source: &Source, comments: Comments) -> Result<Assembly, Overflow> {
     generate_watched(program, source, comments, |_, _, _, _| {})
 }
 
 /// Also tells how each function got its registers.
-pub fn generate_explained(program: &Program, source: &Source) -> (Assembly, Vec<Explanation>) {
+pub fn generate_explained(
+    program: &Program,
+    source: &Source,
+) -> Result<(Assembly, Vec<Explanation>), Overflow> {
     let mut explanations = Vec::new();
     let assembly =
         generate_watched(program, source, Comments::Omitted, |id, function, allocation, statics| {
             explanations.push(explain::explain(id, function, allocation, statics));
-        });
-    (assembly, explanations)
+        })?;
+    Ok((assembly, explanations))
 }
 
 fn generate_watched(
@@ -47,11 +51,12 @@ fn generate_watched(
     source: &Source,
     comments: Comments,
     mut watch: impl FnMut(FuncId, &machine::Function, &allocate::Allocation, &Statics),
-) -> Assembly {
-    let mut statics = Statics::new(program);
+) -> Result<Assembly, Overflow> {
+    let mut statics = Statics::new(program)?;
     let mut description = Description::new(source, &mut statics);
     for (id, _) in program.functions.iter() {
         let mut function = select::select(id, &mut statics);
+        statics.check_columns()?;
         let allocation = allocate::allocate(&mut function);
         watch(id, &function, &allocation, &statics);
         let code = emit::emit(
@@ -69,7 +74,8 @@ fn generate_watched(
         let code = emit::partial_entry(&mut statics);
         description.add(statics.private(PARTIAL_ENTRY), code, &mut statics);
     }
+    statics.check_columns()?;
     description.finish(&mut statics);
     let functions = program.functions.iter().map(|(id, _)| (statics.function(id), id)).collect();
-    Assembly { source_map: SourceMap::new(program, source, functions), ..statics.assembly }
+    Ok(Assembly { source_map: SourceMap::new(program, source, functions), ..statics.assembly })
 }

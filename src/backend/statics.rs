@@ -18,6 +18,16 @@ pub const STATIC_OBJECT_OFFSET: i32 = WORD as i32 + OBJECT_TAG as i32;
 /// The code of every partial application.
 pub const PARTIAL_ENTRY: &str = "enter_partial";
 
+/// Columns are dense, so together they may grow by the square of the program.
+const MOST_COLUMN_ENTRIES: usize = 20_000_000;
+
+/// What a program has more of than the back end has room for, and the limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overflow {
+    Shapes(usize),
+    ColumnEntries(usize),
+}
+
 pub struct Statics<'a> {
     pub program: &'a Program,
     pub assembly: Assembly,
@@ -31,6 +41,7 @@ pub struct Statics<'a> {
     /// The first and last shape that each column has an entry for.
     extents: FxHashMap<ColumnKey, RangeInclusive<u32>>,
     columns: FxHashMap<ColumnKey, Column>,
+    column_entries: usize,
     data: FxHashMap<DataKey, Label>,
 }
 
@@ -85,17 +96,40 @@ fn extents<'a>(
 }
 
 impl<'a> Statics<'a> {
-    pub fn new(program: &'a Program) -> Statics<'a> {
+    pub fn new(program: &'a Program) -> Result<Statics<'a>, Overflow> {
         let all = &program.tables.shapes;
         let made: BTreeSet<ShapeId> = program.functions.values().flat_map(shapes_used).collect();
         let shapes: Vec<ShapeId> =
             made.into_iter().filter(|&shape| !matches!(all[shape], Shape::Tuple(_))).collect();
         let arities = shapes.iter().filter_map(|&shape| all[shape].closure()).map(|closure| closure.arity);
         let first_shape = arities.max().unwrap_or(1);
+        if first_shape as usize + shapes.len() > Header::MAX_SHAPES {
+            return Err(Overflow::Shapes(Header::MAX_SHAPES));
+        }
         let numbers = shapes.iter().copied().zip(first_shape..).collect();
         let extents = extents(shapes.iter().map(|&shape| &all[shape]), first_shape);
-        let (assembly, columns, data) = Default::default();
-        Statics { program, assembly, shapes, first_shape, area_words: 0, numbers, extents, columns, data }
+        let (assembly, area_words, columns, column_entries, data) = Default::default();
+        Ok(Statics {
+            program,
+            assembly,
+            shapes,
+            first_shape,
+            area_words,
+            numbers,
+            extents,
+            columns,
+            column_entries,
+            data,
+        })
+    }
+
+    /// Past the limit, columns are left empty.
+    pub fn check_columns(&self) -> Result<(), Overflow> {
+        if self.column_entries > MOST_COLUMN_ENTRIES {
+            Err(Overflow::ColumnEntries(MOST_COLUMN_ENTRIES))
+        } else {
+            Ok(())
+        }
     }
 
     /// The prefix keeps a function from being taken for a register, an instruction or part of the runtime.
@@ -104,7 +138,9 @@ impl<'a> Statics<'a> {
         self.private(&format!("fn_{}", symbol.replace('.', "$")))
     }
 
+    /// Every private label has a `_`, which no extern's name has.
     pub fn private(&mut self, name: &str) -> Label {
+        debug_assert!(name.contains('_'), "an extern could be called {name}");
         self.assembly.labels.named(name, Scope::File)
     }
 
@@ -112,7 +148,6 @@ impl<'a> Statics<'a> {
         self.assembly.labels.imported(name)
     }
 
-    /// Like every private label it has a `_`, which no extern's name has.
     pub fn globals(&mut self) -> Label {
         self.private("global_variables")
     }
@@ -177,11 +212,13 @@ impl<'a> Statics<'a> {
         if let Some(&column) = self.columns.get(&key) {
             return column;
         }
-        let numbers = self.extents.get(&key).cloned().unwrap_or(0..=0);
+        let numbers =
+            self.extents.get(&key).cloned().filter(|_| self.check_columns().is_ok()).unwrap_or(0..=0);
         let first = *numbers.start();
         let data: Vec<Datum> =
             numbers.map(|number| self.entry(key, number).unwrap_or(Datum::Number(0))).collect();
         let length = data.len() as u32;
+        self.column_entries += data.len();
         let label = match key {
             ColumnKey::Code => self.constant("closure_code", [Item::Quads(data)]),
             ColumnKey::Arity => self.constant("closure_arity", [Item::Longs(data)]),

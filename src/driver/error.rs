@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::backend::Overflow;
 use crate::front::Diagnostic;
 use crate::ir::{Flaw, MOST_MERGES};
 
@@ -22,7 +23,7 @@ pub enum Error {
         path: PathBuf,
         limit: u64,
     },
-    TooManyShapes(usize),
+    Overflow(Overflow),
     TooManyMerges {
         function: String,
     },
@@ -56,6 +57,12 @@ impl Error {
     }
 }
 
+impl From<Overflow> for Error {
+    fn from(overflow: Overflow) -> Error {
+        Error::Overflow(overflow)
+    }
+}
+
 impl Display for Error {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
@@ -64,9 +71,15 @@ impl Display for Error {
             Error::SourceTooLarge { path, limit } => {
                 write!(out, "{} is larger than the limit of {} MiB", path.display(), limit >> 20)
             }
-            Error::TooManyShapes(limit) => {
-                write!(out, "the program has more than {limit} kinds of closure and record")
-            }
+            Error::Overflow(Overflow::Shapes(limit)) => write!(
+                out,
+                "the program's kinds of closure and record, with the parameters of its widest function, come to \
+                 more than {limit}"
+            ),
+            Error::Overflow(Overflow::ColumnEntries(limit)) => write!(
+                out,
+                "the program's tables of fields and methods need more than {limit} entries; -O2 needs the fewest"
+            ),
             Error::TooManyMerges { function } => write!(
                 out,
                 "the program's variables are assigned inside more than {MOST_MERGES} branches and loops in all; split `{function}`"

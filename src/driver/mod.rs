@@ -34,7 +34,6 @@ use crate::anf::Source;
 use crate::anf::dependence::Drawing;
 use crate::backend::{self, Assembly};
 use crate::ir::{self, passes};
-use crate::runtime::layout::Header;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -136,17 +135,7 @@ impl Pipeline<'_> {
     }
 
     fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
-        let program = Self::fitting(program)?;
-        Ok(self.timed("generate", || backend::generate(program, self.source, comments)))
-    }
-
-    /// The program, if the back end has room for it.
-    fn fitting(program: &ir::Program) -> Result<&ir::Program, Error> {
-        // Partial applications take up to half of the numbers that a header has room for.
-        if program.tables.shapes.len() > Header::MAX_SHAPES / 2 {
-            return Err(Error::TooManyShapes(Header::MAX_SHAPES / 2));
-        }
-        Ok(program)
+        Ok(self.timed("generate", || backend::generate(program, self.source, comments))?)
     }
 
     pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
@@ -163,20 +152,17 @@ impl Pipeline<'_> {
 
     /// The syntax tree is gone by now, so ANF stands in for it.
     fn listing_of(&self, anf: crate::anf::Program, stage: Stage, only: Only) -> Result<String, Error> {
-        let narrowed_anf = || {
-            let mut anf = anf.clone();
-            only.retain(&anf.tables, &mut anf.functions).map(|()| anf)
-        };
+        let narrowed_anf =
+            |mut anf: crate::anf::Program| only.retain(&anf.tables, &mut anf.functions).map(|()| anf);
         let narrowed = |mut ir: ir::Program| only.retain(&ir.tables, &mut ir.functions).map(|()| ir);
         Ok(match stage {
-            Stage::Ast | Stage::Anf => narrowed_anf()?.to_string(),
-            Stage::Dag => Drawing { program: &narrowed_anf()?, dags: &dependences(&anf)? }.to_string(),
+            Stage::Ast | Stage::Anf => narrowed_anf(anf)?.to_string(),
+            Stage::Dag => Drawing { dags: &dependences(&anf)?, program: &narrowed_anf(anf)? }.to_string(),
             Stage::Ir => narrowed(self.optimise(anf)?)?.to_string(),
             Stage::Cfg => graphs::control_flow(&narrowed(self.optimise(anf)?)?).to_string(),
             Stage::Interference => {
                 let program = self.optimise(anf)?;
-                let (_, mut explanations) =
-                    backend::generate_explained(Self::fitting(&program)?, self.source);
+                let (_, mut explanations) = backend::generate_explained(&program, self.source)?;
                 let program = narrowed(program)?;
                 explanations.retain(|explanation| program.functions.contains_idx(explanation.function));
                 graphs::interference(&program, &explanations).to_string()

@@ -33,6 +33,7 @@ pub fn is_call(op: Op) -> bool {
 
 impl Selector<'_, '_> {
     pub(super) fn call(&mut self, inst: &ir::Inst) {
+        debug_assert!(is_call(inst.op), "a reservation could span the call for {:?}", inst.op);
         let args = &inst.args[..];
         let call = match inst.op {
             Op::Call(callee) => self.prepare_call(callee, args),

@@ -22,7 +22,7 @@ pub fn page(pipeline: &Pipeline, anf: anf::Program, only: Only) -> Result<String
     recorder.add_anf(&anf, &dependences(&anf)?);
     let program = pipeline.optimise_watched(anf, |pass, program| recorder.add_pass(pass, program))?;
     only.retain(&program.tables, &mut recorder.functions)?;
-    recorder.add_code(Pipeline::fitting(&program)?, pipeline.source);
+    recorder.add_code(&program, pipeline.source)?;
     // Without a `<`, nothing in the data can end its element.
     let data = recorder.into_json(&program, pipeline.source).replace('<', "\\u003c");
     // The data goes in last, so that no text of the program is taken for a placeholder.

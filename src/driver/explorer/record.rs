@@ -167,8 +167,8 @@ impl<'a> Recorder<'a> {
         Version { pass: 0, lines: self.listing(program, id, lines), blocks: blocks.collect() }
     }
 
-    pub fn add_code(&mut self, program: &ir::Program, source: &Source) {
-        let (assembly, explanations) = backend::generate_explained(program, source);
+    pub fn add_code(&mut self, program: &ir::Program, source: &Source) -> Result<(), backend::Overflow> {
+        let (assembly, explanations) = backend::generate_explained(program, source)?;
         for (id, lines) in assembly.functions() {
             if self.functions.contains_idx(id) {
                 self.functions[id].assembly = self.listing(program, id, lines);
@@ -181,6 +181,7 @@ impl<'a> Recorder<'a> {
                 self.functions[function].allocation = Some(Allocation { rows, values, interferences });
             }
         }
+        Ok(())
     }
 
     fn value(&mut self, program: &ir::Program, value: backend::Value) -> Value {
