@@ -6,8 +6,10 @@
 mod native;
 
 use hatch::anf::Source;
-use hatch::driver::{Assembler, Language, OptLevel};
+use hatch::driver::{Assembler, Comments, Language, OptLevel, Options, Pipeline};
 use hatch::lab::run::{Ending, Given, Limits, interpret};
+use hatch::runtime::layout::Header;
+use hatch::{backend, ir};
 use native::Executable;
 
 fn each(count: usize, separator: &str, part: impl Fn(usize) -> String) -> String {
@@ -114,6 +116,66 @@ fn thousands_of_functions_in_one_cycle() {
     let defs =
         each(2000, "\n", |i| format!("def f{i} n = if n < 1 then {i} else f{} (n - 1) end", (i + 1) % 2000));
     agrees(format!("{defs} f0 (input() + 12345)"));
+}
+
+/// Every call may give any function's tuple, and each function could take in all the others.
+#[test]
+fn a_dense_cycle_of_functions_does_not_swell() {
+    const COUNT: usize = 500;
+    let defs = each(COUNT, "\n", |i| {
+        let (far, next) = ((7 * i + 1) % COUNT, (i + 1) % COUNT);
+        format!(
+            "def f{i} n = if n < 1 then (n, {i}) else if n % 2 = 0 then f{far} (n - 1) else (f{next} (n - 1), 2) end"
+        )
+    });
+    let text = format!("{defs} f0 (input() + 20)");
+    assert!(growth_by_optimising(&text) < 4);
+    agrees(text);
+}
+
+#[test]
+fn many_partial_applications_of_a_wide_function_do_not_swell() {
+    let (params, args) = (each(302, " ", |i| format!("a{i}")), each(300, " ", |i| i.to_string()));
+    let further = each(300, ", ", |i| format!("g {i}"));
+    let text = format!(
+        "def f {params} = a7 + a300 + a301 end let g = f {args} in let all = ({further}) in (all[5], (all[input()]) 2)"
+    );
+    assert!(growth_by_optimising(&text) < 4);
+    agrees(text);
+}
+
+/// How many times larger the IR is at `-O2` than at `-O0`.
+fn growth_by_optimising(text: &str) -> usize {
+    let source = &Source::new("large.bird", text);
+    let [plain, optimised] = [OptLevel::O0, OptLevel::O2].map(|level| {
+        let options = &Options { level, ..Options::default() };
+        Pipeline { source, language: Language::Bird, options }.ir().unwrap().size()
+    });
+    optimised / plain
+}
+
+#[test]
+fn shape_numbers_do_not_overflow_their_field() {
+    let overflow = |arity: usize| {
+        let closure = format!("closure &f(arity {arity}, captures 0, number 0, supplied 0)");
+        let text = format!(
+            "{closure}\nfunction f(f) -> value {{\nreturn f\n}}\nfunction main() {{\nprint &f\nexit\n}}"
+        );
+        backend::generate(&ir::parse(&text).unwrap(), &Source::new("wide.bird", ""), Comments::Omitted).err()
+    };
+    assert_eq!(overflow(Header::MAX_SHAPES - 1), None);
+    assert_eq!(overflow(Header::MAX_SHAPES), Some(backend::Overflow::Shapes(Header::MAX_SHAPES)));
+}
+
+/// Each field is in two shapes that are far apart, so each table is as long as the program.
+#[test]
+fn tables_that_grow_by_the_square_are_refused() {
+    let [short, long] = ["", ", z: 0"].map(|more| each(5000, ", ", |i| format!("{{a{i}: 0{more}}}")));
+    let fields = each(5000, " + ", |i| format!("all[{i}].a{i}"));
+    let source = &Source::new("wide.bird", format!("let all = ({short}, {long}) in {fields}"));
+    let options = &Options { level: OptLevel::O0, ..Options::default() };
+    let refusal = Pipeline { source, language: Language::Bird, options }.assembly(Comments::Omitted).err();
+    assert!(refusal.unwrap().to_string().contains("tables of fields and methods"));
 }
 
 /// The optimiser may need less memory than `-O0`, but not much more.

@@ -15,7 +15,7 @@ pub enum Op {
     Compare(Comparison),
     /// `a: Bool`: `Bool`.
     Not,
-    /// `condition: Bool, a, b`: `a` if the condition holds, else `b`.
+    /// `condition: Bool, a, b`: `a` if the condition holds, else `b`. Only the optimiser makes these.
     Select,
     /// `a: Bool`: the tagged boolean for `Value`; 0 or 1 for a number. To go back, compare with true.
     FromBool(Rep),

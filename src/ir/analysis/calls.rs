@@ -7,19 +7,21 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::Loops;
 use super::flow::{Flow, Location};
 use crate::anf::{Atom, Callee, Cells, Effects, FuncId, Op, Shape, ShapeId, Tables, Test};
-use crate::ir::{Block, Exit, Function, Inst, Program, id, index};
+use crate::ir::{Block, BlockData, Exit, Function, Inst, Program, id, index};
 
 /// The shapes of the objects that `function` makes, names or tests for.
 pub fn shapes_used(function: &Function) -> impl Iterator<Item = ShapeId> {
-    let made = function.insts().filter_map(|inst| match inst.op {
+    function.blocks.values().flat_map(shapes_in)
+}
+
+fn shapes_in(block: &BlockData) -> impl Iterator<Item = ShapeId> {
+    let made = block.insts.iter().filter_map(|inst| match inst.op {
         Op::New(shape) | Op::Is(Test::Shape(shape)) => Some(shape),
         _ => None,
     });
-    let named = function.blocks.values().flat_map(|block| block.atoms()).filter_map(|atom| match atom {
-        Atom::Static(shape) => Some(shape),
-        _ => None,
-    });
-    made.chain(named)
+    made.chain(
+        block.atoms().filter_map(|atom| if let Atom::Static(shape) = atom { Some(shape) } else { None }),
+    )
 }
 
 fn code_of(tables: &Tables, shape: ShapeId) -> Vec<FuncId> {
@@ -40,7 +42,7 @@ pub struct CallGraph {
 #[derive(Clone, Copy, Default)]
 struct Facts {
     call_sites: usize,
-    is_recursive: bool,
+    cycle_size: usize,
     is_exposed: bool,
 }
 
@@ -59,25 +61,30 @@ impl CallGraph {
         let mut facts: ArenaMap<FuncId, Facts> = ArenaMap::new();
         facts.insert(program.main, Facts { is_exposed: true, ..Facts::default() });
         let mut unvisited = vec![program.main];
+        let mut is_seen = vec![false; program.tables.shapes.len()];
         while let Some(caller) = unvisited.pop() {
-            let function = &program.functions[caller];
-            let calls = located_calls(caller, function);
-            let called = calls
-                .flat_map(|(location, callee)| targets(flow, location, callee))
-                .map(|target| (target, true));
-            let exposed = shapes_used(function).flat_map(|shape| code_of(&program.tables, shape));
-            for (callee, is_call) in called.chain(exposed.map(|code| (code, false))) {
+            let mut reach = |callee: FuncId, is_call: bool| {
                 let facts = facts.entry(callee).or_insert_with(|| {
                     unvisited.push(callee);
                     Facts::default()
                 });
                 if is_call {
                     facts.call_sites += 1;
-                    facts.is_recursive |= callee == caller;
+                    facts.cycle_size |= usize::from(callee == caller);
                     graph.add_edge(node(caller), node(callee), ());
                 } else {
                     facts.is_exposed = true;
                 }
+            };
+            // A block at a time, since a large function does not fit in the cache.
+            for (block, data) in program.functions[caller].blocks.iter() {
+                calls_in(caller, block, data)
+                    .flat_map(|(location, callee)| targets(flow, location, callee))
+                    .for_each(|target| reach(target, true));
+                shapes_in(data)
+                    .filter(|&shape| !std::mem::replace(&mut is_seen[index(shape)], true))
+                    .flat_map(|shape| code_of(&program.tables, shape))
+                    .for_each(|code| reach(code, false));
             }
         }
         let mut components: Vec<Vec<FuncId>> = kosaraju_scc(&graph)
@@ -85,8 +92,8 @@ impl CallGraph {
             .map(|component| component.into_iter().map(|node| id(node.index())).collect())
             .collect();
         components.retain(|component| facts.contains_idx(component[0]));
-        for &function in components.iter().filter(|component| component.len() > 1).flatten() {
-            facts[function].is_recursive = true;
+        for component in components.iter().filter(|component| component.len() > 1) {
+            component.iter().for_each(|&function| facts[function].cycle_size = component.len());
         }
         CallGraph { components, facts }
     }
@@ -101,7 +108,12 @@ impl CallGraph {
 
     /// Whether direct calls can lead from the function back to itself.
     pub fn is_recursive(&self, function: FuncId) -> bool {
-        self.facts[function].is_recursive
+        self.cycle_size(function) > 0
+    }
+
+    /// How many functions those calls may go through.
+    pub fn cycle_size(&self, function: FuncId) -> usize {
+        self.facts[function].cycle_size
     }
 
     /// Whether it can be entered other than by a direct call, so that its signature must stay as it is.
@@ -111,11 +123,13 @@ impl CallGraph {
 }
 
 pub fn located_calls(id: FuncId, function: &Function) -> impl Iterator<Item = (Location, Callee)> {
-    function.blocks.iter().flat_map(move |(block, data)| {
-        let tail = if let Exit::TailCall(callee, _) = data.exit { Some(callee) } else { None };
-        let callees = data.insts.iter().map(Inst::callee).chain([tail]).enumerate();
-        callees.filter_map(move |(position, callee)| Some(((id, block, position), callee?)))
-    })
+    function.blocks.iter().flat_map(move |(block, data)| calls_in(id, block, data))
+}
+
+fn calls_in(id: FuncId, block: Block, data: &BlockData) -> impl Iterator<Item = (Location, Callee)> {
+    let tail = if let Exit::TailCall(callee, _) = data.exit { Some(callee) } else { None };
+    let callees = data.insts.iter().map(Inst::callee).chain([tail]).enumerate();
+    callees.filter_map(move |(position, callee)| Some(((id, block, position), callee?)))
 }
 
 fn targets(flow: Option<&Flow>, location: Location, callee: Callee) -> impl Iterator<Item = FuncId> {
@@ -141,9 +155,10 @@ impl ProgramEffects {
                 if graph.is_recursive(component[0]) { Effects::MAY_STOP } else { Effects::NONE };
             known.0.extend(component.iter().map(|&id| (id, Effects::NONE)));
             for &id in component {
-                effects |= own_effects(&program.functions[id]);
-                for (location, callee) in located_calls(id, &program.functions[id]) {
-                    effects |= known.of_call_at(flow, location, callee);
+                for (block, data) in program.functions[id].blocks.iter() {
+                    effects |= own_effects(block, data);
+                    calls_in(id, block, data)
+                        .for_each(|(location, callee)| effects |= known.of_call_at(flow, location, callee));
                 }
             }
             known.0.extend(component.iter().map(|&id| (id, effects)));
@@ -189,17 +204,14 @@ impl ProgramEffects {
     }
 }
 
-/// Those that a function has apart from its calls.
-fn own_effects(function: &Function) -> Effects {
-    let mut effects = Effects::NONE;
-    for (block, data) in function.blocks.iter() {
-        data.insts.iter().filter(|inst| inst.callee().is_none()).for_each(|inst| effects |= inst.effects());
-        effects |= match data.exit {
-            Exit::Halt => Effects::INTERACTS,
-            Exit::Unreachable => Effects::MAY_STOP,
-            Exit::Jump(header, _) if header <= block => Effects::MAY_STOP,
-            _ => Effects::NONE,
-        };
-    }
+/// Those that a block has apart from its calls.
+fn own_effects(block: Block, data: &BlockData) -> Effects {
+    let mut effects = match data.exit {
+        Exit::Halt => Effects::INTERACTS,
+        Exit::Unreachable => Effects::MAY_STOP,
+        Exit::Jump(header, _) if header <= block => Effects::MAY_STOP,
+        _ => Effects::NONE,
+    };
+    data.insts.iter().filter(|inst| inst.callee().is_none()).for_each(|inst| effects |= inst.effects());
     effects
 }

@@ -4,6 +4,7 @@
 use la_arena::ArenaMap;
 
 use crate::anf::{Atom, Comparison, Op, Rep, Tables, Test, Var};
+use crate::ir::analysis::flow::Filter;
 use crate::ir::analysis::{Cfg, Dominators, Kinds, Scoped};
 use crate::ir::edit::Substitution;
 use crate::ir::{Exit, Function, Inst, Program};
@@ -22,17 +23,8 @@ struct KindTest {
 }
 
 fn kind_test(inst: &Inst) -> Option<KindTest> {
-    let passing = match (inst.op, inst.args.get(1)) {
-        (Op::Is(test) | Op::Check(test), _) => Kinds::passing(test)?,
-        (Op::Compare(Comparison::Eq), Some(&other @ (Atom::Boolean(_) | Atom::Null))) => {
-            Kinds::of_atom(other)
-        }
-        (Op::Compare(Comparison::Ne), Some(&other @ (Atom::Boolean(_) | Atom::Null))) => {
-            !Kinds::of_atom(other)
-        }
-        _ => return None,
-    };
-    Some(KindTest { subject: inst.args[0], passing })
+    let (Filter::Kinds(kinds), answer) = Filter::of(inst.op, &inst.args)? else { return None };
+    Some(KindTest { subject: inst.args[0], passing: if answer { kinds } else { !kinds } })
 }
 
 #[derive(Default)]

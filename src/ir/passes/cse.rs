@@ -3,6 +3,8 @@
 //!
 //! For loads, each class of memory has a version, which a store or a call that may store makes new.
 
+use std::rc::Rc;
+
 use la_arena::ArenaMap;
 
 use crate::anf::{
@@ -22,8 +24,8 @@ pub fn run(program: &mut Program) {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Memory([u32; Cells::CLASSES]);
+/// The version of each class. Most blocks change none, and share what came before them.
+type Memory = Rc<[u32; Cells::CLASSES]>;
 
 struct Table<'a> {
     tables: &'a Tables,
@@ -55,7 +57,7 @@ impl Table<'_> {
             _ => op,
         };
         let cells = if let Op::Load(place) = op { Cells::of(place, args) } else { Cells::NONE };
-        (op, args.into(), cells.classes().map(|class| self.memory.0[class]).max().unwrap_or(0))
+        (op, args.into(), cells.classes().map(|class| self.memory[class]).max().unwrap_or(0))
     }
 
     fn get(&self, op: Op, args: &[Atom]) -> Option<Atom> {
@@ -68,15 +70,14 @@ impl Table<'_> {
 
     fn clobber(&mut self, cells: Cells) {
         self.latest_version += 1;
-        cells.classes().for_each(|class| self.memory.0[class] = self.latest_version);
+        cells.classes().for_each(|class| Rc::make_mut(&mut self.memory)[class] = self.latest_version);
     }
 
     fn merge(&mut self, other: &Memory) {
-        self.latest_version += 1;
-        for (version, _) in
-            self.memory.0.iter_mut().zip(other.0).filter(|(version, other)| **version != *other)
-        {
-            *version = self.latest_version;
+        if self.memory != *other {
+            self.latest_version += 1;
+            let pairs = Rc::make_mut(&mut self.memory).iter_mut().zip(**other);
+            pairs.filter(|(own, other)| **own != *other).for_each(|(own, _)| *own = self.latest_version);
         }
     }
 
@@ -134,7 +135,7 @@ fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects)
     let stores_in_loops = effects.stores_in_loops(function, &Loops::new(&cfg));
     let (available, equal_to, sums) = Default::default();
     let mut table =
-        Table { tables, available, equal_to, sums, memory: Memory([0; Cells::CLASSES]), latest_version: 0 };
+        Table { tables, available, equal_to, sums, memory: Rc::new([0; Cells::CLASSES]), latest_version: 0 };
     let mut memory_after: ArenaMap<Block, Memory> = ArenaMap::new();
     let mut questions: ArenaMap<Var, (Op, Args)> = ArenaMap::new();
     let mut substitution = Substitution::default();
@@ -142,7 +143,7 @@ fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects)
         table.available.enter(depth);
         table.equal_to.enter(depth);
         let mut arriving = cfg.predecessors(block).filter_map(|predecessor| memory_after.get(predecessor));
-        table.memory = arriving.next().copied().unwrap_or(table.memory);
+        table.memory = arriving.next().cloned().unwrap_or(table.memory);
         arriving.for_each(|other| table.merge(other));
         table.clobber(stores_in_loops.get(block).copied().unwrap_or_default());
         if let Some((condition, holds)) = function.condition_on_entry(&cfg, block) {
@@ -184,7 +185,7 @@ fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects)
         if exit.successors().len() > 1 {
             exit.args_mut()[0] = known_constant(&table, exit.args()[0]);
         }
-        memory_after.insert(block, table.memory);
+        memory_after.insert(block, table.memory.clone());
     }
     substitution.apply(function);
 }

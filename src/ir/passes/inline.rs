@@ -20,6 +20,8 @@ const LARGE: usize = 400;
 const MOST_CALLS_INTO_RECURSION: usize = 6;
 /// A caller may grow by its own size, and this much more.
 const GROWTH: usize = 600;
+/// Where more functions than this call each other, taking them in leaves no simple recursion, only more code.
+const LONGEST_MERGED_CYCLE: usize = 64;
 /// In a chain of calls the last function is copied into each one above it, but in one run only into so many.
 const MOST_LEVELS: usize = 8;
 
@@ -90,6 +92,7 @@ fn choose_calls(
         let Callee::Function(callee) = callee else { return None };
         let limit = match () {
             _ if graph.call_sites(callee) == 1 && !graph.is_exposed(callee) => LARGE,
+            _ if graph.cycle_size(callee) > LONGEST_MERGED_CYCLE => TINY,
             _ if may_repeat || loops.depth(block) > 0 || args.iter().any(is_revealing) => SMALL,
             _ => TINY,
         };

@@ -1,7 +1,9 @@
 //! Finds the recursive calls that are nearly tail calls: all that is pending when they return is a chain of
 //! instructions on their result. `accumulate` and `modulo-cons` turn these into loops.
 
-use crate::anf::{Atom, Callee, Effects, FuncId, Var};
+use rustc_hash::FxHashSet;
+
+use crate::anf::{Atom, Callee, Effects, FuncId};
 use crate::ir::{Block, Exit, Function, Inst};
 
 pub struct Pending {
@@ -34,29 +36,24 @@ pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pendi
         let data = &function.blocks[block];
         let Exit::Return(returned) = &data.exit else { return None };
         let call = data.insts.iter().rposition(|inst| inst.callee() == Some(Callee::Function(id)))?;
-        let mut results: Vec<Var> = data.insts[call].results.to_vec();
+        let mut latest = Atom::Var(data.insts[call].results[0]);
+        let mut results = FxHashSet::from_iter([latest]);
         let mut chain = Vec::new();
         for (position, inst) in data.insts.iter().enumerate().skip(call + 1) {
             if !inst.effects().is_removable() || inst.effects().reads.overlaps(own.writes) {
                 return None;
             }
-            let depends = |arg: &Atom| arg.var().is_some_and(|var| results.contains(&var));
             let operands: Vec<usize> =
-                (0..inst.args.len()).filter(|&operand| depends(&inst.args[operand])).collect();
+                (0..inst.args.len()).filter(|&operand| results.contains(&inst.args[operand])).collect();
             match operands[..] {
                 [] => continue,
-                [operand] if inst.args[operand].var() == results.last().copied() => {
-                    chain.push((position, operand))
-                }
+                [operand] if inst.args[operand] == latest => chain.push((position, operand)),
                 _ => return None,
             }
-            results.extend(&inst.results);
+            latest = Atom::Var(*inst.results.first()?);
+            results.insert(latest);
         }
-        (!chain.is_empty() && returned[..] == [Atom::Var(*results.last()?)]).then_some(Pending {
-            block,
-            call,
-            chain,
-        })
+        (!chain.is_empty() && returned[..] == [latest]).then_some(Pending { block, call, chain })
     };
     if function.results.len() == 1 { function.block_ids().filter_map(pending).collect() } else { Vec::new() }
 }

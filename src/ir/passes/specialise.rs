@@ -18,9 +18,9 @@ type Given = Vec<Option<Maker>>;
 
 pub fn run(program: &mut Program) {
     let called = called_params(program);
-    let originals: FxHashMap<FuncId, Function> = called
-        .iter()
-        .map(|&(id, _)| (id, &program.functions[id]))
+    let originals: FxHashMap<FuncId, Function> = FxHashSet::from_iter(called.iter().map(|&(id, _)| id))
+        .into_iter()
+        .map(|id| (id, &program.functions[id]))
         .filter(|(_, function)| function.size() <= LARGEST_CLONED)
         .map(|(id, function)| (id, function.clone()))
         .collect();

@@ -9,6 +9,9 @@ use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId};
 use crate::ir::call_site::CallSite;
 use crate::ir::{Args, Exit, Function, Program};
 
+/// Each partial application costs code for all the parameters, so past this many it is left to run time.
+const MOST_PARAMETERS: u32 = 32;
+
 pub fn run(program: &mut Program) {
     let mut uncurrier = Uncurrier::default();
     program.change_each(|program, _, function| {
@@ -57,6 +60,9 @@ impl Uncurrier {
             Some((enough, surplus)) => {
                 let next = push(Op::Call(code), enough);
                 call.finish_by_applying(function, next, surplus);
+            }
+            None if closure.supplied + closure.arity > MOST_PARAMETERS => {
+                call.finish_by_applying(function, args[0], &args[1..])
             }
             None => {
                 // The arguments that it holds already are copied, for printing to find them all at the end.

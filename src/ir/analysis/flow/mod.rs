@@ -47,13 +47,16 @@ pub fn analyse(program: &Program) -> Option<Flow> {
     let budget = FREE_STEPS + STEPS_PER_INSTRUCTION * program.size();
     [Detail::BySite, Detail::ByShape].into_iter().find_map(|detail| {
         let mut solver = Solver::new(program, detail, budget);
-        let mut operands = ArenaMap::new();
+        let mut operands: ArenaMap<FuncId, OperandNodes> = ArenaMap::new();
         while let Some(function) = solver.next_function() {
             operands.insert(function, constraints::add_function(&mut solver, function));
         }
         let results = operands.iter().map(|(function, _)| (function, solver.result(function, 0))).collect();
         let Solution { values, objects, targets } = solver.finish()?;
-        Some(Flow { values, objects, targets, results, operands })
+        // Whoever acts on the result goes through each operand's set.
+        let nodes = operands.values().flatten().flatten().flatten();
+        let reading: usize = nodes.map(|&node| values[node as usize].objects.len()).sum();
+        (reading <= budget).then_some(Flow { values, objects, targets, results, operands })
     })
 }
 

@@ -17,6 +17,8 @@ pub type Node = u32;
 
 /// A longer tuple has one node for all its elements.
 const LONGEST_DETAILED_TUPLE: usize = 32;
+/// Adding to a set costs more the larger it is, so a larger one spends the whole budget.
+const LARGEST_SET: usize = 4096;
 
 /// Which objects are told apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -248,6 +250,9 @@ impl<'a> Solver<'a> {
                 data.values.objects.insert(position, object);
                 data.news.get_or_insert_default().push(object);
             }
+        }
+        if data.values.objects.len() > LARGEST_SET {
+            self.steps_left = 0;
         }
         if data.news.is_some() && !was_waiting {
             self.grown.push_back(node);
