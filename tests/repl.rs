@@ -171,14 +171,16 @@ fn the_quick_test_for_an_unfinished_entry_agrees_with_the_parser() {
     let session = Session::new(Language::Bird, false).unwrap();
     for sample in seeded::samples(Programs::default()).take(30) {
         let (mut entry, mut is_midway) = (String::new(), session.midway_test());
+        // It tells the parser which syntax the program is in.
+        let mut last_def = String::new();
         for word in sample.source().text().split_whitespace() {
             entry.extend([word, "\n"]);
-            let is_unfinished = session.is_unfinished(&entry);
+            let is_unfinished = session.is_unfinished(&format!("{last_def}{entry}"));
             // It cannot tell the name of a first `let`, or `input`, from an expression.
             let is_unsure = word == "input" || entry.starts_with("let") && entry.lines().count() <= 2;
             assert!(is_midway(word) == is_unfinished || is_unsure && is_unfinished, "{entry}");
             if !is_unfinished && word == "end" {
-                (entry, is_midway) = (String::new(), session.midway_test());
+                (last_def, is_midway) = (std::mem::take(&mut entry), session.midway_test());
             }
         }
     }

@@ -30,6 +30,7 @@ const PLANS: &[Row<Planner>] = &[
     (2, None, tree_builder),
     (3, None, tree_walk),
     (3, None, several_results),
+    (2, None, nested_results),
     (3, None, guarded_arithmetic),
     (1, Some(Mutation), list_update),
     (4, Some(Closures), higher_order),
@@ -204,6 +205,26 @@ fn several_results(generator: &mut Generator, name: &str) -> Plan {
     let body = format!("if n < 1 then #0 else let t = {again} in {unpack}({step})");
     let plan = Plan::new(&[("n", Count)], result.clone(), body).hole(&result, &[]);
     variables.iter().fold(plan, |plan, (_, ty)| plan.hole(ty, &variables))
+}
+
+/// Its twin returns a tuple of tuples, none of which is ever needed whole.
+fn nested_results(generator: &mut Generator, name: &str) -> Plan {
+    let (ty, rows, columns) = (generator.any_type(0), 2 + generator.below(4), 2 + generator.below(4));
+    let tuple = |parts: &[String]| format!("({})", parts.join(", "));
+    let grid = |cells: &[String]| tuple(&Vec::from_iter(cells.chunks(columns).map(tuple)));
+    let cells =
+        Vec::from_iter((0..rows * columns).map(|at| format!("t[{}][{}]", at / columns, at % columns)));
+    let first = grid(&vec!["a".into(); cells.len()]);
+    let shifted = grid(&[&cells[1..], &["#0".into()]].concat());
+    let [whole, again] = ["n", "n - 1"].map(|n| generator.call_text(&format!("{name}_twin"), &[n, "a"]));
+    let twin = Some(format!("if n < 1 then {first} else let t = {again} in let x = t[0][0] in {shifted}"));
+    let result = Type::Tuple(vec![ty.clone(); cells.len()]);
+    let plan = Plan::new(
+        &[("n", Count), ("a", ty.clone())],
+        result,
+        format!("let t = {whole} in {}", tuple(&cells)),
+    );
+    Plan { twin, ..plan }.hole(&ty, &[("x", ty.clone())])
 }
 
 /// Map, filter, fold and iterate.
