@@ -92,6 +92,9 @@ BIRD = {
     "program": Shape(20_000, bird_program),
     "functions": Shape(5000, lambda n: bird(f"f{n} x 0", "def f0 x y = (x, y) end\n" + each(n, lambda i: (
         f"def f{i + 1} x y = if x < 1 then (y, {i}) else let t = f{i} x (y + {i}) in (t[0] + 1, t[1]) end")))),
+    "cycle": Shape(5000, lambda n: bird("f0 x 0", each(n, lambda i: (
+        f"def f{i} x y = if x < 1 then (y, 1) else if x % 2 = 0 then f{(i - 1) % n} (x - 1) (y + {i}) else "
+        f"(f{(i + 1) % n} (x - 1) y, 2) end"), " "))),
     "lets": Shape(20_000, lambda n: bird(
         "let x0 = x in\n" + each(n, lambda i: f"let x{i + 1} = x{i} * x{max(i - 7, 0)} + {i} in") + f"\nx{n}")),
     "sum": Shape(20_000, lambda n: bird(each(n, lambda i: f"x * {i}", " +\n"))),

@@ -26,8 +26,8 @@ use self::solver::{Detail, Node, Solution, Solver};
 use crate::anf::FuncId;
 use crate::ir::{Block, Program, index};
 
-const STEPS_PER_INSTRUCTION: usize = 60;
-const FREE_STEPS: usize = 300_000;
+const STEPS_PER_INSTRUCTION: usize = 10;
+const FREE_STEPS: usize = 1_500_000;
 
 /// For each block: the nodes of each instruction's operands, and then of the exit's.
 type OperandNodes = Vec<Vec<SmallVec<[Node; 4]>>>;
