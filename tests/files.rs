@@ -120,14 +120,23 @@ fn a_failed_build_leaves_the_last_one() {
 
 #[test]
 fn an_interrupted_build_leaves_the_last_one() {
-    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+    for (signal, status) in [("HUP", 129), ("INT", 130), ("QUIT", 131), ("TERM", 143)] {
         let folder = built_before(&format!("echo half >$out; kill -{signal} $PPID; exit 1"));
         for build in BUILDS {
-            let script = format!("TMPDIR=tmp PATH=$PWD/tools:$PATH hatch {build} || exit $?");
+            let script = format!("ulimit -c 0; TMPDIR=tmp PATH=$PWD/tools:$PATH hatch {build} || exit $?");
             assert_eq!(folder.sh(&script).0, status);
         }
         assert_untouched(&folder);
     }
+}
+
+#[test]
+fn a_program_that_is_run_ends_with_hatch() {
+    let folder = Folder::new().with("a.bird", "print(1) + sleep(20)");
+    // The pipe is at its end once the program has gone.
+    let script =
+        "mkfifo out; hatch run a.bird >out & exec 4<out; read first <&4; kill $!; timeout 10 cat <&4";
+    assert_eq!(folder.output_of(script), "");
 }
 
 #[test]

@@ -136,6 +136,13 @@ fn a_loaded_file_is_named_in_errors() {
     assert_snapshot!(transcript("bird", &bird, &files) + &transcript("kaleidoscope", &kaleidoscope, &files));
 }
 
+#[test]
+fn a_line_past_the_limit_ends_the_session_as_a_failure() {
+    let folder = Folder::new().with("input", format!("1\n{}\n2\n", " ".repeat(17 << 20)));
+    let complaint = "error: a line is longer than the limit of 16 MiB\n";
+    assert_eq!(folder.sh("hatch repl <input"), (1, "1\n".into(), complaint.into()));
+}
+
 #[cfg(unix)]
 #[test]
 fn an_interrupt_stops_only_the_entry() {

@@ -7,10 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::options::{BuildFlags, SourceFlags};
-use super::signals::deferring_signals;
 use super::{Failure, Outcome, print};
 use crate::driver::{
-    Comments, Error, Language, Only, Pipeline, Runtime, Stage, copy_file, make_folder, temporary_folder,
+    Comments, Error, Only, Pipeline, Runtime, Stage, copy_file, make_folder, signals, spare_inputs,
     write_file,
 };
 
@@ -64,7 +63,7 @@ impl Compile {
         let output = self.output.as_deref().map(|path| self.expendable(path.into())).transpose()?;
         match (stage, output) {
             (Some(stage), Some(output)) => {
-                listing(stage).and_then(|listing| deferring_signals(|| write_file(&output, listing)))
+                listing(stage).and_then(|listing| signals::deferring(|| write_file(&output, listing)))
             }
             (Some(stage), None) => listing(stage).and_then(|listing| print(listing.as_bytes())),
             (None, Some(output)) => build(&pipeline, &output),
@@ -84,54 +83,32 @@ impl Compile {
         }
         let no_output = || Failure::WrongCall("--emit=runtime needs -o PATH".into());
         let output = self.expendable(self.output.clone().ok_or_else(no_output)?)?;
-        deferring_signals(|| write_file(&output, runtime.object()?))?;
+        signals::deferring(|| write_file(&output, runtime.object()?))?;
         Ok(0)
     }
 
     /// `output`, unless writing there would destroy an input or some other program.
     fn expendable(&self, output: PathBuf) -> Result<PathBuf, Failure> {
-        // Comparing two files opens them, which for a FIFO is to wait.
-        let is_output =
-            |input: &PathBuf| input.is_file() && same_file::is_same_file(input, &output).unwrap_or(false);
-        let is_source = |path: &Path| path.canonicalize().is_ok_and(|target| Language::of(&target).is_some());
-        let victim = if !output.is_file() {
-            return Ok(output);
-        } else if self.file.iter().any(is_output) || is_source(&output) {
-            "the source"
-        } else if self.build.link.iter().any(is_output) {
-            "the object"
-        } else {
-            return Ok(output);
-        };
-        Err(Failure::WrongCall(format!(
-            "this would overwrite {victim} {}; give another -o",
-            output.display()
-        )))
+        let spared = spare_inputs(&output, self.file.as_slice(), &self.build.link);
+        spared.map(|()| output).map_err(|error| Failure::WrongCall(format!("{error}; give another -o")))
     }
 }
 
 fn build(pipeline: &Pipeline, executable: &Path) -> Result<(), Error> {
     let assembly = pipeline.linkable(Comments::Omitted)?;
-    with_temporary_executable(|linked| {
-        pipeline.link(&assembly, linked).and_then(|()| copy_file(linked, executable))
-    })
+    signals::deferring(|| copy_file(&pipeline.link(&assembly)?.path(), executable))
 }
 
 fn build_as_the_course_does(pipeline: &Pipeline, listing: &Path, executable: &Path) -> Result<(), Error> {
     let assembly = pipeline.linkable(Comments::Quoted)?;
     let text = assembly.to_string();
-    with_temporary_executable(|linked| {
-        pipeline.link(&assembly, linked)?;
+    signals::deferring(|| {
+        let linked = pipeline.link(&assembly)?;
         let folder = Path::new(OUTPUT_FOLDER);
         make_folder(folder)?;
         // So that both files come from one build. Not every file system has a lock to give.
         let _lock = File::open(folder).inspect(|folder| _ = folder.lock());
-        copy_file(linked, executable)?;
+        copy_file(&linked.path(), executable)?;
         write_file(listing, text)
     })
-}
-
-/// Hands `work` a path to link to, which is gone afterwards even if a signal comes.
-pub fn with_temporary_executable<T>(work: impl FnOnce(&Path) -> Result<T, Error>) -> Result<T, Error> {
-    deferring_signals(|| work(&temporary_folder()?.path().join("program")))
 }

@@ -9,12 +9,10 @@ use rayon::prelude::*;
 
 use super::trial::{TrialFlags, announce, duration, exit_status, progress_bar};
 use super::{Failure, Outcome, print};
-use crate::driver::{Language, OptLevel, Options, report};
+use crate::driver::{Language, OptLevel, Options, report, signals, write_with_folders};
 use crate::front::bird::level::{Feature, Level, Levels};
 use crate::lab::compiler::Compiler;
 use crate::lab::fuzz::{Campaign, Finding, Supply, Tally, annotated};
-use crate::lab::interrupt;
-use crate::lab::suite::write_with_folders;
 
 const USUAL_CASES: usize = 100;
 
@@ -92,7 +90,7 @@ impl Fuzz {
 
     fn emit(&self, supply: &Supply, levels: Option<&Levels>) -> Outcome {
         let mut written = 0;
-        for number in self.numbers().take_while(|_| !interrupt::has_come()) {
+        for number in self.numbers().take_while(|_| !signals::has_come()) {
             let Some(test) = annotated(&supply.program(number, &supply.aim()), levels) else { continue };
             let name = format!("seed{}_{number:04}.{}", supply.seed, self.language.extension());
             let path = self.out.join(name);

@@ -10,7 +10,6 @@ mod options;
 mod parallelism;
 mod repl;
 mod run;
-mod signals;
 mod submit;
 mod test;
 mod trial;

@@ -6,10 +6,9 @@ use std::process::{Command, ExitStatus};
 
 use clap::Args;
 
-use super::compile::with_temporary_executable;
 use super::options::{BuildFlags, SourceFlags};
 use super::{Failure, Outcome};
-use crate::driver::{Comments, Error, Pipeline};
+use crate::driver::{Comments, Error, Pipeline, signals};
 
 /// Compile a program to a temporary place and run it
 #[derive(Args)]
@@ -31,12 +30,25 @@ impl Run {
         let rejected = Failure::of(&source, self.source.error_format);
         let assembly = pipeline.linkable(Comments::Omitted).map_err(rejected)?;
         // A program needs no file once it is running.
-        let mut child = with_temporary_executable(|executable| {
-            pipeline.link(&assembly, executable)?;
-            Command::new(executable).args(&self.args).spawn().map_err(Error::file("run", executable))
+        let mut child = signals::deferring(|| {
+            let executable = pipeline.link(&assembly)?;
+            let mut program = Command::new(executable.path());
+            #[cfg(target_os = "linux")]
+            end_with_hatch(&mut program);
+            program.args(&self.args).spawn().map_err(Error::file("run", &executable.path()))
         })?;
         Ok(status_of(child.wait().map_err(Error::file("run", &self.file))?))
     }
+}
+
+/// However Hatch ends. The kernel watches the thread that starts the program, which here is the main one.
+#[cfg(target_os = "linux")]
+fn end_with_hatch(program: &mut Command) {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+    use std::os::unix::process::CommandExt;
+
+    // SAFETY: between `fork` and `exec` this makes one system call, and neither allocates nor locks.
+    unsafe { program.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
 }
 
 /// As a shell reports it.

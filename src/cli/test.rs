@@ -17,6 +17,7 @@ use crate::lab::suite::{self, Mark, Sheet};
 
 /// Run annotated programs, with Hatch or with another compiler
 #[derive(Args)]
+#[command(mut_group("BuildFlags", |flags| flags.conflicts_with_all(["against", "interpret"])))]
 pub struct Test {
     /// Programs, and folders to search for them
     #[arg(required = true, value_name = "PATH")]
@@ -46,6 +47,12 @@ impl Test {
     pub fn execute(self) -> Outcome {
         self.trial.start()?;
         let (tests, has_bad_blessing) = self.prepare()?;
+        let (sources, objects) =
+            (Vec::from_iter(tests.iter().map(|test| test.path.clone())), &self.build.link);
+        for report in &self.report {
+            let wrong_call = |error| Failure::WrongCall(format!("{error}; give another --report"));
+            report.check(&sources, objects).map_err(wrong_call)?;
+        }
         let mut compilers = self.trial.foreign_compilers();
         if compilers.is_empty() {
             compilers.push(if self.interpret {
@@ -65,7 +72,7 @@ impl Test {
         });
         bar.finish_and_clear();
 
-        let unwritten = self.report.iter().filter_map(|report| report.write(&sheets).err());
+        let unwritten = self.report.iter().flat_map(|report| report.write(&sheets, &sources, objects));
         let status = unwritten.fold(0, |_, error| Failure::from(error).report());
         print(sheets.iter().map(summary).collect::<String>().as_bytes())?;
         let has_failure = sheets.iter().flat_map(|sheet| &sheet.marks).any(Mark::is_failure);

@@ -9,10 +9,13 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Failure, print};
+use crate::driver::signals;
 use crate::lab::compiler::Compiler;
 use crate::lab::foreign::{Foreign, USUAL_EXECUTABLE};
-use crate::lab::interrupt;
 use crate::lab::run::Limits;
+
+/// The exit status, as a shell reports Ctrl-C.
+const INTERRUPTED: u8 = 130;
 
 #[derive(Args)]
 pub struct TrialFlags {
@@ -65,9 +68,10 @@ impl TrialFlags {
         }
     }
 
-    /// Starts the threads, and catches Ctrl-C.
+    /// Starts the threads, and catches Ctrl-C: a program under test has a process group of its own, which the
+    /// terminal does not signal, so Hatch must live to end it.
     pub fn start(&self) -> Result<(), Failure> {
-        interrupt::catch();
+        signals::note_all();
         let threads = self.jobs.map_or(0, |jobs| jobs.get().into());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build_global();
         pool.map_err(|cause| Failure::WrongCall(format!("cannot start the threads: {cause}")))
@@ -99,5 +103,5 @@ pub fn announce(bar: &ProgressBar, paragraph: &str) {
 }
 
 pub fn exit_status(has_failed: bool) -> u8 {
-    if interrupt::has_come() { interrupt::EXIT_STATUS } else { has_failed.into() }
+    if signals::has_come() { INTERRUPTED } else { has_failed.into() }
 }

@@ -19,6 +19,10 @@ pub enum Error {
         path: PathBuf,
         cause: io::Error,
     },
+    WouldOverwrite {
+        victim: &'static str,
+        path: PathBuf,
+    },
     SourceTooLarge {
         path: PathBuf,
         limit: u64,
@@ -68,6 +72,9 @@ impl Display for Error {
         match self {
             Error::Rejected(mistakes) => write!(out, "the program has {} mistake(s)", mistakes.len()),
             Error::File { verb, path, cause } => write!(out, "cannot {verb} {}: {cause}", path.display()),
+            Error::WouldOverwrite { victim, path } => {
+                write!(out, "this would overwrite the {victim} {}", path.display())
+            }
             Error::SourceTooLarge { path, limit } => {
                 write!(out, "{} is larger than the limit of {} MiB", path.display(), limit >> 20)
             }

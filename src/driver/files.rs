@@ -1,12 +1,13 @@
-//! Reading sources and writing results. A file that is written holds either all that it did, or all the result.
+//! Reading sources and writing results. A file that is written holds either all that it did, or all the result,
+//! unless it cannot be replaced: a device, a pipe, a link, or a file in a closed folder is written in place.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
+use same_file::{Handle, is_same_file};
 
-use super::Error;
+use super::{Error, Language};
 use crate::anf::Source;
 
 pub const LARGEST_SOURCE: u64 = 16 << 20;
@@ -22,8 +23,38 @@ pub fn read_source(path: &Path) -> Result<Source, Error> {
     Ok(Source::new(path.to_string_lossy(), encoding_rs::UTF_8.decode(&bytes).0))
 }
 
+/// Refuses an `output` that is, by whatever name, one of these inputs or some other program.
+pub fn spare_inputs(output: &Path, sources: &[PathBuf], objects: &[PathBuf]) -> Result<(), Error> {
+    // Comparing two files opens them, which for a FIFO is to wait.
+    let is_output = |input: &PathBuf| input.is_file() && is_same_file(input, output).unwrap_or(false);
+    let is_program = output.canonicalize().is_ok_and(|target| Language::of(&target).is_some());
+    let victim = match output.is_file() {
+        true if is_program || sources.iter().any(is_output) => "source",
+        true if objects.iter().any(is_output) => "object",
+        _ => return Ok(()),
+    };
+    Err(Error::WouldOverwrite { victim, path: output.into() })
+}
+
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    replace(path, |draft| fs::write(draft, contents)).map_err(Error::file("write", path))
+    match own_stream(path) {
+        Some(mut stream) => stream.as_file_mut().write_all(contents.as_ref()),
+        None => replace(path, |draft| fs::write(draft, contents)),
+    }
+    .map_err(Error::file("write", path))
+}
+
+/// Makes first the folders that the file needs.
+pub fn write_with_folders(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    make_folder(path.parent().unwrap_or(Path::new("")))?;
+    write_file(path, contents)
+}
+
+/// Standard output or error, if it goes to this file. Opened again, the file would have two writers that each
+/// write over the other.
+fn own_stream(path: &Path) -> Option<Handle> {
+    let file = path.is_file().then(|| Handle::from_path(path))?.ok()?;
+    [Handle::stdout(), Handle::stderr()].into_iter().flatten().find(|stream| *stream == file)
 }
 
 /// With its permissions.
@@ -56,9 +87,4 @@ pub fn make_folder(path: &Path) -> Result<(), Error> {
 /// For `or_else`: a reader that has had enough is no failure.
 pub fn unless_reader_left(error: io::Error) -> io::Result<()> {
     if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
-}
-
-/// A new folder, which goes when it is dropped.
-pub fn temporary_folder() -> Result<TempDir, Error> {
-    tempfile::tempdir().map_err(Error::file("make a folder in", &std::env::temp_dir()))
 }

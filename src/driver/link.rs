@@ -1,10 +1,13 @@
 //! Assembly to an executable: an object by either assembler, then the linker with the runtime. A program that
 //! calls no C is static and needs only `ld`; one that does goes through `cc`, which knows where libc is.
 
-use std::path::{Path, PathBuf, absolute};
+use std::fs;
+use std::path::{PathBuf, absolute};
 use std::process::{Command, Stdio};
 
-use super::{Error, temporary_folder, write_file};
+use tempfile::TempDir;
+
+use super::Error;
 use crate::backend::{Assembly, object_file};
 use crate::runtime::abi::{CALL_C, CALL_LIBM};
 
@@ -35,42 +38,41 @@ pub enum Assembler {
     Nasm,
 }
 
-/// The linker writes `executable` in place, and removes it on failure.
-pub fn link(
-    assembly: &Assembly,
-    assembler: Assembler,
-    objects: &[PathBuf],
-    executable: &Path,
-) -> Result<(), Error> {
-    let executable = absolute(executable).map_err(Error::file("write", executable))?;
-    let folder = temporary_folder()?;
-    let folder = folder.path();
+/// A linked program, in a temporary folder that goes when this is dropped.
+pub struct Executable(TempDir);
+
+impl Executable {
+    pub fn path(&self) -> PathBuf {
+        self.0.path().join("program")
+    }
+}
+
+pub fn link(assembly: &Assembly, assembler: Assembler, objects: &[PathBuf]) -> Result<Executable, Error> {
+    let scratch = tempfile::tempdir().map_err(Error::file("make a folder in", &std::env::temp_dir()))?;
+    let folder = scratch.path();
+    let write =
+        |name, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Error::file("write in", folder));
     let needs_c = !objects.is_empty() || assembly.labels.has(CALL_C);
-    write_file(
-        &folder.join("runtime.o"),
-        if needs_c { Runtime::Hosted } else { Runtime::Standalone }.object()?,
-    )?;
+    write("runtime.o", if needs_c { Runtime::Hosted } else { Runtime::Standalone }.object()?)?;
     let here = std::env::current_dir().unwrap_or_default();
     match assembler {
-        Assembler::Builtin => {
-            write_file(&folder.join("program.o"), object_file(assembly, &here.to_string_lossy()))?
-        }
+        Assembler::Builtin => write("program.o", &object_file(assembly, &here.to_string_lossy()))?,
         Assembler::Nasm => {
             let source = here.join(&assembly.source_map.file);
-            write_file(&folder.join("program.s"), assembly.with_lines(&source.to_string_lossy()))?;
+            write("program.s", assembly.with_lines(&source.to_string_lossy()).as_bytes())?;
             let remedy = "install it, or leave out `--assembler=nasm`";
             run("nasm", remedy, |nasm| nasm.current_dir(folder).args(["-f", "elf64", "-g", "program.s"]))?;
         }
     }
-    let inputs = ["program.o", "runtime.o"];
-    if !needs_c {
-        let remedy = "install binutils, or use `hatch interpret`";
-        return run("ld", remedy, |ld| ld.current_dir(folder).args(inputs).arg("-o").arg(executable));
+    let files = ["program.o", "runtime.o", "-o", "program"];
+    if needs_c {
+        let (remedy, c_arguments) =
+            ("a program that calls C needs a C compiler to link it", c_arguments(objects)?);
+        run("cc", remedy, |cc| cc.current_dir(folder).arg("-no-pie").args(files).args(c_arguments))?;
+    } else {
+        run("ld", "install binutils, or use `hatch interpret`", |ld| ld.current_dir(folder).args(files))?;
     }
-    let c_arguments = c_arguments(objects)?;
-    run("cc", "a program that calls C needs a C compiler to link it", |cc| {
-        cc.current_dir(folder).arg("-no-pie").args(inputs).args(c_arguments).arg("-o").arg(executable)
-    })
+    Ok(Executable(scratch))
 }
 
 fn c_arguments(objects: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {

@@ -10,17 +10,19 @@ mod link;
 mod narrow;
 mod parallelism;
 mod session;
+pub mod signals;
 mod warnings;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 pub use error::Error;
 pub use files::{
-    LARGEST_SOURCE, copy_file, make_folder, read_source, temporary_folder, unless_reader_left, write_file,
+    LARGEST_SOURCE, copy_file, make_folder, read_source, spare_inputs, unless_reader_left, write_file,
+    write_with_folders,
 };
 pub use language::{Checked, Language};
-pub use link::{Assembler, Runtime, link};
+pub use link::{Assembler, Executable, Runtime, link};
 pub use narrow::Only;
 pub use parallelism::dependences;
 pub use session::Session;
@@ -138,9 +140,9 @@ impl Pipeline<'_> {
         Ok(self.timed("generate", || backend::generate(program, self.source, comments))?)
     }
 
-    pub fn link(&self, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
+    pub fn link(&self, assembly: &Assembly) -> Result<Executable, Error> {
         let Options { assembler, objects, .. } = self.options;
-        self.timed("link", || link(assembly, *assembler, objects, executable))
+        self.timed("link", || link(assembly, *assembler, objects))
     }
 
     pub fn listing(&self, stage: Stage, only: Only) -> Result<String, Error> {
@@ -209,9 +211,9 @@ fn build_ir(anf: &crate::anf::Program) -> Result<ir::Program, Error> {
 }
 
 /// Compiles and links `source`.
-pub fn build(source: &Source, language: Language, options: &Options, executable: &Path) -> Result<(), Error> {
+pub fn build(source: &Source, language: Language, options: &Options) -> Result<Executable, Error> {
     let pipeline = Pipeline { source, language, options };
-    pipeline.link(&pipeline.linkable(Comments::Omitted)?, executable)
+    pipeline.link(&pipeline.linkable(Comments::Omitted)?)
 }
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.

@@ -96,11 +96,9 @@ fn interpreted(Job { source, language, given, limits }: Job) -> Result<Attempt, 
 }
 
 fn compiled(Job { source, language, given, limits }: Job, options: &Options) -> Result<Attempt, Error> {
-    let folder = driver::temporary_folder()?;
-    let executable = folder.path().join("program");
-    driver::build(source, language, options, &executable)?;
-    let outcome = execute_in(Path::new("."), &executable, given, limits);
-    outcome.map(Attempt::Ran).map_err(Error::file("run", &executable))
+    let executable = driver::build(source, language, options)?;
+    let outcome = execute_in(Path::new("."), &executable.path(), given, limits);
+    outcome.map(Attempt::Ran).map_err(Error::file("run", &executable.path()))
 }
 
 impl fmt::Display for Compiler {

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::interrupt;
 use super::run::{Ending, Given, Limits, Outcome};
+use crate::driver::signals;
 
 /// How often the clock and the number of processes are looked at.
 const PATROL: Duration = Duration::from_millis(25);
@@ -101,7 +101,7 @@ fn watch(
         if stdout.len().max(stderr.len()) > limits.output {
             return Some(Ending::TooMuchOutput);
         }
-        if start.elapsed() > limits.time || interrupt::has_come() {
+        if start.elapsed() > limits.time || signals::has_come() {
             return Some(Ending::TimedOut);
         }
         if last_census.elapsed() >= PATROL {

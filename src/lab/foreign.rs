@@ -12,7 +12,7 @@ use super::compiler::{Attempt, Job};
 use super::execute::execute_in;
 use super::run::{Ending, Given, Limits, Outcome};
 use crate::anf::Source;
-use crate::driver::{Error, Language, read_source, write_file};
+use crate::driver::{Error, Language, read_source};
 use crate::front::bird;
 
 pub const USUAL_EXECUTABLE: &str = "output/{name}.run";
@@ -94,7 +94,7 @@ impl Foreign {
         let sources = tempfile::Builder::new().prefix("hatch").tempdir();
         let sources = sources.map_err(Error::file("make a folder in", &std::env::temp_dir()))?;
         let path = sources.path().join(NAME).with_extension(language.extension());
-        write_file(&path, plain_text(source.text(), language))?;
+        fs::write(&path, plain_text(source.text(), language)).map_err(Error::file("write", &path))?;
 
         // A failed build leaves the last one's files. One that does not bear our name is not ours to remove.
         let executable = self.executable.contains("{name}").then(|| self.executable());

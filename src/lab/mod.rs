@@ -10,7 +10,6 @@ pub mod execute;
 pub mod foreign;
 pub mod fuzz;
 pub mod generate;
-pub mod interrupt;
 pub mod reduce;
 pub mod report;
 pub mod run;

@@ -1,16 +1,16 @@
 //! The marks of a test run, for other programs to read: JUnit XML, CSV, or Gradescope's `results.json`.
 
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::ValueEnum;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 
-use super::suite::{Mark, Sheet, write_with_folders};
+use super::suite::{Mark, Sheet};
 use super::verdict::Flaw;
-use crate::driver::{Error, Language};
+use crate::driver::{Error, spare_inputs, write_with_folders};
 
 /// In a report's path, this asks for a file for each compiler.
 const FOLDER: &str = "{dir}";
@@ -33,11 +33,8 @@ impl FromStr for Report {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Report, Self::Err> {
-        let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
-        if parts.is_some_and(|(_, path)| Language::of(Path::new(path)).is_some()) {
-            return Err("that is a program's name, and the report would replace it");
-        }
-        parts
+        text.split_once('=')
+            .filter(|(_, path)| !path.is_empty())
             .and_then(|(format, path)| {
                 Some(Report { format: Format::from_str(format, true).ok()?, path: path.into() })
             })
@@ -46,17 +43,25 @@ impl FromStr for Report {
 }
 
 impl Report {
-    pub fn write(&self, sheets: &[Sheet]) -> Result<(), Error> {
-        let sheets_per_file = if self.path.contains(FOLDER) { 1 } else { sheets.len().max(1) };
-        sheets.chunks(sheets_per_file).try_for_each(|sheets| {
-            let path = self.path.replace(FOLDER, &sheets[0].compiler.to_string());
+    /// Refuses a path that is a test's or an object's, where that shows before `{dir}` is filled in.
+    pub fn check(&self, tests: &[PathBuf], objects: &[PathBuf]) -> Result<(), Error> {
+        spare_inputs(self.path.as_ref(), tests, objects)
+    }
+
+    /// Writes each of its files that it can, and says what kept it from the others.
+    pub fn write(&self, sheets: &[Sheet], tests: &[PathBuf], objects: &[PathBuf]) -> Vec<Error> {
+        let write = |sheets: &[Sheet]| {
+            let path = PathBuf::from(self.path.replace(FOLDER, &sheets[0].compiler.to_string()));
+            spare_inputs(&path, tests, objects)?;
             let contents = match self.format {
                 Format::Junit => junit(sheets),
                 Format::Csv => csv(sheets),
                 Format::Gradescope => gradescope(sheets),
             };
-            write_with_folders(Path::new(&path), contents.map_err(Error::file("write", Path::new(&path)))?)
-        })
+            write_with_folders(&path, contents.map_err(Error::file("write", &path))?)
+        };
+        let sheets_per_file = if self.path.contains(FOLDER) { 1 } else { sheets.len().max(1) };
+        sheets.chunks(sheets_per_file).filter_map(|sheets| write(sheets).err()).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -11,11 +11,10 @@ use walkdir::WalkDir;
 
 use super::case::Case;
 use super::compiler::{Attempt, Compiler, Job};
-use super::interrupt;
 use super::run::{Ending, Limits};
 use super::verdict::{Failure, Flaw, Verdict, judge, printable};
 use crate::anf::Source;
-use crate::driver::{Error, Language, read_source};
+use crate::driver::{Error, Language, read_source, signals};
 use crate::front::bird::level::{self, Feature, Levels};
 
 pub struct Test {
@@ -74,8 +73,8 @@ pub fn run<'a>(
     let sheet = |compiler: &'a Compiler| {
         let mark = |test: &'a Test| {
             let start = Instant::now();
-            let verdict = (!interrupt::has_come()).then(|| test.judge(compiler, limits));
-            let Some(verdict) = verdict.filter(|_| !interrupt::has_come()) else {
+            let verdict = (!signals::has_come()).then(|| test.judge(compiler, limits));
+            let Some(verdict) = verdict.filter(|_| !signals::has_come()) else {
                 return Mark { test, verdict: Flaw::NotRun.because("interrupted"), time: Duration::ZERO };
             };
             let mark = Mark { test, verdict, time: start.elapsed() };
@@ -208,10 +207,4 @@ impl Sheet<'_> {
     pub fn max_score(&self) -> f64 {
         self.marks.iter().fold(0.0, |sum, mark| sum + mark.test.points())
     }
-}
-
-/// Writes a file, and first the folders that it needs.
-pub fn write_with_folders(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    crate::driver::make_folder(path.parent().unwrap_or(Path::new("")))?;
-    crate::driver::write_file(path, contents)
 }

@@ -45,6 +45,27 @@ fn a_class_is_graded_and_its_output_stays_text() {
 }
 
 #[test]
+fn a_report_that_cannot_be_written_costs_no_other_and_no_test() {
+    let folder = Folder::of(&[("t.bird", "1\n(* out: 1 *)"), ("a.csv", ""), ("b/x", ""), ("c/x", "")]);
+    folder.says(
+        1,
+        "ln -s ../t.bird b/marks; hatch test t.bird --against hatch --dir a.csv --dir b --dir c --report 'csv={dir}/marks'",
+        &["cannot make the folder a.csv", "would overwrite the source b/marks"],
+    );
+    assert_eq!(folder.read("t.bird"), "1\n(* out: 1 *)");
+    assert!(folder.read("c/marks").contains("c,t.bird,passed"));
+}
+
+#[test]
+fn a_report_can_share_standard_output() {
+    let folder = Folder::of(&[("t.bird", "1\n(* out: 2 *)")]);
+    let test = "hatch test t.bird --report csv=stdout";
+    let piped = folder.run(1, &format!("ln -s /proc/self/fd/1 stdout; {test}"));
+    folder.run(1, &format!("{test} >saved"));
+    assert_eq!(folder.read("saved"), piped);
+}
+
+#[test]
 fn the_manuals_autograder_marks_a_submission_whether_or_not_it_builds() {
     let folder = Folder::of(&TESTS);
     folder.write("run_autograder", Page::read("docs/instructors.md").file("run_autograder"));

@@ -74,8 +74,8 @@ fn compile(path: &Path, folder: &Path, bug: Bug, levels: &str) -> Option<()> {
     let planted = Planter { program: &bird::check(&source).ok()?, text: source.text(), bug }.program();
     let options = Options { level: OptLevel::O0, ..Options::default() };
     let output = folder.join("output");
-    driver::build(&Source::new("planted", &planted), Language::Bird, &options, &output.join("program"))
-        .ok()?;
+    let built = driver::build(&Source::new("planted", &planted), Language::Bird, &options).ok()?;
+    fs::rename(built.path(), output.join("program")).ok()?;
     let name = output.join(path.file_name()?);
     fs::write(name.with_extension("s"), format!("; {bug:?}\n")).ok()?;
     fs::hard_link(folder.join("wrapper"), name.with_extension("run")).ok()

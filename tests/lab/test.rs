@@ -22,7 +22,7 @@ case $(tr -dc 0-9 < "$1") in
     10) program 'sleep 60' ;;
     11) program 'echo 11; sleep 60 &' ;;
     12) sleep 60 ;;
-    13) program ': > started; sleep 60' ;;
+    13) program 'echo $$ > started; exec sleep 60' ;;
 esac
 "#;
 
@@ -63,13 +63,26 @@ fn a_hang_or_a_stray_child_costs_one_test() {
     );
 }
 
+const ONCE_STARTED: &str = "for _ in $(seq 600); do [ -e started ] || sleep 0.05; done";
+
 #[test]
-fn an_interrupted_run_still_writes_its_report() {
-    let folder = moody([0, 13]);
-    let start = "hatch test t --against 'sh compiler' --timeout 50 --report csv=marks.csv &";
-    let wait = "for _ in $(seq 600); do [ -e started ] || sleep 0.05; done";
-    folder.run(130, &format!("{start}\n{wait}; kill $!; wait $!"));
-    assert!(folder.read("marks.csv").contains("t/0.bird,passed,1,1,,false,\n.,t/13.bird,not run,0,1"));
+fn an_interrupted_run_ends_its_program_and_still_writes_its_report() {
+    for signal in ["TERM", "HUP", "QUIT"] {
+        let folder = moody([0, 13]);
+        // A job in the background would ignore SIGQUIT, so it is the signals that come from there.
+        let signals = format!("({ONCE_STARTED}; kill -{signal} $$; kill -{signal} $$ || :) &");
+        let test = "hatch test t --against 'sh compiler' --timeout 50 --report csv=marks.csv";
+        folder.run(130, &format!("mkdir tmp; {signals}\nTMPDIR=$PWD/tmp exec {test}"));
+        assert!(folder.read("marks.csv").contains("t/0.bird,passed,1,1,,false,\n.,t/13.bird,not run,0,1"));
+        folder.run(1, "rmdir tmp || exit 2; kill -0 $(cat started)");
+    }
+}
+
+#[test]
+fn a_run_under_nohup_goes_on() {
+    let test = "hatch test t --against 'sh compiler' --timeout 1";
+    let script = format!("trap '' HUP; {test} &\n{ONCE_STARTED}; kill -HUP $! || :; wait $!");
+    moody([13]).says(1, &script, &["(time-out: 1)"]);
 }
 
 #[test]
@@ -137,6 +150,8 @@ fn a_bad_test_or_call_is_explained() {
     folder.says(2, "hatch test missing", &["cannot read missing"]);
     folder.says(2, "hatch test notes.txt", &["names no language"]);
     folder.says(2, "hatch test t --filter z", &["none of the 3 programs"]);
+    folder.says(2, "hatch test t --interpret -O1", &["cannot be used with"]);
+    folder.says(2, "hatch test t --against ./hatch --link c.o", &["cannot be used with"]);
     folder.says(2, "hatch test t --report pdf=x", &["expected junit=PATH"]);
 }
 
@@ -144,6 +159,6 @@ fn a_bad_test_or_call_is_explained() {
 fn each_file_is_one_test_however_it_is_reached_and_no_report_replaces_one() {
     let folder = Folder::of(&[("suite/a.bird", "1\n"), ("more/b.bird", "2\n")]);
     folder.says(0, "ln -s ../more suite/linked; hatch test suite ./suite/a.bird --bless", &["2 of 2 passed"]);
-    folder.says(2, "hatch test suite --report csv=suite/a.bird", &["a program's name"]);
+    folder.says(2, "hatch test suite --report csv=suite/a.bird", &["would overwrite the source"]);
     assert_eq!(folder.read("suite/a.bird").matches("out: 1").count(), 1);
 }

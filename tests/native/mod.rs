@@ -4,9 +4,8 @@ use hatch::anf::Source;
 use hatch::driver::{self, Assembler, Language, OptLevel, Options};
 use hatch::lab::execute::execute_in;
 use hatch::lab::run::{Given, Limits, Outcome};
-use tempfile::TempDir;
 
-pub struct Executable(TempDir);
+pub struct Executable(driver::Executable);
 
 impl Executable {
     pub fn build(source: &Source, level: OptLevel, assembler: Assembler) -> Executable {
@@ -14,16 +13,16 @@ impl Executable {
     }
 
     pub fn build_with(source: &Source, options: Options) -> Executable {
-        let folder = tempfile::tempdir().unwrap();
         let (level, options) = (options.level, Options { verify: true, ..options });
         let language = Language::of(source.name().as_ref()).unwrap();
-        if let Err(error) = driver::build(source, language, &options, &folder.path().join("program")) {
-            panic!("{} does not build at {level:?}: {error:?}", source.name());
-        }
-        Executable(folder)
+        let built = driver::build(source, language, &options);
+        Executable(
+            built.unwrap_or_else(|error| panic!("{} does not build at {level:?}: {error:?}", source.name())),
+        )
     }
 
     pub fn run(&self, given: &Given, limits: &Limits) -> Outcome {
-        execute_in(self.0.path(), &self.0.path().join("program"), given, limits).unwrap()
+        let path = self.0.path();
+        execute_in(path.parent().unwrap(), &path, given, limits).unwrap()
     }
 }

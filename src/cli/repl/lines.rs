@@ -43,6 +43,11 @@ impl Lines {
         self.editor.is_some()
     }
 
+    /// Whether a line that was too long has ended the input.
+    pub fn is_cut_short(&self) -> bool {
+        self.piped.is_cut_short
+    }
+
     pub fn next(&mut self, prompt: &str) -> Line {
         if self.waiting.is_empty() {
             match self.editor.as_mut().map(|editor| editor.readline(prompt)) {

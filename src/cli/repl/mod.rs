@@ -11,10 +11,10 @@ use std::path::Path;
 use clap::Args;
 
 use self::lines::{Line, Lines};
-use self::streams::{Interrupt, InterruptibleClock, Output, Typed};
+use self::streams::{InterruptibleClock, Output, Typed};
 use super::{Failure, Outcome, has_colour};
 use crate::anf::Source;
-use crate::driver::{self, LARGEST_SOURCE, Language, Session, Stage, report};
+use crate::driver::{self, LARGEST_SOURCE, Language, Session, Stage, report, signals};
 use crate::interp::{Host, Limits};
 
 /// An entry is parsed again at each line that might end it. This many bytes of that take a few seconds.
@@ -49,15 +49,14 @@ impl Repl {
             Language::Kaleidoscope => ("kaleidoscope", ["ready> ", "  ...> "]),
             _ => ("bird", ["bird> ", " ...> "]),
         };
-        let interrupt = Interrupt::catch();
+        signals::note_ctrl_c();
         let conversation = Conversation {
             session: Session::new(self.language, has_colour()).ok_or_else(no_repl)?,
             limits: Limits::from_variables(|name| std::env::var(name).ok()).map_err(Failure::WrongCall)?,
             lines: Lines::open(name),
-            output: Output::new(interrupt.clone()),
+            output: Output::default(),
             language: self.language,
             prompts,
-            interrupt,
         };
         conversation.hold()
     }
@@ -71,7 +70,6 @@ struct Conversation {
     prompts: [&'static str; 2],
     lines: Lines,
     output: Output,
-    interrupt: Interrupt,
 }
 
 impl Conversation {
@@ -81,13 +79,13 @@ impl Conversation {
         }
         while let Some(entry) = self.read_entry()? {
             self.lines.remember(&entry);
-            self.interrupt.clear();
+            signals::set_has_come(false);
             match command(&entry) {
                 Some(("quit" | "q", _)) => break,
                 Some((name, argument)) => self.obey(name, argument),
                 None => self.with_host(|session, host| session.enter(&entry, host)),
             }
-            if self.interrupt.has_come() {
+            if signals::has_come() {
                 self.lines.drop_pasted();
                 report("\ninterrupted\n");
             }
@@ -99,7 +97,7 @@ impl Conversation {
                 None => {}
             }
         }
-        Ok(0)
+        Ok(self.lines.is_cut_short().into())
     }
 
     /// `None` at the end of the input.
@@ -170,10 +168,10 @@ impl Conversation {
     fn with_host(&mut self, work: impl FnOnce(&mut Session, &mut Host)) {
         let mut host = Host {
             args: &[],
-            input: &mut BufReader::new(Typed::new(&mut self.lines, &self.interrupt)),
+            input: &mut BufReader::new(Typed::new(&mut self.lines)),
             output: &mut self.output,
             errors: &mut io::stderr(),
-            clock: &mut InterruptibleClock::new(&self.interrupt),
+            clock: &mut InterruptibleClock::default(),
             limits: self.limits,
         };
         work(&mut self.session, &mut host);

@@ -11,11 +11,12 @@ pub struct Piped {
     /// Decoded, but not yet ended by a line feed.
     partial: String,
     has_ended: bool,
+    pub is_cut_short: bool,
 }
 
 impl Piped {
     pub fn new() -> Piped {
-        Piped { decoder: UTF_8.new_decoder(), partial: String::new(), has_ended: false }
+        Piped { decoder: UTF_8.new_decoder(), partial: String::new(), has_ended: false, is_cut_short: false }
     }
 
     /// The next few lines, or none at the end. A line that is longer than any source may be ends the input.
@@ -34,7 +35,7 @@ impl Piped {
                     "error: a line is longer than the limit of {} MiB\n",
                     LARGEST_SOURCE >> 20
                 ));
-                (self.has_ended, self.partial) = (true, String::new());
+                (self.has_ended, self.is_cut_short, self.partial) = (true, true, String::new());
             }
         }
         let end = self.partial.rfind('\n').map_or(self.partial.len(), |feed| feed + 1);

@@ -5,50 +5,25 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::lines::{Line, Lines};
+use crate::driver::signals;
 use crate::interp::{Clock, SystemClock};
 
-#[derive(Clone)]
-pub struct Interrupt(Arc<AtomicBool>);
-
-impl Interrupt {
-    /// Where the signal cannot be caught, it ends the REPL as it would any program.
-    pub fn catch() -> Interrupt {
-        let flag = Arc::<AtomicBool>::default();
-        _ = signal_hook::flag::register(signal_hook::consts::SIGINT, flag.clone());
-        Interrupt(flag)
-    }
-
-    pub fn has_come(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    pub fn clear(&self) {
-        self.0.store(false, Ordering::Relaxed);
-    }
-}
-
 /// Standard output. After an interrupt or a failure, it behaves as a pipe that nobody reads.
+#[derive(Default)]
 pub struct Output {
-    interrupt: Interrupt,
     failure: Option<io::Error>,
 }
 
 impl Output {
-    pub fn new(interrupt: Interrupt) -> Output {
-        Output { interrupt, failure: None }
-    }
-
     pub fn take_failure(&mut self) -> Option<io::Error> {
         self.failure.take()
     }
 
     fn attempt<T>(&mut self, action: impl FnOnce(io::Stdout) -> io::Result<T>) -> io::Result<T> {
-        if !self.interrupt.has_come() && self.failure.is_none() {
+        if !signals::has_come() && self.failure.is_none() {
             match action(io::stdout()) {
                 Ok(result) => return Ok(result),
                 Err(error) => self.failure = Some(error),
@@ -71,13 +46,12 @@ impl Write for Output {
 /// What `input()` reads: the lines that follow the entry, one at a time.
 pub struct Typed<'a> {
     lines: &'a mut Lines,
-    interrupt: &'a Interrupt,
     unread: VecDeque<u8>,
 }
 
 impl<'a> Typed<'a> {
-    pub fn new(lines: &'a mut Lines, interrupt: &'a Interrupt) -> Typed<'a> {
-        Typed { lines, interrupt, unread: VecDeque::new() }
+    pub fn new(lines: &'a mut Lines) -> Typed<'a> {
+        Typed { lines, unread: VecDeque::new() }
     }
 }
 
@@ -86,7 +60,7 @@ impl Read for Typed<'_> {
         if self.unread.is_empty() {
             match self.lines.next("input> ") {
                 Line::Text(line) => self.unread.extend(line.bytes().chain(*b"\n")),
-                Line::Interrupted => self.interrupt.0.store(true, Ordering::Relaxed),
+                Line::Interrupted => signals::set_has_come(true),
                 Line::End => {}
             }
         }
@@ -94,26 +68,18 @@ impl Read for Typed<'_> {
     }
 }
 
-pub struct InterruptibleClock<'a> {
-    clock: SystemClock,
-    interrupt: &'a Interrupt,
-}
+#[derive(Default)]
+pub struct InterruptibleClock(SystemClock);
 
-impl InterruptibleClock<'_> {
-    pub fn new(interrupt: &Interrupt) -> InterruptibleClock<'_> {
-        InterruptibleClock { clock: SystemClock::default(), interrupt }
-    }
-}
-
-impl Clock for InterruptibleClock<'_> {
+impl Clock for InterruptibleClock {
     fn now(&self) -> Duration {
-        self.clock.now()
+        self.0.now()
     }
 
     fn wait_until(&mut self, time: Duration) {
         const NAP: Duration = Duration::from_millis(20);
-        while self.now() < time && !self.interrupt.has_come() {
-            self.clock.wait_until(time.min(self.now() + NAP));
+        while self.now() < time && !signals::has_come() {
+            self.0.wait_until(time.min(self.now() + NAP));
         }
     }
 }

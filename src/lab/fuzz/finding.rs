@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::expectations;
-use crate::driver::Error;
+use crate::driver::{Error, write_with_folders};
 use crate::front::bird::level::Levels;
 use crate::lab::case::CommentSyntax;
 use crate::lab::compiler::Compiler;
 use crate::lab::sample::Sample;
-use crate::lab::suite::write_with_folders;
 use crate::lab::verdict::Failure;
 
 pub struct Finding<'a> {

@@ -17,12 +17,11 @@ pub use finding::{Finding, annotated};
 use super::case::Case;
 use super::compiler::{Compiler, Job};
 use super::generate::{self, Aim, JavaPrograms, KaleidoscopePrograms, Probe, Programs};
-use super::interrupt;
 use super::reduce::reduce;
 use super::run::{Ending, Limits};
 use super::sample::Sample;
 use super::verdict::{Failure, Flaw, Verdict, judge};
-use crate::driver::Language;
+use crate::driver::{Language, signals};
 use crate::front::bird::level::{Feature, Features, Level};
 
 /// The most builds to spend on reducing one failure: another compiler's are slow, and so are time-outs.
@@ -119,7 +118,7 @@ fn expectations(sample: &Sample) -> Option<Case> {
 
 /// An interrupt ends the program that is running, which is no failure of its own.
 fn is_conclusive(failure: &Failure) -> bool {
-    failure.flaw != Flaw::Inconclusive && !interrupt::has_come()
+    failure.flaw != Flaw::Inconclusive && !signals::has_come()
 }
 
 impl<'a> Campaign<'a> {
@@ -138,7 +137,7 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn is_over(&self) -> bool {
-        interrupt::has_come()
+        signals::has_come()
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
             || self.state().tally.is_hopeless
     }
@@ -197,7 +196,7 @@ impl<'a> Campaign<'a> {
         let case = expectations(sample)?;
         let failure = |compiler| Some((compiler, self.judge(compiler, sample, &case, &self.limits).err()?));
         let found = self.compilers.iter().find_map(failure);
-        if interrupt::has_come() {
+        if signals::has_come() {
             return None;
         }
         let mut state = self.state();
@@ -219,7 +218,7 @@ impl<'a> Campaign<'a> {
         let mut time_outs_left = TIME_OUTS;
         let mut tried = HashMap::new();
         let reduced = reduce(sample, |candidate| {
-            if builds_left == 0 || time_outs_left == 0 || interrupt::has_come() {
+            if builds_left == 0 || time_outs_left == 0 || signals::has_come() {
                 return None;
             }
             let found = tried.entry(candidate.source().text().to_owned()).or_insert_with(|| {
