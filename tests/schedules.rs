@@ -142,3 +142,50 @@ fn two_recursive_calls_have_a_span_that_grows_with_their_depth_alone() {
     assert_eq!(large.span - middling.span, middling.span - small.span);
     assert!(large.work > 10 * middling.work && large.parallelism() > 50.0, "{large:?}");
 }
+
+#[test]
+fn dead_variables_make_room_in_any_order() {
+    let scheduled = Scheduled::new(Source::new(
+        "test.java",
+        "class A {
+           public static void main(String[] args) {
+             int i = 0;
+             int[] last = pair(0);
+             while (i < 4) {
+               int[] big = new int[200000];
+               int[] early;
+               if (i < 9) early = pair(i); else early = last;
+               System.out.print(big.length / 100000 + last[1] + early[1] + pair(1)[1]);
+               last = early;
+               i = i + 1;
+             }
+           }
+           public static int[] pair(int n) { int[] pair = new int[2]; pair[1] = n; return pair; }
+         }",
+    ));
+    let given = Given { env: vec![("HATCH_HEAP_LIMIT".into(), "1M".into())], ..Given::default() };
+    for seed in (0..100).map(Some).chain([None]) {
+        assert_eq!(
+            behaviour(scheduled.outcome(seed, &given)),
+            ("3468".into(), Ending::Exited(0)),
+            "{seed:?}"
+        );
+    }
+}
+
+/// Each list is over half of the limit, and waits for the one before. The pairs may be made early, and must be kept.
+#[test]
+fn what_a_step_has_made_early_outlasts_a_search_for_room() {
+    let scheduled = Scheduled::bird(
+        "def build n t = if n = 0 then t else build (n - 1) (n, t) end
+         def f make n =
+           let a = (make 9000 0)[0] in let b = (make 9000 a)[0] in let c = (make 9000 b)[0] in
+           (c, (n, 2), if n = 1 then (3, n) else 0, make n)
+         end
+         let t = f build 1 in (t[1], t[2], (t[3]) (t[0]))",
+    );
+    let given = Given { env: vec![("HATCH_HEAP_LIMIT".into(), "200K".into())], ..Given::default() };
+    for seed in (0..20).map(Some).chain([None]) {
+        assert_eq!(scheduled.outcome(seed, &given).stdout, "((1, 2), (3, 1), (1, 1))\n", "{seed:?}");
+    }
+}

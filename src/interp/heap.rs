@@ -1,5 +1,8 @@
 //! Values, and the heap that holds their objects. Objects are named by index, so a clone of the heap is a
-//! fork's copy of memory. The collector is Cheney's, and runs only when its owner calls it.
+//! fork's copy of memory. The collector marks and then slides, so it needs no second copy of the heap. It
+//! runs only when its owner calls it.
+
+use std::mem::{replace, take};
 
 use la_arena::RawIdx;
 
@@ -111,9 +114,14 @@ impl Heap {
     }
 
     fn allocate_blob(&mut self, kind: fn(u32) -> Kind, blob: Vec<u8>) -> Value {
+        let number = self.add_blob(blob);
+        self.allocate(kind(number), [])
+    }
+
+    fn add_blob(&mut self, blob: Vec<u8>) -> u32 {
         self.blob_words += blob.len().div_ceil(WORD);
         self.blobs.push(blob);
-        self.allocate(kind(self.blobs.len() as u32 - 1), [])
+        self.blobs.len() as u32 - 1
     }
 
     /// What `value` points to, if it is an object.
@@ -195,37 +203,57 @@ impl Heap {
         self.words().max(self.objects.len()) >= self.allowance
     }
 
-    /// Keeps only what `roots` reach, and updates them.
-    pub fn collect<'a>(&mut self, roots: impl Iterator<Item = &'a mut Value>) {
-        let fresh = Heap {
-            objects: Vec::with_capacity(self.objects.len()),
-            fields: Vec::with_capacity(self.fields.len()),
-            ..Heap::default()
-        };
-        let mut old = std::mem::replace(self, fresh);
-        let mut blobs = std::mem::take(&mut old.blobs);
-        let mut moved = vec![None; old.objects.len()];
-        let mut forward = |new: &mut Heap, value| match (value, old.object(value)) {
-            (Value::Object(ObjectId(index)), Some((kind, fields))) => {
-                *moved[index].get_or_insert_with(|| match kind {
-                    Kind::Bytes(blob) => {
-                        new.allocate_blob(Kind::Bytes, std::mem::take(&mut blobs[blob as usize]))
-                    }
-                    Kind::Ints(blob) => {
-                        new.allocate_blob(Kind::Ints, std::mem::take(&mut blobs[blob as usize]))
-                    }
-                    _ => new.allocate(kind, fields.iter().copied()),
-                })
-            }
-            _ => value,
-        };
-        let root_count = roots.map(|root| *root = forward(self, *root)).count();
-        let mut scanned = 0;
-        while let Some(&field) = self.fields.get(scanned) {
-            self.fields[scanned] = forward(self, field);
-            scanned += 1;
+    /// Keeps only what `roots` reach, and updates them. If that is more than `limit` bytes, the heap stays full.
+    pub fn collect<'a>(&mut self, roots: impl Iterator<Item = &'a mut Value>, limit: usize) {
+        let mut root_count = 0;
+        let roots = roots.inspect(|_| root_count += 1).filter(|root| matches!(root, Value::Object(_)));
+        let roots: Vec<&mut Value> = roots.collect();
+        let is_live = self.mark(roots.iter().map(|root| **root));
+        let mut count = 0;
+        let ids = Vec::from_iter(is_live.iter().map(|&is_live| {
+            count += usize::from(is_live);
+            ObjectId(count - usize::from(is_live))
+        }));
+        let forward =
+            |value| if let Value::Object(ObjectId(old)) = value { Value::Object(ids[old]) } else { value };
+        roots.into_iter().for_each(|root| *root = forward(*root));
+        self.slide(&is_live, forward);
+
+        // Room in proportion to this collection's work keeps the total linear. Near the limit there is less.
+        let words = (2 * self.words()).min(limit / WORD / 8 * 9);
+        self.allowance = if self.bytes() > limit { 0 } else { SMALLEST_HEAP + words + root_count };
+        self.objects.shrink_to(4 * self.allowance);
+        self.fields.shrink_to(4 * self.allowance);
+    }
+
+    /// For each object, whether `roots` reach it.
+    fn mark(&self, roots: impl Iterator<Item = Value>) -> Vec<bool> {
+        let mut is_live = vec![false; self.objects.len()];
+        let mut is_news = |value: &Value| matches!(*value, Value::Object(ObjectId(index)) if !replace(&mut is_live[index], true));
+        let mut pending: Vec<Value> = roots.filter(&mut is_news).collect();
+        while let Some(object) = pending.pop() {
+            pending.extend(self.fields(object).iter().copied().filter(&mut is_news));
         }
-        // Room in proportion to this collection's work keeps the total linear.
-        self.allowance = SMALLEST_HEAP + 2 * self.words() + root_count;
+        is_live
+    }
+
+    /// Closes the gaps between the live objects, and passes each of their fields through `forward`.
+    fn slide(&mut self, is_live: &[bool], forward: impl Fn(Value) -> Value) {
+        let (mut blobs, mut objects, mut fields) = (take(&mut self.blobs), 0, 0);
+        self.blob_words = 0;
+        for index in (0..is_live.len()).filter(|&index| is_live[index]) {
+            let Object { mut kind, start, end } = self.objects[index];
+            if let Kind::Bytes(blob) | Kind::Ints(blob) = &mut kind {
+                *blob = self.add_blob(take(&mut blobs[*blob as usize]));
+            }
+            self.objects[objects] = Object { kind, start: fields, end: fields + end - start };
+            objects += 1;
+            for position in start..end {
+                self.fields[fields] = forward(self.fields[position]);
+                fields += 1;
+            }
+        }
+        self.objects.truncate(objects);
+        self.fields.truncate(fields);
     }
 }

@@ -47,6 +47,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub(super) fn call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
+        self.make_room_for(callee)?;
         // A frame keeps every temporary, so it counts at its true size and not as compiled code's would.
         if size_of_val(&self.stack[..]) + size_of_val(&self.continuations[..]) > self.limits.stack {
             return fail(Fault::StackOverflow, Evidence::None);
@@ -57,9 +58,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn tail_call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
+        self.make_room_for(callee)?;
         let start = self.push_all(args);
         self.stack.drain(self.frame..start);
         self.dispatch(callee)
+    }
+
+    /// An application may make a partial one.
+    #[inline(always)]
+    fn make_room_for(&mut self, callee: Callee) -> Outcome<()> {
+        if matches!(callee, Callee::Apply) { self.make_room(0) } else { Ok(()) }
     }
 
     /// The frame holds the call's operands, and nothing else.
@@ -73,7 +81,7 @@ impl Machine<'_> {
                 };
                 Ok(self.enter(self.code.methods[&(Idx::from_raw(shape), selector)]))
             }
-            Callee::Apply | Callee::Closure => match self.apply()? {
+            Callee::Apply => match self.apply()? {
                 Applied::Running(entry) => Ok(entry),
                 Applied::Partial(closure) => self.leave(closure),
             },
@@ -81,6 +89,7 @@ impl Machine<'_> {
                 let result = self.code.externs[function].call(|index| double(self.stack[self.frame + index]));
                 self.leave(immediate(Atom::double(result)))
             }
+            Callee::Closure => unreachable!("only the optimiser makes such a call"),
         }
     }
 
@@ -93,7 +102,6 @@ impl Machine<'_> {
 
     /// The frame holds a closure and any number of arguments for it.
     fn apply(&mut self) -> Outcome<Applied> {
-        self.make_room(0)?;
         let callee = self.stack[self.frame];
         let Some((Kind::Closure(closure), fields)) = self.heap.object(callee) else {
             return fail(Fault::ExpectedClosure, Evidence::Value(callee));

@@ -27,7 +27,7 @@ pub enum Slot {
 
 impl Slot {
     /// Takes the results that nothing is bound to, and stands for the operands that are not there.
-    const UNUSED: Slot = Slot::Bottom(0);
+    pub const UNUSED: Slot = Slot::Bottom(0);
 }
 
 /// A tag of its own is quicker to dispatch on than one that is packed among the fields.
@@ -96,6 +96,7 @@ pub enum Instruction {
 
 pub struct Routine {
     pub entry: Address,
+    pub frame_size: usize,
     /// What follows the parameters in a new frame.
     pub blank_frame: Vec<Value>,
 }
@@ -237,7 +238,8 @@ impl<'a> Resolver<'a> {
             self.code.sites.resize(self.code.instructions.len(), (id, span.unwrap_or_default()));
             done += 1;
         }
-        self.code.routines.insert(id, Routine { entry, blank_frame: self.blank_frame });
+        let frame_size = function.params.len() + self.blank_frame.len();
+        self.code.routines.insert(id, Routine { entry, frame_size, blank_frame: self.blank_frame });
     }
 
     fn schedule(&mut self, block: BlockId, exits: Exits) -> Address {

@@ -1,11 +1,12 @@
 //! The ANF interpreter, which runs what any front end has lowered, with no optimiser in between.
 //!
 //! It is a step machine. `code` resolves names to slots and blocks to addresses, `call` keeps the stack of
-//! continuations, and `operate` does the operations. Nothing recurses, so only [`Limits`] bound a
-//! program's depth.
+//! continuations, and `operate` does the operations. When memory runs out, `liveness` lets go of what the frames
+//! no longer need. Nothing recurses, so only [`Limits`] bound a program's depth.
 
 mod call;
 mod code;
+mod liveness;
 mod operate;
 pub mod schedule;
 mod shortcuts;
@@ -66,6 +67,11 @@ enum Pause {
 }
 
 impl Pause {
+    /// If so, the instruction has changed nothing, and may be run again.
+    fn is_out_of_memory(&self) -> bool {
+        matches!(self, Pause::Fail(Fault::OutOfMemory, _))
+    }
+
     /// The offending value, if this is a failure that has one.
     fn value(&mut self) -> Option<&mut Value> {
         match self {
@@ -149,6 +155,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs instructions until one pauses.
+    #[inline(never)]
     fn execute(&mut self, fuel: &mut u32) -> Pause {
         let instructions = &self.code.instructions[..];
         loop {
@@ -276,9 +283,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Collects if it is time to, or if `bytes` more would not fit. Values that are not on the stack go stale.
+    /// It must come before anything else that its instruction does.
     fn make_room(&mut self, bytes: usize) -> Outcome<()> {
         if self.heap.is_full() || bytes > 0 && self.heap.bytes() + bytes > self.limits.heap {
-            self.heap.collect(self.stack.iter_mut().chain(self.set_aside.values_mut().flatten()));
+            let roots = self.stack.iter_mut().chain(self.set_aside.values_mut().flatten());
+            self.heap.collect(roots, self.limits.heap);
             if self.heap.bytes() + bytes > self.limits.heap {
                 return fail(Fault::OutOfMemory, Evidence::None);
             }
@@ -290,8 +299,12 @@ impl<'a> Machine<'a> {
 impl process::Machine for Machine<'_> {
     fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
         self.accept(reply);
-        let pause = self.execute(fuel);
-        self.conclude(pause)
+        loop {
+            let pause = self.execute(fuel);
+            if !(pause.is_out_of_memory() && self.clear_dead_slots(|_| false)) {
+                return self.conclude(pause);
+            }
+        }
     }
 
     fn frames(&self, _: Span) -> impl Iterator<Item = (&str, Span)> + Clone {

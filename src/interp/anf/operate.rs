@@ -1,10 +1,10 @@
 //! The operations that neither call nor make a shape. As in compiled code, each trusts its operands.
 
-use la_arena::{Idx, RawIdx};
+use la_arena::Idx;
 
 use super::code::{Slot, immediate};
 use super::{Machine, Outcome, ask, fail};
-use crate::anf::{Atom, BinaryOp, Comparison, Op, Place, Rep, Test, double_arithmetic};
+use crate::anf::{Atom, BinaryOp, Comparison, FieldId, Op, Place, Rep, Test, double_arithmetic};
 use crate::interp::failure::Evidence;
 use crate::interp::heap::{EndId, Kind, Value};
 use crate::interp::process::Request;
@@ -43,10 +43,8 @@ impl Machine<'_> {
     /// Kept out of the machine's loop, which is faster for being small.
     #[inline(never)]
     fn rare_operation(&mut self, op: Op, rep: Rep, args: &[Slot; 3]) -> Outcome<Value> {
-        let [first, second, third] = args.map(|slot| self.get(slot));
+        let (first, second) = (self.get(args[0]), self.get(args[1]));
         Ok(match op {
-            Op::Select if first == Value::True => second,
-            Op::Select => third,
             Op::FromBool(Rep::Value) => first,
             Op::FromBool(rep) => immediate(Atom::integer(rep, (first == Value::True).into())),
             Op::Arity => match self.heap.object(first) {
@@ -100,17 +98,14 @@ impl Machine<'_> {
             Test::Boolean => matches!(value, Value::False | Value::True),
             Test::Sendable => matches!(value, Value::Integer(_) | Value::False | Value::True),
             Test::Channel => matches!(value, Value::Channel(_)),
-            Test::Pointer => matches!(value, Value::Object(_)),
             Test::Tuple => kind() == Some(Kind::Tuple),
             Test::Closure => matches!(kind(), Some(Kind::Closure(_))),
-            Test::Shape(wanted) => self.shape_number(value) == Some(wanted.into_raw()),
-            Test::HasField(field) => self.shape_number(value).is_some_and(|shape| {
-                self.program.tables.shapes[Idx::from_raw(shape)].position(field).is_some()
-            }),
+            Test::HasField(field) => self.position_of(field, value).is_some(),
             Test::HasElement(_) | Test::HasItem => (integer(index) as u64) < self.heap.length(value) as u64,
             Test::NonZero => integer(value) != 0,
             Test::NonNull => value != Value::Null,
             Test::NonNegative => integer(value) >= 0,
+            Test::Pointer | Test::Shape(_) => unreachable!("only the optimiser asks this"),
         }
     }
 
@@ -126,12 +121,9 @@ impl Machine<'_> {
         }
     }
 
-    fn shape_number(&self, value: Value) -> Option<RawIdx> {
-        match self.heap.object(value)?.0 {
-            Kind::Record { shape } => Some(shape),
-            Kind::Closure(closure) => Some(closure.function),
-            _ => None,
-        }
+    fn position_of(&self, field: FieldId, record: Value) -> Option<u32> {
+        let (Kind::Record { shape }, _) = self.heap.object(record)? else { return None };
+        self.program.tables.shapes[Idx::from_raw(shape)].position(field)
     }
 
     #[inline(always)]
@@ -139,10 +131,7 @@ impl Machine<'_> {
         match place {
             Place::Field(_, Some(position)) | Place::Capture(position) => position as usize,
             Place::Field(field, None) => {
-                let position = self
-                    .shape_number(object)
-                    .and_then(|shape| self.program.tables.shapes[Idx::from_raw(shape)].position(field));
-                position.expect("the record has been checked") as usize
+                self.position_of(field, object).expect("the record has been checked") as usize
             }
             _ => integer(index) as usize,
         }

@@ -160,9 +160,8 @@ impl Machine<'_> {
             return fail(Fault::StackOverflow, Evidence::None, Culprit::Entered(function));
         }
         if state.heap.is_full() {
-            state.heap.collect(
-                state.stack[..top].iter_mut().chain(state.defs.values_mut()).chain(state.kept.values_mut()),
-            );
+            let globals = state.defs.values_mut().chain(state.kept.values_mut());
+            state.heap.collect(state.stack[..top].iter_mut().chain(globals), state.limits.heap);
             if state.heap.bytes() > state.limits.heap {
                 return fail(Fault::OutOfMemory, Evidence::None, Culprit::Entered(function));
             }

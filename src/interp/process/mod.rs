@@ -1,5 +1,6 @@
 //! Runs processes in turn, and does for them all that involves the world outside their own memory.
-//! A process is a [`Machine`], a fork is a clone of it, and a turn lasts until it waits or its fuel is spent.
+//! A process is a [`Machine`], a fork is a clone of it, and a turn lasts until it waits, forks or has spent
+//! its fuel.
 
 mod channels;
 mod family;
@@ -137,6 +138,7 @@ impl<'a, M: Machine> World<'a, M> {
         let mut idle_turns = 0;
         while let Some(mut process) = self.processes.pop_front() {
             if self.calls_left == 0 {
+                self.processes.push_front(process);
                 self.status = OUT_OF_CALLS;
                 return;
             }
@@ -165,6 +167,7 @@ impl<'a, M: Machine> World<'a, M> {
 
     fn turn(&mut self, process: &mut Process<M>, fuel: &mut u32, has_run: &mut bool) -> Result<(), Stop> {
         loop {
+            let is_forking = matches!(process.state, State::Asking(Request::Fork));
             process.state = match process.state {
                 State::Ready(_) if *fuel == 0 => return Ok(()),
                 State::Ready(reply) => {
@@ -180,6 +183,10 @@ impl<'a, M: Machine> World<'a, M> {
                 State::Asleep { .. } => State::Ready(Reply::Value(Value::Integer(0))),
             };
             *has_run = true;
+            // A child that ends at once should give its copy of memory back before the next is made.
+            if is_forking {
+                return Ok(());
+            }
         }
     }
 

@@ -2,7 +2,8 @@
 //!
 //! A step is *early* if one before it has not finished. An early call, `if` or loop runs on fuel, and when that
 //! is spent it is parked: its frames are set aside until it is picked again. An early step that fails is
-//! parked too, until its turn comes; so the earliest failure wins, and with its own stack trace.
+//! parked too, until its turn comes; so the earliest failure wins, and with its own stack trace. One that
+//! ran out of memory tries again then, since the steps before it may have left room.
 
 mod tally;
 
@@ -10,6 +11,7 @@ use std::cell::RefCell;
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
+use rustc_hash::FxHashSet;
 
 pub use tally::Tally;
 
@@ -17,7 +19,7 @@ use la_arena::RawIdx;
 
 use self::tally::Meter;
 use super::call::Continuation;
-use super::code::{Address, Code, Instruction, Order};
+use super::code::{Address, Code, Instruction, Order, Slot};
 use super::{Machine, Pause};
 use crate::anf::dependence::{Dag, Dags};
 use crate::anf::{FuncId, Program, Source, Span};
@@ -314,10 +316,33 @@ impl<'a> Scheduler<'a> {
         }
         machine.stack.extend(values);
         machine.continuations.extend(parked.continuations);
-        (machine.frame, machine.address, self.held) = (parked.frame, parked.address, parked.failure);
+        (machine.frame, machine.address) = (parked.frame, parked.address);
+        self.held = parked.failure.filter(|failure| !failure.is_out_of_memory());
         self.stack.runs.extend(parked.stack.runs);
         self.stack.nodes.extend(parked.stack.nodes);
         self.stack.ready.extend(parked.stack.ready);
+    }
+
+    /// Only while no step is early. It spares all that the steps that have run ahead may have set.
+    fn clear_dead_slots(&mut self) -> bool {
+        let mut spared = FxHashSet::default();
+        for run in &self.stack.runs {
+            let nodes = &self.stack.nodes[run.first_node..][..self.plan(run.start).waits.len()];
+            let has_started = |&node: &usize| nodes[node].has_finished || nodes[node].parked.is_some();
+            let ahead = (run.current + 1..nodes.len()).filter(has_started);
+            let mut pending = Vec::from_iter(ahead.map(|node| run.start + node));
+            while let Some(address) = pending.pop() {
+                let instruction = &self.machine.code.instructions[address];
+                if let Slot::Frame(offset) = instruction.result() {
+                    spared.insert(run.marks.0 + offset as usize);
+                }
+                // A nested block comes after the one that holds it.
+                for start in instruction.targets().into_iter().flatten().filter(|&target| target > address) {
+                    pending.extend(self.plans[start].iter().flat_map(|plan| start..start + plan.waits.len()));
+                }
+            }
+        }
+        self.machine.clear_dead_slots(|position| spared.contains(&position))
     }
 
     fn execute(&mut self, fuel: &mut u32) -> Pause {
@@ -333,6 +358,7 @@ impl<'a> Scheduler<'a> {
                 Err(failure @ Pause::Fail(..)) if !self.early.is_empty() => {
                     self.park(self.early.len() - 1, Some(failure))
                 }
+                Err(pause) if pause.is_out_of_memory() && self.clear_dead_slots() => {}
                 Err(pause) => return pause,
             }
             if self.held.is_none() && self.early.last().is_some_and(|&(_, deadline)| deadline < self.clock) {
