@@ -90,6 +90,26 @@ fn output(text: String) -> String {
 }
 
 #[test]
+fn an_extern_with_no_number_keeps_the_precedence() {
+    assert_eq!(output("def binary| 5 (a b) a*b; extern binary| (a b); 1+2|3".into()), "9.000000\n");
+    assert_eq!(output("extern binary= (a b); 1+2=3; def binary= 1 (a b) a*b".into()), "7.000000\n");
+}
+
+#[test]
+fn the_uses_of_a_faulty_operator_are_read_as_they_were_meant() {
+    let source = Source::new("test.ks", "def binary= 9 (a b) oops; 1 + 1 = 2;");
+    assert_eq!(kaleidoscope::check(&source).unwrap_err().len(), 1);
+}
+
+#[test]
+fn a_source_has_one_budget_of_suggestions_and_faulty_functions_take_none_of_it() {
+    let text = format!("def length(x) x; def f() 1 +; {}{}", "f();".repeat(100), "lenght(1);".repeat(60));
+    let errors = kaleidoscope::check(&Source::new("test.ks", text)).unwrap_err();
+    let suggestions = errors.iter().filter(|error| error.hint.as_deref() == Some("did you mean `length`?"));
+    assert_eq!((errors.len(), suggestions.count()), (61, 50));
+}
+
+#[test]
 fn large_programs_take_no_host_stack_and_stay_linear() {
     const N: usize = 20_000;
     assert_eq!(output(format!("0{}", " + 1".repeat(N))), "20000.000000\n");

@@ -68,6 +68,17 @@ fn nesting_just_within_the_limit_runs() {
 }
 
 #[test]
+fn what_has_ended_is_no_level_of_nesting() {
+    let many = |part: &str| part.repeat(2 * NESTING_LIMIT as usize / 3 + 100);
+    let body = [
+        many("while (n < 0) if (n < 0) n = 1; else while (n < 0) {}"),
+        format!("n = {}0;", many("- - - -n + ")),
+        many("if (!!!(n < 0)) n = - - -n; else ") + "{}",
+    ];
+    assert_eq!(Folder::new().with("a.java", java(&body.concat())).output_of("hatch check a.java"), "");
+}
+
+#[test]
 fn a_deep_nest_of_loops_compiles() {
     let folder = Folder::new().with("a.java", java(&nest("while (n < 7) ", "n = n + 1;", "", 5_000)));
     assert_eq!(folder.output_of(&format!("{CAPS}; hatch run -O0 a.java; hatch run a.java")), "7\n7\n");
@@ -91,17 +102,60 @@ fn a_source_full_of_mistakes_gets_a_bounded_report() {
     }
 }
 
+/// In each, the first mistake of the source is among the last to be found.
+#[test]
+fn the_mistakes_that_are_shown_are_the_earliest() {
+    let many = |form: fn(usize) -> String| numbered(3 * MOST_DIAGNOSTICS, form);
+    for (name, text, words) in [
+        (
+            "a.java",
+            java("n = first;") + &many(|n| format!("class C{n} {{ Unknown f; }}\n")),
+            "variable first",
+        ),
+        (
+            "a.java",
+            java("int x; n = x;")
+                + &many(|n| format!("class C{n} {{ public int wait() {{ return 0; }} }}\n")),
+            "x may be unassigned",
+        ),
+        (
+            "a.bird",
+            format!("def f x = first end\n{}0", many(|_| "def f x = x end\n".into())),
+            "variable first",
+        ),
+    ] {
+        assert!(refusal("check", name, text).lines().next().unwrap().contains(words), "{name}: {words}");
+    }
+}
+
+#[test]
+fn mistakes_that_are_not_shown_crowd_out_no_others() {
+    let bird = format!(
+        "def f x = let y = 1 let z = 2 in {}0 end def g x = real end 0",
+        "guess + ".repeat(2 * MOST_DIAGNOSTICS)
+    );
+    assert!(refusal("check", "a.bird", bird).contains("variable real"));
+    let kaleidoscope = format!("def f() oops; {} real;", "f() + ".repeat(2 * MOST_DIAGNOSTICS));
+    assert!(refusal("check", "a.ks", kaleidoscope).contains("variable `real`"));
+}
+
 #[test]
 fn the_largest_source_is_refused_within_the_caps() {
     let filled = |start: &str, unit: &str| {
         start.to_owned() + &unit.repeat((LARGEST_SOURCE as usize - start.len()) / unit.len())
     };
     let in_main = "class A { public static void main(String[] a) { int n = ";
+    let in_body = format!("{in_main}0;");
     for (name, text, words) in [
         ("a.bird", filled("", "x "), "the rest are not shown"),
         ("a.bird", filled("let ", "1"), "111...`"),
         ("a.java", filled(in_main, "("), "nests more than"),
         ("a.java", filled(in_main, "!"), "nests more than"),
+        ("a.java", filled(in_main, &("!".repeat(1_000) + "a[")), "nests more than"),
+        ("a.java", filled(&in_body, "if(a)"), "nests more than"),
+        ("a.java", filled(&in_body, "while(a)"), "nests more than"),
+        ("a.java", filled(&in_body, "if(a)while(a){}else "), "nests more than"),
+        ("a.java", filled(&in_body, "if(a){}"), "Expected `else`"),
         ("a.ks", filled("def f(x) y;", "f();"), "unknown variable `y`"),
         ("a.ks", filled("", "1;"), "more than 1000000 items"),
         ("a.ks", filled("", " ") + " ", "larger than the limit"),
@@ -161,6 +215,30 @@ fn what_grows_by_the_square_of_the_source_is_refused() {
 }
 
 #[test]
+fn dead_code_reaches_no_limit_on_new() {
+    let objects = numbered(5_000, |n| format!("c = new C{n}();"));
+    let main = java(&format!("while (false) {{ C0 c; {objects} n = new int{}.length; }}", "[1]".repeat(256)));
+    let classes = numbered(5_000, |n| format!("class C{} extends C{n} {{}}", n + 1));
+    assert_eq!(
+        Folder::new().with("a.java", main + "class C0 {}" + &classes).output_of("hatch run a.java"),
+        "0\n"
+    );
+}
+
+#[test]
+fn a_class_of_many_fields_may_be_instantiated_in_many_places() {
+    let main = java(&format!(
+        "B b = new B(); n = b.next(); {} n = n + b.next() + b.next();",
+        "b = new B();".repeat(5_000)
+    ));
+    let fields = numbered(5_000, |n| format!("int f{n};"));
+    let text =
+        format!("{main} class B {{ {fields} public int next() {{ f4999 = f4999 + 1; return f4999; }} }}");
+    let script = format!("{CAPS}; hatch run -O0 a.java; hatch run a.java; hatch interpret a.java");
+    assert_eq!(Folder::new().with("a.java", text).output_of(&script), "4\n4\n4\n");
+}
+
+#[test]
 fn the_repl_takes_a_long_entry_or_says_what_to_do() {
     let many = |line: &str| line.repeat(20_000);
     for (language, entry, answer) in [
@@ -182,4 +260,30 @@ fn the_repl_takes_a_long_entry_or_says_what_to_do() {
 
     let headings = numbered(5_000, |n| format!("{} 1; def f{n}(x)\n", " ".repeat(1_000)));
     assert!(refusal("repl --language=ks <", "in", headings).contains(":load"));
+}
+
+#[test]
+fn the_interpreter_takes_memory_in_proportion_to_its_heap_limit() {
+    let build = "def build n t = if n = 0 then t else build (n - 1) (n, t) end";
+    let folder = Folder::new()
+        .with("endless.bird", format!("{build} build (-1) 0"))
+        .with("fits.bird", format!("{build} let t = build 2000000 0 in (build 50000 0)[0] + t[0]"));
+    let interpret = "ulimit -v 700000; HATCH_HEAP_LIMIT=32M hatch interpret";
+    folder.fails(&format!("{interpret} endless.bird"), 7, "out of memory");
+    assert_eq!(folder.output_of(&format!("{interpret} fits.bird")), "2\n");
+}
+
+#[test]
+fn interpreted_children_that_end_at_once_do_not_pile_up() {
+    let program = |cells: u32, children: u32| {
+        format!(
+            "def build n t = if n = 0 then t else build (n - 1) (n, t) end
+             def spawn n = if n = 0 then 0 else let _ = (parallel(fun c -> 0), parallel(fun c -> 0)) in spawn (n - 2) end
+             let t = build {cells} 0 in spawn {children} + t[0]"
+        )
+    };
+    let folder =
+        Folder::new().with("large.bird", program(100_000, 100)).with("many.bird", program(1, 12_000));
+    let script = "ulimit -v 500000; hatch interpret large.bird; hatch interpret many.bird";
+    assert_eq!(folder.output_of(script), "1\n1\n");
 }

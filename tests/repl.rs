@@ -192,3 +192,34 @@ fn the_quick_test_for_an_unfinished_entry_agrees_with_the_parser() {
         }
     }
 }
+
+#[test]
+fn a_rejected_operator_leaves_the_rest_of_its_line_alone() {
+    let input =
+        "def binary| 5 (a b) a*b;\ndef binary| 50 (a b) 0; 1+2|3;\ndef binary= 9 (a b) oops; var x in x = 5;";
+    let answers = answers("kaleidoscope", input, &[]);
+    let values = Vec::from_iter(answers.lines().filter_map(|line| line.strip_prefix("Evaluated to ")));
+    assert_eq!(values, ["9.000000", "5.000000"]);
+}
+
+#[test]
+fn functions_and_variables_hide_each_other_only_in_the_curried_syntax() {
+    let parenthesised = "def f(x) x + 1 end\nlet f = 3\nf(f)\nlet g = 5\ndef g(x) x end g\ng(g)";
+    assert_eq!(answers("bird", parenthesised, &[]), "4\n5\n5\n");
+    let curried = "def f x = x end\nlet f = 3\nf\ndef f x = x + 1 end f 3\nf 4";
+    assert_eq!(answers("bird", curried, &[]), "3\n4\n5\n");
+}
+
+#[test]
+fn a_session_outlasts_an_entry_that_runs_out_of_calls() {
+    use hatch::interp::{Host, Limits, VirtualClock};
+
+    let (mut session, mut output) = (Session::new(Language::Bird, false).unwrap(), Vec::new());
+    for entry in ["let x = 7", "def spin n = spin n end spin 0", "x"] {
+        let (input, errors, clock) =
+            (&mut std::io::empty(), &mut std::io::sink(), &mut VirtualClock::default());
+        let limits = Limits { calls: 1, ..Limits::default() };
+        session.enter(entry, &mut Host { args: &[], input, output: &mut output, errors, clock, limits });
+    }
+    assert_eq!(output, b"7\n");
+}

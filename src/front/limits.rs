@@ -1,6 +1,6 @@
 //! The limits that every language shares. They keep the work on any source, and the report on it, in proportion.
 
-use std::ops::Deref;
+use super::Diagnostic;
 
 /// How deeply expressions, or statements, may nest. Each `let` of a sequence, each `else if` and each term of a
 /// sum is a level.
@@ -16,47 +16,41 @@ pub const MOST_MEMBERS: usize = 5_000_000;
 /// How many diagnostics are shown for one source.
 pub const MOST_DIAGNOSTICS: usize = 1_000;
 
-/// A list that keeps no more than can be shown, and one over to tell that there were more.
-#[derive(Debug)]
-pub struct Findings<T>(Vec<T>);
+/// The diagnostics of a source, found in any order. It keeps the earliest: as many as can be shown, and one over
+/// to tell that there were more.
+#[derive(Debug, Default)]
+pub struct Findings(Vec<Diagnostic>);
 
-impl<T> Findings<T> {
-    pub fn push(&mut self, finding: T) {
-        self.extend([finding]);
+impl Findings {
+    pub fn push(&mut self, finding: impl Into<Diagnostic>) {
+        self.0.push(finding.into());
+        if self.0.len() == 2 * MOST_DIAGNOSTICS {
+            self.keep_earliest();
+        }
+    }
+
+    /// The diagnostics in source order, if there are any.
+    pub fn verdict(mut self) -> Result<(), Vec<Diagnostic>> {
+        self.keep_earliest();
+        if self.0.is_empty() { Ok(()) } else { Err(self.0) }
+    }
+
+    fn keep_earliest(&mut self) {
+        self.0.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+        self.0.truncate(MOST_DIAGNOSTICS + 1);
     }
 }
 
-impl<T> Default for Findings<T> {
-    fn default() -> Self {
-        Findings(Vec::new())
-    }
-}
-
-impl<T> Extend<T> for Findings<T> {
+impl<T: Into<Diagnostic>> Extend<T> for Findings {
     fn extend<I: IntoIterator<Item = T>>(&mut self, findings: I) {
-        let room = MOST_DIAGNOSTICS + 1 - self.0.len();
-        self.0.extend(findings.into_iter().take(room));
+        findings.into_iter().for_each(|finding| self.push(finding));
     }
 }
 
-impl<T> FromIterator<T> for Findings<T> {
+impl<T: Into<Diagnostic>> FromIterator<T> for Findings {
     fn from_iter<I: IntoIterator<Item = T>>(findings: I) -> Self {
         let mut list = Findings::default();
         list.extend(findings);
         list
-    }
-}
-
-impl<T> Deref for Findings<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.0
-    }
-}
-
-impl<T> From<Findings<T>> for Vec<T> {
-    fn from(findings: Findings<T>) -> Vec<T> {
-        findings.0
     }
 }

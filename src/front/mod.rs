@@ -6,18 +6,10 @@ mod diagnostic;
 pub mod kaleidoscope;
 pub mod limits;
 pub mod minijava;
+mod name;
 mod outline;
+mod speller;
 mod wording;
 
-use smol_str::SmolStr;
-
 pub use diagnostic::{Category, Diagnostic, ErrorFormat, Label, render};
-
-use crate::anf::Span;
-
-/// A word of the source, and where it stands.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name {
-    pub text: SmolStr,
-    pub span: Span,
-}
+pub use name::Name;

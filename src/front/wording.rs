@@ -6,29 +6,6 @@ use super::Diagnostic;
 use super::limits::LONGEST_NAME;
 use crate::anf::Span;
 
-/// A suggestion is a search, so only this many mistakes get one, from among this many names.
-const MOST_SUGGESTIONS: usize = 50;
-const MOST_CANDIDATES: usize = 10_000;
-
-/// The candidate that `name` is most likely a slip for: one in three characters may be wrong.
-pub fn similar_name<'a>(
-    name: &str,
-    candidates: impl Iterator<Item = &'a str>,
-    earlier_mistakes: usize,
-) -> Option<SmolStr> {
-    if earlier_mistakes >= MOST_SUGGESTIONS || name.len() > 100 {
-        return None;
-    }
-    let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
-    candidates
-        .take(MOST_CANDIDATES)
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= tolerance)
-        .min()
-        .map(|(_, candidate)| candidate.into())
-}
-
 pub fn did_you_mean(similar: Option<SmolStr>) -> Option<String> {
     similar.map(|name| format!("did you mean `{name}`?"))
 }

@@ -4,12 +4,12 @@
 //! Nodes are only ever added, so a value that an earlier entry made still finds its code. A name that is
 //! defined again has its new meaning only in what comes after.
 
-use super::ast::{BindingId, ExprId, FunctionId, Meaning, Program, Syntax};
-use super::mistake::Mistake;
-use super::resolve::{self, Names};
-use super::{parser, reliable_diagnostics};
+use super::ast::{BindingId, ExprId, FunctionId, Program, Syntax};
+use super::parser;
+use super::resolve::{self, Names, Rejection};
 use crate::anf::Source;
 use crate::front::Diagnostic;
+use crate::front::speller::Speller;
 
 /// Each is read again with every new entry.
 const MOST_WAITING: usize = 16;
@@ -18,6 +18,7 @@ const MOST_WAITING: usize = 16;
 pub struct Entries {
     program: Program,
     names: Names,
+    speller: Speller,
     /// Where the last few entries start, if they are `def`s that lack only names. This is how functions that
     /// call each other are entered one by one.
     waiting: Vec<usize>,
@@ -26,11 +27,6 @@ pub struct Entries {
 pub struct Added {
     pub last_def: Option<FunctionId>,
     pub action: Option<Action>,
-}
-
-struct Rejection {
-    diagnostics: Vec<Diagnostic>,
-    may_wait: bool,
 }
 
 /// What follows an entry's `def`s.
@@ -50,7 +46,12 @@ impl Action {
 
 impl Default for Entries {
     fn default() -> Entries {
-        Entries { program: Program::empty(Syntax::Curried), names: Names::default(), waiting: Vec::new() }
+        Entries {
+            program: Program::empty(Syntax::Curried),
+            names: Names::default(),
+            speller: Speller::default(),
+            waiting: Vec::new(),
+        }
     }
 }
 
@@ -64,15 +65,16 @@ impl Entries {
     /// so are those just before it that lacked only them.
     pub fn add(&mut self, source: &Source, start: usize) -> Result<Added, Vec<Diagnostic>> {
         let mut waiting = std::mem::take(&mut self.waiting);
-        if let Some(added) = waiting.iter().find_map(|&earlier| self.read(source, earlier).ok()) {
+        if let Some(added) = waiting.iter().find_map(|&earlier| self.read(source, earlier, false).ok()) {
             return Ok(added);
         }
-        match self.read(source, start) {
+        self.speller.next_entry();
+        match self.read(source, start, true) {
             Ok(blank @ Added { last_def: None, action: None }) => {
                 self.waiting = waiting;
                 Ok(blank)
             }
-            Err(Rejection { mut diagnostics, may_wait: true }) => {
+            Err(Rejection { mut diagnostics, lacks_only_names: true }) => {
                 waiting.push(start);
                 self.waiting = waiting.split_off(waiting.len().saturating_sub(MOST_WAITING));
                 for diagnostic in &mut diagnostics {
@@ -86,23 +88,27 @@ impl Entries {
         }
     }
 
-    fn read(&mut self, source: &Source, start: usize) -> Result<Added, Rejection> {
+    fn read(&mut self, source: &Source, start: usize, is_heard: bool) -> Result<Added, Rejection> {
         let (syntax, first_function) = (self.program.syntax, self.program.functions.len());
         let (action, flaws) = parser::parse_entry(&mut self.program, source.text(), start);
-        let mistakes = resolve::resolve(&mut self.program, first_function, &self.names);
-        let lacks_name =
-            |it: &Mistake| matches!(it, Mistake::UnboundVariable { .. } | Mistake::UndefinedFunction { .. });
-        let may_wait = action.is_none() && flaws.mistakes.is_empty() && mistakes.iter().all(lacks_name);
-        if let Err(diagnostics) = reliable_diagnostics(flaws, mistakes) {
+        let speller = if is_heard { &self.speller } else { &Speller::silent() };
+        if let Err(mut rejection) =
+            resolve::resolve(&mut self.program, first_function, flaws, &self.names, speller)
+        {
             self.program.syntax = syntax;
-            return Err(Rejection { diagnostics, may_wait });
+            // No later `def` can help an expression.
+            rejection.lacks_only_names &= action.is_none();
+            return Err(rejection);
         }
         if let Some(Action::Keep(binding, value)) = action {
             self.program.kept.insert(binding, value);
         }
         let mut last_def = None;
         for (def, name) in self.program.defs_from(first_function) {
-            self.names.insert(name.text.clone(), Meaning::Def(def));
+            self.names.defs.insert(name.text.clone(), def);
+            if self.program.syntax == Syntax::Curried {
+                self.names.kept.remove(&name.text);
+            }
             last_def = Some(def);
         }
         Ok(Added { last_def, action })
@@ -110,11 +116,12 @@ impl Entries {
 
     /// Lets later entries see `binding`, now that it has a value.
     pub fn keep(&mut self, binding: BindingId) {
-        self.names.insert(self.program.bindings[binding].text.clone(), Meaning::Kept(binding));
+        self.names.kept.insert(self.program.bindings[binding].text.clone(), binding);
     }
 
     pub fn def_named(&self, name: &str) -> Option<FunctionId> {
-        self.names.get(name)?.def()
+        let is_hidden = self.program.syntax == Syntax::Curried && self.names.kept.contains_key(name);
+        self.names.defs.get(name).copied().filter(|_| !is_hidden)
     }
 
     /// Whether `text` stops in the middle of an entry.

@@ -164,9 +164,9 @@ pub fn beyond(levels: &Levels, source: &Source) -> Vec<Diagnostic> {
 
     let features = levels.features();
     let lacking = defs.chain(exprs).filter(|((feature, _), _)| !features.has(*feature));
-    let mut lacking = Vec::from(Findings::from_iter(lacking));
-    lacking.sort_by_key(|(_, span)| span.start);
-    lacking.into_iter().map(|((feature, syntax), at)| lack(levels, feature, &syntax, at)).collect()
+    let findings: Findings =
+        lacking.map(|((feature, syntax), at)| lack(levels, feature, &syntax, at)).collect();
+    findings.verdict().err().unwrap_or_default()
 }
 
 /// The feature that `expr` itself needs, and what to call its syntax.

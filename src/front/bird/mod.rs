@@ -21,15 +21,14 @@ pub use lower::{lower, lower_def, lower_expression};
 pub use midway::midway_test;
 pub use unused::unused_variables;
 
-use self::mistake::Mistake;
 use super::Diagnostic;
 use crate::anf::Source;
 
 /// The program in `source`, or all of its mistakes in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
     let (mut program, flaws) = parser::parse(source.text());
-    let unresolved = resolve::resolve(&mut program, 0, &Default::default());
-    reliable_diagnostics(flaws, unresolved).map(|()| program)
+    let resolved = resolve::resolve(&mut program, 0, flaws, &Default::default(), &Default::default());
+    resolved.map(|()| program).map_err(|rejection| rejection.diagnostics)
 }
 
 /// `text` with plain spaces for all that stands between its tokens but line feeds, so each token keeps its place.
@@ -42,18 +41,4 @@ pub fn without_comments(text: &str) -> String {
         done = span.end as usize;
     }
     plain + "\n"
-}
-
-/// The parser's mistakes, and those of the resolver that do not rest on a guess.
-fn reliable_diagnostics(flaws: parser::Flaws, unresolved: Vec<Mistake>) -> Result<(), Vec<Diagnostic>> {
-    let parser::Flaws { mistakes, guesswork, .. } = flaws;
-    let is_reliable = |diagnostic: &Diagnostic| {
-        let start = diagnostic.primary.span.start;
-        let next = guesswork.partition_point(|span| span.end <= start);
-        guesswork.get(next).is_none_or(|span| start < span.start)
-    };
-    let mut diagnostics: Vec<_> = mistakes.into_iter().map(Diagnostic::from).collect();
-    diagnostics.extend(unresolved.into_iter().map(Diagnostic::from).filter(is_reliable));
-    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
-    if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
 }

@@ -10,22 +10,43 @@ use smol_str::SmolStr;
 use super::NESTING_LIMIT;
 use super::ast::{BindingId, Capture, Expr, ExprId, FunctionId, Meaning, Name, Program, Slot, Syntax};
 use super::mistake::Mistake;
+use super::parser::Flaws;
 use crate::anf::Span;
+use crate::front::Diagnostic;
 use crate::front::limits::{Findings, MOST_MEMBERS};
-use crate::front::wording::similar_name;
+use crate::front::name::repeats;
+use crate::front::speller::Speller;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 use crate::with_room_to_recurse;
 
-/// What the earlier entries of a REPL have defined.
-pub type Names = FxHashMap<SmolStr, Meaning>;
+/// What the earlier entries of a REPL have defined. In the curried syntax, a value hides a `def` of its name.
+#[derive(Clone, Default)]
+pub struct Names {
+    pub defs: FxHashMap<SmolStr, FunctionId>,
+    pub kept: FxHashMap<SmolStr, BindingId>,
+}
 
-/// Fills in `meanings` and `captures` for the main expression and the functions from number `first` on, and
-/// gives their mistakes.
-pub fn resolve(program: &mut Program, first: usize, earlier: &Names) -> Vec<Mistake> {
+pub struct Rejection {
+    /// In source order.
+    pub diagnostics: Vec<Diagnostic>,
+    pub lacks_only_names: bool,
+}
+
+/// Fills in `meanings` and `captures` for the main expression and the functions from number `first` on. A
+/// rejection has the parser's mistakes, and those found here that do not rest on one of its guesses.
+pub fn resolve(
+    program: &mut Program,
+    first: usize,
+    flaws: Flaws,
+    earlier: &Names,
+    speller: &Speller,
+) -> Result<(), Rejection> {
     let (meanings, captures) = (take(&mut program.meanings), take(&mut program.captures));
     let mut resolver = Resolver {
         program,
         earlier,
+        speller,
+        guesswork: &flaws.guesswork,
         defs: FxHashMap::default(),
         scope: FxHashMap::default(),
         frames: Vec::new(),
@@ -34,17 +55,20 @@ pub fn resolve(program: &mut Program, first: usize, earlier: &Names) -> Vec<Mist
         capture_count: 0,
         meanings,
         captures,
-        mistakes: Findings::default(),
+        lacks_only_names: flaws.mistakes.is_empty(),
+        mistakes: Findings::from_iter(flaws.mistakes),
     };
     resolver.program(first);
-    let Resolver { meanings, captures, mistakes, .. } = resolver;
+    let Resolver { meanings, captures, mistakes, lacks_only_names, .. } = resolver;
     (program.meanings, program.captures) = (meanings, captures);
-    mistakes.into()
+    mistakes.verdict().map_err(|diagnostics| Rejection { diagnostics, lacks_only_names })
 }
 
 struct Resolver<'a> {
     program: &'a Program,
     earlier: &'a Names,
+    speller: &'a Speller,
+    guesswork: &'a [Span],
     defs: FxHashMap<&'a str, (FunctionId, Span)>,
     /// The variables that each name could mean, innermost last.
     scope: FxHashMap<&'a str, Vec<Variable>>,
@@ -55,7 +79,8 @@ struct Resolver<'a> {
     capture_count: usize,
     meanings: ArenaMap<ExprId, Meaning>,
     captures: ArenaMap<FunctionId, Vec<Capture>>,
-    mistakes: Findings<Mistake>,
+    lacks_only_names: bool,
+    mistakes: Findings,
 }
 
 #[derive(Clone, Copy)]
@@ -80,19 +105,15 @@ impl<'a> Resolver<'a> {
             match self.defs.entry(&name.text) {
                 Entry::Vacant(entry) => _ = entry.insert((def, name.span)),
                 Entry::Occupied(first) => {
-                    self.mistakes
-                        .push(Mistake::DuplicateFunction { name: name.clone(), first: first.get().1 });
+                    let (_, first) = *first.get();
+                    self.report(Mistake::DuplicateFunction { name: name.clone(), first });
                 }
             }
         }
         for (def, function) in program.defs_from(first) {
             let params = &program.functions[def].params;
             for (name, first) in repeats(params.iter().map(|&param| &program.bindings[param])) {
-                self.mistakes.push(Mistake::DuplicateParameter {
-                    function: function.text.clone(),
-                    name,
-                    first,
-                });
+                self.report(Mistake::DuplicateParameter { function: function.text.clone(), name, first });
             }
             self.function(def);
         }
@@ -128,7 +149,7 @@ impl<'a> Resolver<'a> {
             with_room_to_recurse(|| self.parts(id));
             self.depth -= 1;
         } else if !std::mem::replace(&mut self.is_too_deep, true) {
-            self.mistakes.push(Mistake::TooDeep { at: self.program.spans[id] });
+            self.report(Mistake::TooDeep { at: self.program.spans[id] });
         }
     }
 
@@ -136,7 +157,7 @@ impl<'a> Resolver<'a> {
         let program = self.program;
         match &program.exprs[id] {
             Expr::Integer(MIN_INTEGER..=MAX_INTEGER) => {}
-            Expr::Integer(_) => self.mistakes.push(Mistake::IntegerOutOfRange { at: program.spans[id] }),
+            Expr::Integer(_) => self.report(Mistake::IntegerOutOfRange { at: program.spans[id] }),
             Expr::Name(text) => self.value_name(id, Name { text: text.clone(), span: program.spans[id] }),
             Expr::Let { binding, value, body } => {
                 self.expr(*value);
@@ -154,8 +175,9 @@ impl<'a> Resolver<'a> {
                 args.iter().for_each(|&arg| self.expr(arg));
             }
             Expr::Record(fields) => {
-                let repeated = repeats(fields.iter().map(|(name, _)| name));
-                self.mistakes.extend(repeated.map(|(name, first)| Mistake::DuplicateField { name, first }));
+                for (name, first) in repeats(fields.iter().map(|(name, _)| name)) {
+                    self.report(Mistake::DuplicateField { name, first });
+                }
                 fields.iter().for_each(|&(_, value)| self.expr(value));
             }
             _ => program.children(id).into_iter().for_each(|child| self.expr(child)),
@@ -169,49 +191,48 @@ impl<'a> Resolver<'a> {
                 let slot = self.reach(variable);
                 self.meanings.insert(id, Meaning::Variable(variable.binding, slot));
                 if self.capture_count > MOST_MEMBERS {
-                    self.mistakes.push(Mistake::TooManyCaptures { at: name.span });
+                    self.report(Mistake::TooManyCaptures { at: name.span });
                 }
             }
             return;
         }
-        match self.global(&name.text) {
+        // Where a `def` is a value, one of this entry is newer than any that was kept.
+        let is_hidden = defs_are_values && self.defs.contains_key(name.text.as_str());
+        let kept = self.earlier.kept.get(&name.text).filter(|_| !is_hidden);
+        match kept.copied().map(Meaning::Kept).or_else(|| self.def(&name.text).map(Meaning::Def)) {
             Some(Meaning::Def(def)) if !defs_are_values || self.program.functions[def].params.is_empty() => {
-                self.mistakes.push(Mistake::FunctionAsValue { name, def: self.name_span(def) });
+                self.report(Mistake::FunctionAsValue { name, def: self.name_span(def) });
             }
             Some(meaning) => _ = self.meanings.insert(id, meaning),
             None => {
                 let variables =
                     self.scope.iter().filter(|(_, bound)| !bound.is_empty()).map(|(name, _)| name);
-                let defs = self.globals().filter(|_| defs_are_values);
-                let similar = self.most_similar(&name.text, variables.copied().chain(defs));
-                self.mistakes.push(Mistake::UnboundVariable { name, similar });
+                let kept = self.earlier.kept.keys().map(SmolStr::as_str);
+                let defs = self.def_names().take_while(|_| defs_are_values);
+                let similar = self.most_similar(&name.text, variables.copied().chain(kept).chain(defs));
+                self.report(Mistake::UnboundVariable { name, similar });
             }
         }
     }
 
     fn callee_name(&mut self, id: ExprId, name: Name, given: usize) {
-        let Some(Meaning::Def(function)) = self.global(&name.text) else {
-            let similar = self.most_similar(&name.text, self.globals());
-            return self.mistakes.push(Mistake::UndefinedFunction { name, similar });
+        let Some(function) = self.def(&name.text) else {
+            let similar = self.most_similar(&name.text, self.def_names());
+            return self.report(Mistake::UndefinedFunction { name, similar });
         };
         self.meanings.insert(id, Meaning::Def(function));
         let taken = self.program.functions[function].params.len();
         if given != taken {
-            self.mistakes.push(Mistake::WrongArgumentCount {
-                name,
-                given,
-                def: self.name_span(function),
-                taken,
-            });
+            self.report(Mistake::WrongArgumentCount { name, given, def: self.name_span(function), taken });
         }
     }
 
-    fn global(&self, name: &str) -> Option<Meaning> {
-        self.defs.get(name).map(|&(def, _)| Meaning::Def(def)).or_else(|| self.earlier.get(name).copied())
+    fn def(&self, name: &str) -> Option<FunctionId> {
+        self.defs.get(name).map(|(def, _)| def).or_else(|| self.earlier.defs.get(name)).copied()
     }
 
-    fn globals(&self) -> impl Iterator<Item = &'a str> {
-        self.defs.keys().copied().chain(self.earlier.keys().map(SmolStr::as_str))
+    fn def_names(&self) -> impl Iterator<Item = &'a str> {
+        self.defs.keys().copied().chain(self.earlier.defs.keys().map(SmolStr::as_str))
     }
 
     fn name_span(&self, def: FunctionId) -> Span {
@@ -238,16 +259,17 @@ impl<'a> Resolver<'a> {
 
     fn most_similar(&self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<SmolStr> {
         let keywords = ["true", "false", "print", "after", "before", "isint", "isbool", "istuple", "receive"];
-        similar_name(name, candidates.chain(keywords), self.mistakes.len())
+        self.speller.similar(name, candidates.chain(keywords))
     }
-}
 
-/// The second appearance of each name that has one, with the place of the first.
-fn repeats<'a>(names: impl Iterator<Item = &'a Name>) -> impl Iterator<Item = (Name, Span)> {
-    let mut seen = FxHashMap::default();
-    names.filter_map(move |name| {
-        let (first, count) = seen.entry(&name.text).or_insert((name.span, 0));
-        *count += 1;
-        (*count == 2).then(|| (name.clone(), *first))
-    })
+    fn report(&mut self, mistake: Mistake) {
+        self.lacks_only_names &=
+            matches!(mistake, Mistake::UnboundVariable { .. } | Mistake::UndefinedFunction { .. });
+        let diagnostic = Diagnostic::from(mistake);
+        let start = diagnostic.primary.span.start;
+        let next = self.guesswork.partition_point(|span| span.end <= start);
+        if self.guesswork.get(next).is_none_or(|span| start < span.start) {
+            self.mistakes.push(diagnostic);
+        }
+    }
 }

@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 use super::operators::Operators;
 use crate::anf::Span;
 use crate::front::Name;
+use crate::front::speller::Speller;
 
 pub type ItemId = Idx<Item>;
 pub type ExprId = Idx<Expr>;
@@ -21,6 +22,7 @@ pub struct Program {
     /// The item that speaks for each function: its `def`, or else its first `extern`.
     pub(super) functions: FxHashMap<SmolStr, ItemId>,
     pub(super) operators: Operators,
+    pub(super) speller: Speller,
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use super::ast::Program;
 use super::mistake::Mistake;
 use crate::anf;
 use crate::front::Diagnostic;
-use crate::front::wording::similar_name;
+use crate::front::limits::Findings;
 
 /// These need no C, and take one argument.
 const BUILT_IN: [&str; 2] = ["printd", "putchard"];
@@ -28,20 +28,19 @@ pub fn check_externs(
     library: &Library,
 ) -> Result<(), Vec<Diagnostic>> {
     let called = lowered.tables.externs.values().filter_map(|function| program.prototype(&function.name));
-    let mut diagnostics = Vec::new();
+    let mut mistakes = Findings::default();
     for prototype in called.filter(|prototype| !library.linked.contains(prototype.name.text.as_str())) {
         let name = prototype.name.text.as_str();
         let arity = library.libm.get(name).copied().or(BUILT_IN.contains(&name).then_some(1));
-        diagnostics.push(Diagnostic::from(match arity {
+        mistakes.push(match arity {
             Some(arity) if arity == prototype.params.len() => continue,
             Some(arity) => Mistake::ExternArity { prototype: prototype.clone(), arity },
             None => {
                 let known = library.libm.keys().copied().chain(library.linked.iter().map(String::as_str));
-                let similar = similar_name(name, known.chain(BUILT_IN), diagnostics.len());
+                let similar = program.speller.similar(name, known.chain(BUILT_IN));
                 Mistake::UndefinedExtern { name: prototype.name.clone(), similar }
             }
-        }));
+        });
     }
-    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
-    if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
+    mistakes.verdict()
 }

@@ -41,7 +41,7 @@ const MOST_FAULTY_ITEMS: usize = 100;
 /// The program in `source`, or all of its mistakes in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
     let mut program = Program::default();
-    let items = extend(&mut program, source, 0);
+    let items = read(&mut program, source, 0, FaultyOperators::Remain);
     let diagnostics: Vec<_> = items.into_iter().filter_map(Result::err).flatten().collect();
     if diagnostics.is_empty() { Ok(program) } else { Err(diagnostics) }
 }
@@ -49,6 +49,25 @@ pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
 /// Adds the items from byte `start` of `source` on, and gives each one's id or its mistakes. A faulty item
 /// leaves `program` as it was; one that only uses a faulty function has no mistakes of its own to show.
 pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Result<ItemId, Vec<Diagnostic>>> {
+    program.speller.next_entry();
+    read(program, source, start, FaultyOperators::AreForgotten)
+}
+
+/// What the prototype of a rejected item does to the parsing of those after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FaultyOperators {
+    /// Nothing will run, so the rest is read as its author meant it, and one slip makes one message.
+    Remain,
+    /// The rest will run, and must mean what it would without that item.
+    AreForgotten,
+}
+
+fn read(
+    program: &mut Program,
+    source: &Source,
+    start: usize,
+    faulty_operators: FaultyOperators,
+) -> Vec<Result<ItemId, Vec<Diagnostic>>> {
     let mut parser = Parser::new(source.text(), start, program.operators);
     let (mut items, mut faulty_items, mut faulty_functions) = (Vec::new(), 0, FxHashSet::default());
     while faulty_items < MOST_FAULTY_ITEMS
@@ -58,17 +77,21 @@ pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Resul
             items.push(Err(vec![Mistake::TooManyItems { at: parsed.start }.into()]));
             break;
         }
-        let item = parsed.item.map_err(|mistake| vec![*mistake]).and_then(|item| resolve::add(program, item));
-        items.push(item.map_err(|mut mistakes| {
-            mistakes.retain(|mistake| match mistake {
-                Mistake::UnknownFunction { name, .. } => !faulty_functions.contains(&name.text),
-                _ => true,
-            });
+        let item = match parsed.item.map_err(|mistake| *mistake) {
+            Ok(item) => resolve::add(program, item, &faulty_functions),
+            Err(Mistake::UnknownFunction { name, .. }) if faulty_functions.contains(&name.text) => {
+                Err(Vec::new())
+            }
+            Err(mistake) => Err(vec![mistake.into()]),
+        };
+        if let Err(diagnostics) = &item {
             faulty_functions.extend(parsed.function);
-            faulty_items += usize::from(!mistakes.is_empty());
-            // Draining frees the room of those left out, which `into_iter` would pass on.
-            mistakes.drain(..).map(Diagnostic::from).collect()
-        }));
+            faulty_items += usize::from(!diagnostics.is_empty());
+            if faulty_operators == FaultyOperators::AreForgotten {
+                parser.operators = program.operators;
+            }
+        }
+        items.push(item);
     }
     items
 }

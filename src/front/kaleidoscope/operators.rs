@@ -51,6 +51,11 @@ impl Operators {
     pub fn precedence(&self, symbol: char) -> Option<u8> {
         self.table[symbol as usize].precedence
     }
+
+    /// That of assignment does not pass to a program's own `=`.
+    pub fn declared_precedence(&self, symbol: char) -> Option<u8> {
+        self.precedence(symbol).filter(|_| symbol != '=' || !self.equals_assigns)
+    }
 }
 
 /// An operator is a function with a name that no other can have: `unary!`, `binary|`.

@@ -29,7 +29,8 @@ pub struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token, Span)>,
     next: usize,
-    operators: Operators,
+    /// Each prototype that is read adds to them.
+    pub operators: Operators,
     /// Of the item being read.
     function: Option<SmolStr>,
     tree: Tree,
@@ -68,9 +69,10 @@ impl<'a> Parser<'a> {
 
     /// With the `def` or `extern` before it.
     fn prototype(&mut self) -> Parse<Prototype> {
+        let is_extern = self.peek() == Token::Extern;
         self.take();
         let start = self.span();
-        let (name, fixity) = self.function_name()?;
+        let (name, fixity) = self.function_name(is_extern)?;
         let paren = self.expect(Token::OpenParen, None)?;
         let mut params = Vec::new();
         while self.peek() == Token::Name {
@@ -92,7 +94,7 @@ impl<'a> Parser<'a> {
         Ok(prototype)
     }
 
-    fn function_name(&mut self) -> Parse<(Name, Fixity)> {
+    fn function_name(&mut self, is_extern: bool) -> Parse<(Name, Fixity)> {
         let keyword = self.span();
         let operands = match self.peek() {
             Token::Unary => 1,
@@ -109,15 +111,16 @@ impl<'a> Parser<'a> {
         };
         let name = Name { text: function_name(symbol, operands), span: keyword.to(self.take()) };
         self.function = Some(name.text.clone());
-        Ok((
-            name,
-            if operands == 1 { Fixity::Unary(symbol) } else { Fixity::Binary(symbol, self.precedence()?) },
-        ))
+        if operands == 1 {
+            return Ok((name, Fixity::Unary(symbol)));
+        }
+        let kept = self.operators.declared_precedence(symbol).filter(|_| is_extern);
+        Ok((name, Fixity::Binary(symbol, self.precedence(kept.unwrap_or(DEFAULT_PRECEDENCE))?)))
     }
 
-    fn precedence(&mut self) -> Parse<u8> {
+    fn precedence(&mut self, if_left_out: u8) -> Parse<u8> {
         if self.peek() != Token::Number {
-            return Ok(DEFAULT_PRECEDENCE);
+            return Ok(if_left_out);
         }
         let (at, number) = (self.span(), self.number()?);
         // The number is truncated, but 100.5 is out of range all the same.

@@ -4,28 +4,36 @@
 
 use la_arena::{Arena, ArenaMap};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use super::ast::{Body, Expr, ExprId, Item, ItemId, Loop, Program, Prototype, Tree, VariableId};
 use super::mistake::Mistake;
 use super::operators::symbol_of;
 use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
 use crate::anf::Span;
-use crate::front::Name;
 use crate::front::limits::Findings;
-use crate::front::wording::similar_name;
+use crate::front::name::repeats;
+use crate::front::{Diagnostic, Name};
 use crate::with_room_to_recurse;
 
-/// Adds `item` to `program`, or gives its mistakes in source order.
-pub fn add(program: &mut Program, mut item: Item) -> Result<ItemId, Vec<Mistake>> {
+/// Adds `item` to `program`, or gives its mistakes in source order. To call one of the `faulty` functions, whose
+/// own items were rejected, is a mistake with nothing to show.
+pub fn add(
+    program: &mut Program,
+    mut item: Item,
+    faulty: &FxHashSet<SmolStr>,
+) -> Result<ItemId, Vec<Diagnostic>> {
     let mut mistakes = Findings::from_iter(conflict(program, &item));
-    mistakes.extend(item.prototype().into_iter().flat_map(repeated_params));
-    match &mut item {
-        Item::Extern(_) => {}
-        Item::Def(prototype, body) => resolve(program, Some(prototype), body, &mut mistakes),
-        Item::Expression(body) => resolve(program, None, body, &mut mistakes),
-    }
-    if !mistakes.is_empty() {
-        return Err(mistakes.into());
+    let params = item.prototype().into_iter().flat_map(|prototype| &prototype.params);
+    mistakes.extend(repeats(params).map(|(name, first)| Mistake::Redefined { name, first }));
+    let calls_faulty = match &mut item {
+        Item::Extern(_) => false,
+        Item::Def(prototype, body) => resolve(program, faulty, Some(prototype), body, &mut mistakes),
+        Item::Expression(body) => resolve(program, faulty, None, body, &mut mistakes),
+    };
+    mistakes.verdict()?;
+    if calls_faulty {
+        return Err(Vec::new());
     }
     let id = program.items.alloc(item);
     if let Some(Prototype { name, fixity, .. }) = program.items[id].prototype() {
@@ -49,20 +57,20 @@ fn conflict(program: &Program, item: &Item) -> Option<Mistake> {
         .then(|| Mistake::PrototypesDisagree { first: first.clone(), again: again.clone() })
 }
 
-fn repeated_params(prototype: &Prototype) -> impl Iterator<Item = Mistake> {
-    let mut seen = FxHashMap::default();
-    prototype.params.iter().filter_map(move |name| {
-        let first = *seen.entry(&name.text).or_insert(name.span);
-        (first != name.span).then(|| Mistake::Redefined { name: name.clone(), first })
-    })
-}
-
-/// Fills in the body's `meanings` and `assigned`. `own` is the prototype of the `def` that it belongs to.
-fn resolve(program: &Program, own: Option<&Prototype>, body: &mut Body, mistakes: &mut Findings<Mistake>) {
+/// Fills in the body's `meanings` and `assigned`, and tells whether it calls a `faulty` function. `own` is the
+/// prototype of the `def` that it belongs to.
+fn resolve(
+    program: &Program,
+    faulty: &FxHashSet<SmolStr>,
+    own: Option<&Prototype>,
+    body: &mut Body,
+    mistakes: &mut Findings,
+) -> bool {
     let Tree { exprs, spans, variables, meanings, assigned } = &mut body.tree;
     let scope = FxHashMap::default();
     let mut resolver = Resolver {
         program,
+        faulty,
         own,
         exprs,
         spans,
@@ -73,27 +81,33 @@ fn resolve(program: &Program, own: Option<&Prototype>, body: &mut Body, mistakes
         scope,
         depth: 0,
         loops: 0,
+        is_too_deep: false,
+        calls_faulty: false,
     };
     for (param, _) in variables.iter().take(own.map_or(0, |prototype| prototype.params.len())) {
         resolver.bind(param);
     }
     resolver.expr(body.root);
+    resolver.calls_faulty
 }
 
 struct Resolver<'a> {
     program: &'a Program,
+    faulty: &'a FxHashSet<SmolStr>,
     own: Option<&'a Prototype>,
     exprs: &'a Arena<Expr>,
     spans: &'a ArenaMap<ExprId, Span>,
     variables: &'a Arena<Name>,
     meanings: &'a mut ArenaMap<ExprId, VariableId>,
     assigned: &'a mut FxHashSet<VariableId>,
-    mistakes: &'a mut Findings<Mistake>,
+    mistakes: &'a mut Findings,
     /// The variables that each name could mean, innermost last.
     scope: FxHashMap<&'a str, Vec<VariableId>>,
     depth: u32,
     /// How many enclose the current expression.
     loops: u32,
+    is_too_deep: bool,
+    calls_faulty: bool,
 }
 
 impl Resolver<'_> {
@@ -102,7 +116,7 @@ impl Resolver<'_> {
             self.depth += 1;
             with_room_to_recurse(|| self.parts(id));
             self.depth -= 1;
-        } else if !matches!(self.mistakes.last(), Some(Mistake::TooDeep { .. })) {
+        } else if !std::mem::replace(&mut self.is_too_deep, true) {
             self.mistakes.push(Mistake::TooDeep { at: self.spans[id] });
         }
     }
@@ -172,7 +186,7 @@ impl Resolver<'_> {
             earlier.and_then(|it| it.params.iter().take(100).find(|param| param.text == name.text));
         let in_scope = self.scope.iter().filter(|(_, bound)| !bound.is_empty()).map(|(name, _)| *name);
         self.mistakes.push(Mistake::UnknownVariable {
-            similar: similar_name(&name.text, in_scope, self.mistakes.len()),
+            similar: self.program.speller.similar(&name.text, in_scope),
             in_prototype: in_prototype.map(|param| param.span),
             is_function: self.program.function(&name.text).is_some(),
             name,
@@ -189,10 +203,11 @@ impl Resolver<'_> {
                 prototype: prototype.span,
                 taken: prototype.params.len(),
             }),
+            None if self.faulty.contains(&name.text) => self.calls_faulty = true,
             None => {
                 let known = self.program.functions.keys().chain(self.own.map(|own| &own.name.text));
                 let named = known.map(|name| name.as_str()).filter(|name| symbol_of(name).is_none());
-                let similar = similar_name(&name.text, named, self.mistakes.len());
+                let similar = self.program.speller.similar(&name.text, named);
                 self.mistakes.push(Mistake::UnknownFunction { name: name.clone(), similar });
             }
         }

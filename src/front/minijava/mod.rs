@@ -32,7 +32,7 @@ pub struct Program {
 /// The program in `source`, or the mistakes of the first stage that finds any, in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
     let program = well_typed(source)?;
-    reject_any(legality::faults(&program))?;
+    legality::faults(&program).verdict()?;
     Ok(program)
 }
 
@@ -44,13 +44,7 @@ pub fn check_types(source: &Source) -> Result<(), Vec<Diagnostic>> {
 fn well_typed(source: &Source) -> Result<Program, Vec<Diagnostic>> {
     let tree = parser::parse(source.text()).map_err(|diagnostic| vec![*diagnostic])?;
     let (symbols, meanings, mistakes) = check::check(&tree);
-    reject_any(mistakes)?;
+    mistakes.verdict()?;
     let constants = constant::Constants::of(&tree);
     Ok(Program { tree, symbols, meanings, constants })
-}
-
-fn reject_any(mistakes: Vec<impl Into<Diagnostic>>) -> Result<(), Vec<Diagnostic>> {
-    let mut diagnostics: Vec<Diagnostic> = mistakes.into_iter().map(Into::into).collect();
-    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
-    if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
 }

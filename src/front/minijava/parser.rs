@@ -20,12 +20,15 @@ lalrpop_mod!(
 /// The tree of `text`, or its first syntax error.
 pub fn parse(text: &str) -> Result<Tree, Box<Diagnostic>> {
     let tokens = lexer::tokens(text);
-    opens_too_much(&tokens).map_or(Ok(()), refuse_depth)?;
+    let (readable, unread) = tokens.split_at(opens_too_much(&tokens).unwrap_or(tokens.len()));
     let mut tree = Tree::default();
-    let located = tokens.iter().map(|&(token, span)| (span.range().start, token, span.range().end));
+    let located = readable.iter().map(|&(token, span)| (span.range().start, token, span.range().end));
     if let Err(error) = grammar::ProgramParser::new().parse(text, &mut tree, located) {
         let (offset, expected) = match error {
             ParseError::UnrecognizedToken { token: (start, ..), expected } => (start, expected),
+            ParseError::UnrecognizedEof { .. } if !unread.is_empty() => {
+                return Err(refuse_depth(unread[0].1));
+            }
             ParseError::UnrecognizedEof { expected, .. } => (text.len(), expected),
             _ => unreachable!("the lexer and the actions never fail, and any token may be the last"),
         };
@@ -33,31 +36,46 @@ pub fn parse(text: &str) -> Result<Tree, Box<Diagnostic>> {
         let expected = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
         return Err(Box::new(SyntaxError { text, before, found: rest.first().copied(), expected }.into()));
     }
-    too_deep(&tree).map_or(Ok(()), refuse_depth)?;
-    Ok(tree)
+    too_deep(&tree).map(refuse_depth).map_or(Ok(tree), Err)
 }
 
-fn refuse_depth(at: Span) -> Result<(), Box<Diagnostic>> {
+fn refuse_depth(at: Span) -> Box<Diagnostic> {
     let headline = format!("The program nests more than {NESTING_LIMIT} deep.");
     let diagnostic = Diagnostic::new(headline, at, "the limit is reached here");
-    Err(Box::new(diagnostic.hint(Some("move a part into a method of its own"))))
+    Box::new(diagnostic.hint(Some("move a part into a method of its own")))
 }
 
-/// The first token inside more brackets and signs than statements and expressions together may nest. The
-/// parser's stack would take gigabytes to get to the end of a file of those.
-fn opens_too_much(tokens: &[(Token, Span)]) -> Option<Span> {
-    let (mut outside, mut depth) = (Vec::new(), 0);
-    tokens.iter().find_map(|&(token, at)| {
-        depth = match token {
-            Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
-                outside.push(depth);
-                depth + 1
-            }
-            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => outside.pop().unwrap_or(0),
-            Token::Not | Token::Minus | Token::Plus => depth + 1,
-            _ => outside.last().map_or(0, |depth| depth + 1),
-        };
-        (depth > 3 * NESTING_LIMIT).then_some(at)
+/// The position of the first token that is inside more than statements and expressions together may nest. The
+/// parser's stack would take gigabytes to get to the end of a file of those. The count is right only up to a
+/// syntax error, but the parser gets no further.
+fn opens_too_much(tokens: &[(Token, Span)]) -> Option<usize> {
+    use Token::*;
+    use lexer::Word::{Else, If, Return, While};
+    // A few brackets, such as a class's, are no level of either.
+    const MOST_OPEN: usize = 2 * NESTING_LIMIT as usize + 10;
+    let end_operand =
+        |open: &mut Vec<Token>| while open.pop_if(|it| matches!(it, Not | Minus | Plus)).is_some() {};
+    let end_statement =
+        |open: &mut Vec<Token>| while open.pop_if(|it| matches!(it, Word(While | Else))).is_some() {};
+    let (mut open, mut is_after_operand) = (Vec::new(), false);
+    tokens.iter().position(|&(token, _)| {
+        match token {
+            Minus | Plus if is_after_operand => end_operand(&mut open),
+            Not | Minus | Plus | OpenParen | OpenBracket | OpenBrace | Word(If | While) => open.push(token),
+            // It takes the place of its `if`.
+            Word(Else) => open.last_mut().into_iter().for_each(|last| *last = token),
+            Word(_) | Digits | Text(_) | Dot | BuiltinDot => {}
+            _ => end_operand(&mut open),
+        }
+        if matches!(token, CloseParen | CloseBracket | CloseBrace) {
+            open.pop();
+        }
+        if matches!(token, Semicolon | CloseBrace) {
+            end_statement(&mut open);
+        }
+        is_after_operand =
+            token != Word(Return) && matches!(token, Word(_) | Digits | Text(_) | CloseParen | CloseBracket);
+        open.len() > MOST_OPEN
     })
 }
 

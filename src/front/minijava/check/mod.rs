@@ -15,7 +15,7 @@ use super::ast::{ClassId, ExprId, MethodId, Name, Tree, TypeName, VariableId};
 use super::mistake::{Kind, Mistake, Operand};
 use super::symbols::{Base, Symbols, Type};
 use crate::front::limits::Findings;
-use crate::front::wording::similar_name;
+use crate::front::speller::Speller;
 use scopes::Scopes;
 
 /// What the checker found out about expressions. It is complete if there was no violation.
@@ -28,25 +28,27 @@ pub struct Meanings {
     pub assigned: FxHashSet<VariableId>,
 }
 
-pub fn check(tree: &Tree) -> (Symbols, Meanings, Vec<Mistake>) {
+pub fn check(tree: &Tree) -> (Symbols, Meanings, Findings) {
     let mut checker = Checker {
         tree,
         symbols: Symbols::default(),
         meanings: Meanings::default(),
         mistakes: Findings::default(),
+        speller: Speller::default(),
         class: tree.main_class(),
         scopes: Scopes::default(),
     };
     checker.declare_classes();
     tree.classes.iter().for_each(|(class, _)| checker.class_body(class));
-    (checker.symbols, checker.meanings, checker.mistakes.into())
+    (checker.symbols, checker.meanings, checker.mistakes)
 }
 
 struct Checker<'a> {
     tree: &'a Tree,
     symbols: Symbols,
     meanings: Meanings,
-    mistakes: Findings<Mistake>,
+    mistakes: Findings,
+    speller: Speller,
     /// The class being checked.
     class: ClassId,
     scopes: Scopes,
@@ -60,7 +62,7 @@ impl Checker<'_> {
     }
 
     fn unknown<'n>(&self, kind: Kind, name: &Name, known: impl Iterator<Item = &'n str>) -> Mistake {
-        let similar = similar_name(&name.text, known, self.mistakes.len());
+        let similar = self.speller.similar(&name.text, known);
         Mistake::Unknown { kind, name: name.clone(), similar }
     }
 

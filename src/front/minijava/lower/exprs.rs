@@ -2,13 +2,17 @@
 
 use super::{Lowering, rep_of};
 use crate::anf::{
-    Action, Atom, BinaryOp, Callee, Comparison, End, Op, Place, Rep, Shape, Span, Test, evaluate,
+    Action, Atom, BinaryOp, Callee, Comparison, End, FunctionBuilder, Op, Place, Rep, Shape, Span, Test,
+    evaluate,
 };
 use crate::front::minijava::Program;
 use crate::front::minijava::ast::{Binary, ClassId, ExprId, ExprKind, Unary};
 use crate::front::minijava::constant::{Constant, text_of};
 use crate::front::minijava::symbols::Type;
 use crate::with_room_to_recurse;
+
+/// An object with more fields is made by a function, so that the code does not grow by fields times `new`s.
+const MOST_LISTED_FIELDS: usize = 32;
 
 impl Lowering<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> Atom {
@@ -133,11 +137,24 @@ impl Lowering<'_> {
     }
 
     fn new_object(&mut self, class: ClassId) -> (Op, Vec<Atom>) {
+        if let Some(&allocator) = self.allocators.get(class) {
+            return (Op::Call(Callee::Function(allocator)), Vec::new());
+        }
         let shape = self.shape(class);
         let Shape::Record { fields, .. } = &self.tables.shapes[shape] else {
             unreachable!("a class is a record")
         };
-        (Op::New(shape), fields.iter().map(|&field| Atom::zero(self.tables.fields[field].rep)).collect())
+        let zeros = Vec::from_iter(fields.iter().map(|&field| Atom::zero(self.tables.fields[field].rep)));
+        if zeros.len() <= MOST_LISTED_FIELDS {
+            return (Op::New(shape), zeros);
+        }
+        let (class_name, mut code) = (&self.program.tree.classes[class].name, FunctionBuilder::default());
+        let object = code.compute(Rep::Value, Op::New(shape), zeros, class_name.span);
+        let name = format!("{}.new", class_name.text);
+        let allocator = self.tables.declare_function(&name, &name);
+        self.functions.insert(allocator, code.finish(End::Return(Some(object)), Some(Rep::Value), None));
+        self.allocators.insert(class, allocator);
+        self.new_object(class)
     }
 
     /// An array with a dimension for each size, whose innermost items are `items`.

@@ -27,6 +27,7 @@ pub fn lower(program: &Program) -> anf::Program {
         methods: ArenaMap::new(),
         selectors: ArenaMap::new(),
         shapes: ArenaMap::new(),
+        allocators: ArenaMap::new(),
         homes: ArenaMap::new(),
         code: FunctionBuilder::default(),
         class: program.tree.main_class(),
@@ -55,6 +56,8 @@ struct Lowering<'a> {
     /// For each method that is overridden and overrides nothing itself.
     selectors: ArenaMap<MethodId, SelectorId>,
     shapes: ArenaMap<ClassId, ShapeId>,
+    /// For each class that has too many fields to list them at every `new`.
+    allocators: ArenaMap<ClassId, FuncId>,
     homes: ArenaMap<VariableId, Home>,
     /// The function being built.
     code: FunctionBuilder,

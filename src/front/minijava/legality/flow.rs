@@ -1,75 +1,39 @@
-//! The third stage: what Java asks of a program beyond its types. Locals are assigned before they are read
-//! (chapter 16 of the Java Language Specification), methods return, and some names are reserved.
-//!
-//! Dead code, which Java rejects, is accepted and skipped.
+//! Follows the flow of control, as chapter 16 of the Java Language Specification does: locals are assigned before
+//! they are read, and methods return. It does not enter dead code.
 
 use rustc_hash::FxHashSet;
 
-use super::Program;
-use super::ast::{
-    Binary, Declaration, ExprId, ExprKind, MethodId, Name, StmtId, StmtKind, Unary, VariableId,
-};
-use super::symbols::Type;
+use super::fault::Fault;
 use crate::anf::Span;
-use crate::front::Diagnostic;
-use crate::front::limits::{Findings, MOST_MEMBERS};
+use crate::front::limits::Findings;
+use crate::front::minijava::Program;
+use crate::front::minijava::ast::{
+    Binary, Declaration, ExprId, ExprKind, Method, Name, StmtId, StmtKind, Unary, VariableId,
+};
 use crate::with_room_to_recurse;
 
-/// As in Java. Each size of a `new` is a loop, inside which all the others are live.
-const MOST_DIMENSIONS: usize = 255;
-
-pub enum Fault {
-    Unassigned { name: Name, declared: Span },
-    MissingReturn { method: Name, at: Span },
-    BareDeclaration { at: Span },
-    ReservedName(Name),
-    HiddenInteger { at: Span, declared: Span },
-    TooManyMembers { at: Span },
-    TooManyDimensions { at: Span },
-}
-
-pub fn faults(program: &Program) -> Vec<Fault> {
+/// Adds to `faults`, and gives the expressions that it met, which include all live ones but the constants.
+pub fn follow(program: &Program, faults: &mut Findings) -> Vec<ExprId> {
     let tree = &program.tree;
-    let class_names = || tree.classes.values().map(|class| &class.name);
-    let integer = class_names().chain(tree.variables.values()).find(|name| name.text == "Integer");
-    let is_reserved = |name: &&Name| matches!(&*name.text, "var" | "yield" | "record" | "sealed" | "permits");
     let mut flow = Flow {
         program,
-        faults: class_names().filter(is_reserved).cloned().map(Fault::ReservedName).collect(),
-        integer: integer.map(|name| name.span),
+        faults,
+        live: Vec::new(),
         unassigned: FxHashSet::default(),
         gained: Vec::new(),
         impossible_since: None,
     };
     let statics = tree.classes[tree.main_class()].statics.iter().flat_map(|statics| &statics.variables);
     statics.filter_map(|&(_, initialiser)| initialiser).for_each(|assigned| flow.expr(assigned.value));
-    tree.methods.iter().for_each(|(method, _)| flow.method(method));
-    flow.faults.extend(too_many_members(program));
-    flow.faults.extend(tree.exprs.values().filter_map(|expr| {
-        matches!(&expr.kind, ExprKind::NewArray(_, sizes) if sizes.len() > MOST_DIMENSIONS)
-            .then_some(Fault::TooManyDimensions { at: expr.at })
-    }));
-    flow.faults.into()
-}
-
-/// Each class that is instantiated gets a table of all that it inherits. A superclass counts as a member.
-fn too_many_members(Program { tree, symbols, .. }: &Program) -> Option<Fault> {
-    let (mut instantiated, mut members) = (FxHashSet::default(), 0);
-    tree.exprs.values().find_map(|expr| {
-        let ExprKind::New(name) = &expr.kind else { return None };
-        let class = Some(symbols.class_names[&name.text]).filter(|&class| instantiated.insert(class))?;
-        let lineage = symbols.lineage(class).map(|class| &tree.classes[class]);
-        members += lineage.map(|class| 1 + class.fields.len() + class.methods.len()).sum::<usize>();
-        (members > MOST_MEMBERS).then_some(Fault::TooManyMembers { at: name.span })
-    })
+    tree.methods.values().for_each(|method| flow.method(method));
+    flow.live
 }
 
 /// Follows the code, keeping what is known at the point that it has reached.
 struct Flow<'a> {
     program: &'a Program,
-    faults: Findings<Fault>,
-    /// A declaration that hides Java's class `Integer`.
-    integer: Option<Span>,
+    faults: &'a mut Findings,
+    live: Vec<ExprId>,
     /// The locals that some path to here has not assigned.
     unassigned: FxHashSet<VariableId>,
     /// Those that have left that set, in order, so that a branch can be undone in the time that it took.
@@ -94,20 +58,7 @@ struct BranchEnd {
 }
 
 impl Flow<'_> {
-    fn method(&mut self, id: MethodId) {
-        let method = &self.program.tree.methods[id];
-        let returns = |ty| !method.is_static && self.program.symbols.signatures[id].result == Some(ty);
-        let is_reserved = match &*method.name.text {
-            "yield" => true,
-            _ if !method.params.is_empty() => false,
-            "clone" | "finalize" | "getClass" | "notify" | "notifyAll" | "wait" => true,
-            "toString" => !returns(Type::STRING),
-            "hashCode" => !returns(Type::INT),
-            _ => false,
-        };
-        if is_reserved {
-            self.faults.push(Fault::ReservedName(method.name.clone()));
-        }
+    fn method(&mut self, method: &Method) {
         self.impossible_since = None;
         if self.stmts(&method.body) && method.result.is_some() {
             self.faults.push(Fault::MissingReturn { method: method.name.clone(), at: method.closing_brace });
@@ -223,6 +174,7 @@ impl Flow<'_> {
         if let Some(truth) = self.program.constants.truth(id) {
             return Outcomes { may_hold: truth, may_fail: !truth };
         }
+        self.live.push(id);
         let expr = &self.program.tree.exprs[id];
         with_room_to_recurse(|| {
             match expr.kind {
@@ -237,10 +189,6 @@ impl Flow<'_> {
                     return left.negated().and(self.right_operand(right, left.may_fail).negated()).negated();
                 }
                 ExprKind::Variable(ref name) => self.read(name, self.program.meanings.variables[id]),
-                ExprKind::ParseInt(_) => {
-                    self.faults
-                        .extend(self.integer.map(|declared| Fault::HiddenInteger { at: expr.at, declared }));
-                }
                 _ => {}
             }
             expr.kind.operands().into_iter().for_each(|operand| self.expr(operand));
@@ -275,52 +223,6 @@ impl Outcomes {
         Outcomes {
             may_hold: self.may_hold && right.may_hold,
             may_fail: self.may_fail || self.may_hold && right.may_fail,
-        }
-    }
-}
-
-impl From<Fault> for Diagnostic {
-    fn from(fault: Fault) -> Diagnostic {
-        match fault {
-            Fault::Unassigned { name, declared } => Diagnostic::new(
-                format!("Variable {} may be unassigned.", name.text),
-                name.span,
-                "it is read here",
-            )
-            .also(declared, "and some path from here does not assign it")
-            .hint(Some("give it a value where it is declared")),
-            Fault::MissingReturn { method, at } => {
-                let headline = format!("Method {} has a missing return.", method.text);
-                Diagnostic::new(headline, at, "control can get here")
-                    .also(method.span, "this must return a value")
-            }
-            Fault::TooManyMembers { at } => Diagnostic::new(
-                format!(
-                    "The program's classes have more than {MOST_MEMBERS} members, counting inherited ones."
-                ),
-                at,
-                "the limit is reached here",
-            ),
-            Fault::TooManyDimensions { at } => Diagnostic::new(
-                format!("An array may have at most {MOST_DIMENSIONS} dimensions."),
-                at,
-                "this one has more",
-            ),
-            Fault::BareDeclaration { at } => Diagnostic::new(
-                "A declaration here needs a block.",
-                at,
-                "this is a whole branch or loop body",
-            )
-            .hint(Some("put it between `{` and `}`")),
-            Fault::ReservedName(name) => Diagnostic::new(
-                format!("The name {} is reserved in Java.", name.text),
-                name.span,
-                "choose another",
-            ),
-            Fault::HiddenInteger { at, declared } => {
-                Diagnostic::new("`Integer.parseInt` needs Java's own `Integer`.", at, "it is called here")
-                    .also(declared, "this takes the name; choose another")
-            }
         }
     }
 }

@@ -1,0 +1,69 @@
+//! The third stage: what Java asks of a program beyond its types. `flow` follows the code; here are the names that
+//! are reserved, and the limits on what `new` may make.
+//!
+//! Dead code, which Java rejects, is accepted and skipped.
+
+mod fault;
+mod flow;
+
+use rustc_hash::FxHashSet;
+
+use self::fault::Fault;
+use super::Program;
+use super::ast::{Expr, ExprKind, MethodId, Name};
+use super::symbols::Type;
+use crate::front::limits::{Findings, MOST_MEMBERS};
+
+/// As in Java. Each size of a `new` is a loop, inside which all the others are live.
+const MOST_DIMENSIONS: usize = 255;
+
+pub fn faults(program: &Program) -> Findings {
+    let tree = &program.tree;
+    let class_names = || tree.classes.values().map(|class| &class.name);
+    let is_reserved = |name: &&Name| matches!(&*name.text, "var" | "yield" | "record" | "sealed" | "permits");
+    let methods = tree.methods.iter().filter(|&(id, _)| is_reserved_method(program, id));
+    let reserved = class_names().filter(is_reserved).chain(methods.map(|(_, method)| &method.name));
+    let mut faults: Findings = reserved.cloned().map(Fault::ReservedName).collect();
+
+    let live = flow::follow(program, &mut faults);
+    let live = || live.iter().map(|&expr| &tree.exprs[expr]);
+    let integer = class_names().chain(tree.variables.values()).find(|name| name.text == "Integer");
+    faults.extend(live().filter_map(|&Expr { ref kind, at, .. }| match kind {
+        ExprKind::ParseInt(_) => Some(Fault::HiddenInteger { at, declared: integer?.span }),
+        ExprKind::NewArray(_, sizes) if sizes.len() > MOST_DIMENSIONS => {
+            Some(Fault::TooManyDimensions { at })
+        }
+        _ => None,
+    }));
+    faults.extend(too_many_members(program, live()));
+    faults
+}
+
+/// Whether it is a keyword, or clashes with a method of `Object`.
+fn is_reserved_method(Program { tree, symbols, .. }: &Program, id: MethodId) -> bool {
+    let method = &tree.methods[id];
+    let returns = |ty| !method.is_static && symbols.signatures[id].result == Some(ty);
+    match &*method.name.text {
+        "yield" => true,
+        _ if !method.params.is_empty() => false,
+        "clone" | "finalize" | "getClass" | "notify" | "notifyAll" | "wait" => true,
+        "toString" => !returns(Type::STRING),
+        "hashCode" => !returns(Type::INT),
+        _ => false,
+    }
+}
+
+/// Each class that is instantiated gets a table of all that it inherits. A superclass counts as a member.
+fn too_many_members<'a>(
+    Program { tree, symbols, .. }: &Program,
+    mut live: impl Iterator<Item = &'a Expr>,
+) -> Option<Fault> {
+    let (mut instantiated, mut members) = (FxHashSet::default(), 0);
+    live.find_map(|expr| {
+        let ExprKind::New(name) = &expr.kind else { return None };
+        let class = Some(symbols.class_names[&name.text]).filter(|&class| instantiated.insert(class))?;
+        let lineage = symbols.lineage(class).map(|class| &tree.classes[class]);
+        members += lineage.map(|class| 1 + class.fields.len() + class.methods.len()).sum::<usize>();
+        (members > MOST_MEMBERS).then_some(Fault::TooManyMembers { at: name.span })
+    })
+}
