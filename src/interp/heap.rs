@@ -229,7 +229,10 @@ impl Heap {
     /// For each object, whether `roots` reach it.
     fn mark(&self, roots: impl Iterator<Item = Value>) -> Vec<bool> {
         let mut is_live = vec![false; self.objects.len()];
-        let mut is_news = |value: &Value| matches!(*value, Value::Object(ObjectId(index)) if !replace(&mut is_live[index], true));
+        let mut is_news = |value: &Value| match *value {
+            Value::Object(ObjectId(index)) => !replace(&mut is_live[index], true),
+            _ => false,
+        };
         let mut pending: Vec<Value> = roots.filter(&mut is_news).collect();
         while let Some(object) = pending.pop() {
             pending.extend(self.fields(object).iter().copied().filter(&mut is_news));

@@ -88,10 +88,11 @@ impl Entries {
         }
     }
 
-    fn read(&mut self, source: &Source, start: usize, is_heard: bool) -> Result<Added, Rejection> {
+    /// Its mistakes get suggestions only if the entry `is_new`.
+    fn read(&mut self, source: &Source, start: usize, is_new: bool) -> Result<Added, Rejection> {
         let (syntax, first_function) = (self.program.syntax, self.program.functions.len());
         let (action, flaws) = parser::parse_entry(&mut self.program, source.text(), start);
-        let speller = if is_heard { &self.speller } else { &Speller::silent() };
+        let speller = if is_new { &self.speller } else { &Speller::silent() };
         if let Err(mut rejection) =
             resolve::resolve(&mut self.program, first_function, flaws, &self.names, speller)
         {

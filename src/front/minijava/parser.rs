@@ -53,25 +53,24 @@ fn opens_too_much(tokens: &[(Token, Span)]) -> Option<usize> {
     use lexer::Word::{Else, If, Return, While};
     // A few brackets, such as a class's, are no level of either.
     const MOST_OPEN: usize = 2 * NESTING_LIMIT as usize + 10;
-    let end_operand =
-        |open: &mut Vec<Token>| while open.pop_if(|it| matches!(it, Not | Minus | Plus)).is_some() {};
-    let end_statement =
-        |open: &mut Vec<Token>| while open.pop_if(|it| matches!(it, Word(While | Else))).is_some() {};
+    const SIGNS: &[Token] = &[Not, Minus, Plus];
+    let close =
+        |open: &mut Vec<Token>, kinds: &[Token]| while open.pop_if(|it| kinds.contains(it)).is_some() {};
     let (mut open, mut is_after_operand) = (Vec::new(), false);
     tokens.iter().position(|&(token, _)| {
         match token {
-            Minus | Plus if is_after_operand => end_operand(&mut open),
+            Minus | Plus if is_after_operand => close(&mut open, SIGNS),
             Not | Minus | Plus | OpenParen | OpenBracket | OpenBrace | Word(If | While) => open.push(token),
             // It takes the place of its `if`.
             Word(Else) => open.last_mut().into_iter().for_each(|last| *last = token),
             Word(_) | Digits | Text(_) | Dot | BuiltinDot => {}
-            _ => end_operand(&mut open),
+            _ => close(&mut open, SIGNS),
         }
         if matches!(token, CloseParen | CloseBracket | CloseBrace) {
             open.pop();
         }
         if matches!(token, Semicolon | CloseBrace) {
-            end_statement(&mut open);
+            close(&mut open, &[Word(While), Word(Else)]);
         }
         is_after_operand =
             token != Word(Return) && matches!(token, Word(_) | Digits | Text(_) | CloseParen | CloseBracket);
