@@ -133,7 +133,7 @@ impl Fuzz {
 
         let tally = campaign.tally();
         print(summary(&tally, start.elapsed()).as_bytes())?;
-        Ok(exit_status(!tally.causes.is_empty()))
+        Ok(exit_status(!tally.causes.is_empty() || tally.is_hopeless || tally.is_inconclusive()))
     }
 }
 
@@ -143,8 +143,9 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 fn summary(tally: &Tally, time: Duration) -> String {
-    let Tally { programs, builds, inconclusive, causes, is_hopeless } = tally;
+    let Tally { programs, builds, inconclusive, causes, is_hopeless, not_run } = tally;
     let found = match causes.len() {
+        0 if *is_hopeless || tally.is_inconclusive() => "nothing is known".into(),
         0 => "no failures".into(),
         1 => "failures of 1 cause".into(),
         count => format!("failures of {count} causes"),
@@ -154,6 +155,7 @@ fn summary(tally: &Tally, time: Duration) -> String {
     if *inconclusive > 0 {
         text += &format!("inconclusive, since the heap ran out: {inconclusive}\n");
     }
+    text.extend(not_run.iter().map(|failure| format!("{failure}\n")));
     if *is_hopeless {
         text +=
             "nothing else was tried: check --against, --dir and --executable, and that it builds by hand\n";

@@ -95,11 +95,14 @@ impl Test {
         }
 
         let limits = self.trial.limits();
-        let completed: Vec<bool> = tests.par_iter_mut().map(|test| test.complete(&limits)).collect();
+        let answer = |test: &mut suite::Test| test.complete(&limits, self.bless).filter(|_| self.bless);
+        let answers: Vec<_> = tests.par_iter_mut().map(answer).collect();
         let mut has_bad_blessing = false;
-        for (test, _) in tests.iter().zip(completed).filter(|&(_, is_completed)| is_completed && self.bless) {
-            match test.bless() {
-                Ok(()) => report(format_args!("blessed {}\n", test.name())),
+        for (test, answer) in tests.iter().zip(answers) {
+            let Some(answer) = answer else { continue };
+            let aside = if answer.expects_rejection() { ", which does not compile" } else { "" };
+            match test.bless(&answer) {
+                Ok(()) => report(format_args!("blessed {}{aside}\n", test.name())),
                 Err(error) => has_bad_blessing |= Failure::from(error).report() != 0,
             }
         }

@@ -6,13 +6,10 @@ use std::path::Path;
 
 use super::execute::execute_in;
 use super::foreign::Foreign;
-use super::run::{Ending, Given, Limits, Outcome, interpret};
+use super::run::{Ending, Given, Limits, Outcome, interpret_within};
 use crate::anf::Source;
 use crate::driver::{self, Comments, Error, Language, Options, Pipeline};
 use crate::front::{self, ErrorFormat};
-
-/// The interpreter has no clock, so its time limit is a number of calls.
-const CALLS_PER_SECOND: f64 = 10e6;
 
 #[derive(Clone)]
 pub enum Compiler {
@@ -91,8 +88,7 @@ impl Compiler {
 fn interpreted(Job { source, language, given, limits }: Job) -> Result<Attempt, Error> {
     let program = language.check(source)?;
     program.check_externs(&[])?;
-    let calls = (limits.time.as_secs_f64() * CALLS_PER_SECOND) as u64;
-    Ok(interpret(&program, source, given, calls).map_or_else(Attempt::NotStarted, Attempt::Ran))
+    Ok(interpret_within(&program, source, given, limits).map_or_else(Attempt::NotStarted, Attempt::Ran))
 }
 
 fn compiled(Job { source, language, given, limits }: Job, options: &Options) -> Result<Attempt, Error> {

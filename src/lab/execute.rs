@@ -54,6 +54,10 @@ fn spawn(folder: &Path, executable: &Path, given: &Given, limits: &Limits) -> io
     stdin.rewind()?;
     // A shell sets the limits and then becomes the program, so they hold from its first instruction.
     Command::new("/bin/sh")
+        // Only the test sets these, as for the interpreter.
+        .env_remove("HATCH_STACK_LIMIT")
+        .env_remove("HATCH_HEAP_LIMIT")
+        .env_remove("HATCH_GC")
         .arg("-c")
         .arg(format!(r#"ulimit -c 0; ulimit -v {} 2>/dev/null; exec "$0" "$@""#, limits.memory / 1024))
         .arg(std::path::absolute(executable)?)

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
-use super::case::{Case, CommentSyntax};
+use super::annotation::Annotation;
+use super::comments::CommentSyntax;
 use super::compiler::{Attempt, Job};
 use super::execute::execute_in;
 use super::run::{Ending, Given, Limits, Outcome};
@@ -144,12 +145,17 @@ fn text_of(path: &Path) -> Option<String> {
     path.is_file().then(|| Some(read_source(path).ok()?.text().to_owned()))?
 }
 
-/// With LF for every line end, and without the expected answers. Not all of Bird's compilers know comments.
+/// With LF for every line end, and without the expected answers. Not all of Bird's compilers know comments; in the
+/// other languages a test may be about them.
 fn plain_text(text: &str, language: Language) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if language == Language::Bird {
         return bird::without_comments(&text);
     }
-    let is_code = |line| Case::read(line, CommentSyntax::from(language)) == Ok(Case::default());
-    text.lines().flat_map(|line| [if is_code(line) { line } else { "" }, "\n"]).collect()
+    let mut plain = text.clone();
+    let remarks = CommentSyntax::from(language).remarks(&text);
+    for remark in remarks.iter().filter(|remark| Annotation::exact(remark).is_some()) {
+        plain.replace_range(remark.comment.range(), &" ".repeat(remark.comment.range().len()));
+    }
+    plain.lines().flat_map(|line| [line, "\n"]).collect()
 }

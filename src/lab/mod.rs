@@ -3,7 +3,9 @@
 //! A `compiler` makes an attempt at a program, and a `verdict` compares that with a `case`. `suite` does so
 //! for annotated files, and `fuzz` for programs from `generate`, whose failures `reduce` makes small.
 
+mod annotation;
 pub mod case;
+pub mod comments;
 pub mod compiler;
 #[cfg(target_os = "linux")]
 pub mod execute;

@@ -1,11 +1,12 @@
 //! One run of a program: what it is given, what it may use, and what it did.
 
+use std::cell::Cell;
 use std::ffi::OsString;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use crate::anf::{self, Source};
-use crate::driver::Checked;
+use crate::driver::{Checked, signals};
 use crate::front::bird;
 use crate::interp::{self, Host, VirtualClock};
 use crate::runtime::fault::Fault;
@@ -74,17 +75,42 @@ impl Interpretable for anf::Program {
     }
 }
 
-/// Runs `program` in its interpreter, where sleeping takes no time and time is counted in `calls`.
-/// The error says which variable is malformed.
+/// Runs `program` in its interpreter, where sleeping takes no time. Time is counted in `calls`, so the outcome is
+/// the same on every run. The error says which variable is malformed.
 pub fn interpret(
     program: &impl Interpretable,
     source: &Source,
     given: &Given,
     calls: u64,
 ) -> Result<Outcome, String> {
+    interpret_until(program, source, given, calls, Limits::default().output, &|| false)
+}
+
+/// The same, but held to the clock and ended by a signal, as a compiled program is.
+pub fn interpret_within(
+    program: &impl Interpretable,
+    source: &Source,
+    given: &Given,
+    limits: &Limits,
+) -> Result<Outcome, String> {
+    let start = Instant::now();
+    let is_late = || start.elapsed() > limits.time || signals::has_come();
+    interpret_until(program, source, given, u64::MAX, limits.output, &is_late)
+}
+
+fn interpret_until(
+    program: &impl Interpretable,
+    source: &Source,
+    given: &Given,
+    calls: u64,
+    most_output: usize,
+    is_late: &dyn Fn() -> bool,
+) -> Result<Outcome, String> {
     let variable =
         |name: &str| given.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
-    let (mut stdout, mut stderr) = (Capped { bytes: Vec::new(), room: Limits::default().output }, Vec::new());
+    let excess = Cell::new(None);
+    let stream = || Stream { bytes: Vec::new(), most_output, is_late, excess: &excess };
+    let (mut stdout, mut stderr) = (stream(), stream());
     let mut host = Host {
         args: &Vec::from_iter(given.args.iter().map(OsString::from)),
         input: &mut given.stdin.as_bytes(),
@@ -94,28 +120,33 @@ pub fn interpret(
         limits: interp::Limits { calls, ..interp::Limits::from_variables(variable)? },
     };
     let ending = match program.run(source, &mut host) {
-        _ if stdout.room == 0 => Ending::TooMuchOutput,
         interp::OUT_OF_CALLS => Ending::TimedOut,
         status => Ending::Exited(status),
     };
-    Ok(Outcome::new(&stdout.bytes, &stderr, ending))
+    Ok(Outcome::new(&stdout.bytes, &stderr.bytes, excess.get().unwrap_or(ending)))
 }
 
-/// A buffer that can fill up, as a disk does.
-struct Capped {
+/// A buffer that closes once a limit is passed. The interpreters flush after each turn, and end a process whose
+/// reader has gone.
+struct Stream<'a> {
     bytes: Vec<u8>,
-    room: usize,
+    most_output: usize,
+    is_late: &'a dyn Fn() -> bool,
+    /// Which limit that was, for either stream.
+    excess: &'a Cell<Option<Ending>>,
 }
 
-impl io::Write for Capped {
+impl io::Write for Stream<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let taken = bytes.len().min(self.room);
-        self.room -= taken;
-        self.bytes.write(&bytes[..taken])
+        if self.bytes.len() + bytes.len() > self.most_output {
+            self.excess.set(Some(Ending::TooMuchOutput));
+        }
+        self.flush().and_then(|()| self.bytes.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.excess.update(|excess| excess.or_else(|| (self.is_late)().then_some(Ending::TimedOut)));
+        self.excess.get().map_or(Ok(()), |_| Err(io::ErrorKind::BrokenPipe.into()))
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use super::case::Case;
 use super::run::{Ending, Given, Outcome, interpret};
 use crate::anf::Source;
 use crate::driver::Language;
@@ -95,12 +96,8 @@ impl Sample {
 /// The program, annotated with its input.
 impl fmt::Debug for Sample {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (source, input) = (self.source(), self.input.join(" "));
-        match self.language {
-            Language::Bird => writeln!(out, "\n{}(* stdin: {input} *)", source.text()),
-            Language::MiniJava => writeln!(out, "\n{}// args: {input}", source.text()),
-            Language::Kaleidoscope => writeln!(out, "\n{}", source.text()),
-        }
+        let settings = Case { given: self.given(), ..Case::default() }.settings(self.language.into());
+        write!(out, "\n{}{settings}", self.source().text())
     }
 }
 

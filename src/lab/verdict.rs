@@ -3,8 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
 use similar::TextDiff;
 
+use super::annotation::is_data;
 use super::case::Case;
 use super::compiler::{Attempt, Compiler, Job};
 use super::run::{Ending, Outcome};
@@ -15,6 +17,8 @@ use crate::runtime::fault::Fault;
 
 const SHOWN_LINES: usize = 40;
 const SHOWN_COLUMNS: usize = 300;
+/// A diff looks this far each way from the first difference. It takes far more memory than the lines do.
+const DIFFED_LINES: usize = 1_000;
 
 pub type Verdict = Result<(), Failure>;
 
@@ -52,7 +56,7 @@ pub fn judge(compiler: &Compiler, job: Job, case: &Case) -> Verdict {
         Attempt::Ran(outcome) if is_foreign => judge_foreign_run(case, &outcome),
         Attempt::Ran(outcome) => judge_run(case, &outcome),
         Attempt::Rejected(said) if !case.expects_rejection() => Flaw::Rejected.because(&said),
-        Attempt::Rejected(_) if is_foreign => Ok(()),
+        Attempt::Rejected(said) if is_foreign => judge_foreign_report(case, &said),
         Attempt::Rejected(said) => judge_diagnostics(case, &said, job),
         Attempt::NotLinked(said) => Flaw::NotLinked.because(&said),
         Attempt::Crashed(said) => Flaw::Crashed.because(&said),
@@ -62,50 +66,66 @@ pub fn judge(compiler: &Compiler, job: Job, case: &Case) -> Verdict {
 }
 
 pub fn judge_run(case: &Case, outcome: &Outcome) -> Verdict {
-    compare(case, case.out.clone(), outcome.stdout.lines().map(String::from).collect(), outcome)
+    compare(case, &case.out, &outcome.stdout, outcome)
 }
 
 fn judge_foreign_run(case: &Case, outcome: &Outcome) -> Verdict {
+    let (expected, mut found) = (without_addresses(&case.out), without_addresses(&outcome.stdout));
     let out_of_memory = Fault::OutOfMemory.exit_status();
     if outcome.ending == Ending::Exited(out_of_memory) && case.exit != out_of_memory {
-        return Flaw::Inconclusive.because("its heap ran out");
+        return judge_beginning(case, &expected, &found);
     }
-    let expected = Vec::from_iter(case.out.iter().map(|line| without_addresses(line)));
-    let mut found = Vec::from_iter(outcome.stdout.lines().map(without_addresses));
     if case.exit != 0 && outcome.ending == Ending::Exited(case.exit) {
         // What follows is the error's message, in the compiler's own words.
-        if case.is_unordered {
-            found.retain(|line| expected.contains(line));
-        }
-        found.truncate(expected.len());
+        let known = FxHashSet::from_iter(expected.lines());
+        let lines = found.lines().filter(|line| !case.is_unordered || known.contains(line));
+        found = joined(lines.take(expected.lines().count()));
     }
-    compare(case, expected, found, outcome)
+    compare(case, &expected, &found, outcome)
+}
+
+/// Of a program whose heap ran out. Its output may break off, or go on with a message, but not with another value.
+fn judge_beginning(case: &Case, expected: &str, found: &str) -> Verdict {
+    let (mut due, known) = (expected.lines(), FxHashSet::from_iter(expected.lines()));
+    let departure = found
+        .lines()
+        .find(|&line| if case.is_unordered { !known.contains(line) } else { due.next() != Some(line) });
+    if departure.is_some_and(is_data) && !expected.starts_with(found) {
+        return Flaw::WrongAnswer
+            .because(&format!("its heap ran out, but after a wrong line\n{}", diff(expected, found)));
+    }
+    Flaw::Inconclusive.because("its heap ran out")
 }
 
 /// A closure shows where its code is, which is each compiler's own affair.
-fn without_addresses(line: &str) -> String {
-    let mut pieces = line.split("<closure@");
+fn without_addresses(text: &str) -> String {
+    let mut pieces = text.split("<closure@");
     let first = pieces.next();
     let rest = pieces.map(|piece| piece.trim_start_matches(|it: char| it.is_ascii_hexdigit() || it == 'x'));
     Vec::from_iter(first.into_iter().chain(rest)).join("<closure@")
 }
 
-fn compare(case: &Case, mut expected: Vec<String>, mut found: Vec<String>, outcome: &Outcome) -> Verdict {
-    if case.is_unordered {
-        expected.sort();
-        found.sort();
-    }
+fn compare(case: &Case, expected: &str, found: &str, outcome: &Outcome) -> Verdict {
     let Outcome { ending, stderr, .. } = outcome;
+    let diff = match ending {
+        Ending::Exited(_) if case.is_unordered => {
+            // Any more are too many, whatever they are.
+            let most = expected.lines().count() + DIFFED_LINES;
+            diff(&sorted(expected.lines()), &sorted(found.lines().take(most)))
+        }
+        Ending::Exited(_) => diff(expected, found),
+        // A program that is cut off loses the output that it had buffered, so a diff would mislead.
+        _ => String::new(),
+    };
     if *ending == Ending::Exited(case.exit) {
-        return if expected == found { Ok(()) } else { Flaw::WrongAnswer.because(&diff(&expected, &found)) };
+        return if diff.is_empty() { Ok(()) } else { Flaw::WrongAnswer.because(&diff) };
     }
-    // A program that is cut off loses the output that it had buffered, so a diff would mislead.
-    let diff = if matches!(ending, Ending::Exited(_)) { diff(&expected, &found) } else { String::new() };
     Flaw::of(*ending).because(&format!("it should exit with {}, but {ending}\n{diff}{stderr}", case.exit))
 }
 
 fn judge_diagnostics(case: &Case, diagnostics: &str, job: Job) -> Verdict {
-    let mut rest = diagnostics;
+    // What a file is called says nothing of what is wrong with it.
+    let mut rest = &diagnostics.replace(&format!("{}:", job.source.name()), ":")[..];
     for expected in &case.errors {
         let Some((_, after)) = rest.split_once(expected.as_str()) else {
             let detail = format!("they lack `{expected}`, or have it out of order:\n{diagnostics}");
@@ -122,17 +142,47 @@ pub fn judge_course_report(case: &Case, source: &Source, language: Language) -> 
         Err(Error::Rejected(mistakes)) => front::render(&mistakes, source, ErrorFormat::Course, false),
         _ => String::new(),
     };
-    let [expected, found] =
-        [case.course_report(), found].map(|it| Vec::from_iter(it.lines().map(String::from)));
-    if expected == found { Ok(()) } else { Flaw::WrongDiagnostics.because(&diff(&expected, &found)) }
+    compare_reports(&case.course_report(), &found)
 }
 
-/// Empty if they are the same.
-fn diff(expected: &[String], found: &[String]) -> String {
-    let text = |lines: &[String]| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>();
-    let (expected, found) = (text(expected), text(found));
+/// Another compiler's words are its own, but for the lines of the course's format, if the case gives them.
+fn judge_foreign_report(case: &Case, said: &str) -> Verdict {
+    let expected = case.course_report();
+    let is_report =
+        |line: &&str| line.starts_with("Syntax errors in ") || line.starts_with("Type Violation in Line ");
+    if expected.is_empty() {
+        Ok(())
+    } else {
+        compare_reports(&expected, &joined(said.lines().map(str::trim).filter(is_report)))
+    }
+}
+
+fn compare_reports(expected: &str, found: &str) -> Verdict {
+    if expected == found { Ok(()) } else { Flaw::WrongDiagnostics.because(&diff(expected, found)) }
+}
+
+/// Empty if they have the same lines.
+fn diff(expected: &str, found: &str) -> String {
+    if expected.lines().eq(found.lines()) {
+        return String::new();
+    }
+    let agreeing = expected.lines().zip(found.lines()).take_while(|(left, right)| left == right).count();
+    let (start, end) = (agreeing.saturating_sub(DIFFED_LINES), agreeing + DIFFED_LINES);
+    let is_whole = start == 0 && [expected, found].iter().all(|text| text.lines().nth(end).is_none());
+    let part = if is_whole { String::new() } else { format!(", lines {} to {end}", start + 1) };
+    let [expected, found] = [expected, found].map(|text| joined(text.lines().take(end).skip(start)));
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&expected, &found);
-    diff.unified_diff().header("expected", "found").to_string()
+    diff.unified_diff().header(&format!("expected{part}"), &format!("found{part}")).to_string()
+}
+
+fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+fn sorted<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let mut lines = Vec::from_iter(lines);
+    lines.sort_unstable();
+    joined(lines.into_iter())
 }
 
 /// `text` with escapes for its control characters, which a terminal would obey.
@@ -199,11 +249,11 @@ impl fmt::Display for Failure {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lab::case::CommentSyntax;
+    use crate::lab::comments::CommentSyntax;
 
     /// The flaws of a run, as Hatch's and as another compiler's.
     fn flaws(annotations: &str, stdout: &str, status: u8) -> [Option<Flaw>; 2] {
-        let case = Case::read(&annotations.replace("; ", "\n"), CommentSyntax::Kaleidoscope).unwrap();
+        let case = Case::read(&annotations.replace("; ", "\n"), CommentSyntax::Kaleidoscope).0;
         let outcome = Outcome::new(stdout.as_bytes(), b"", Ending::Exited(status));
         [judge_run, judge_foreign_run].map(|judge| judge(&case, &outcome).err().map(|it| it.flaw))
     }
@@ -224,5 +274,23 @@ mod tests {
             [Some(Flaw::WrongAnswer), None]
         );
         assert_eq!(flaws("# out: 1", "", 7), [Some(Flaw::WrongStatus), Some(Flaw::Inconclusive)]);
+    }
+
+    #[test]
+    fn a_full_heap_excuses_no_wrong_value() {
+        let flaw = |annotations, stdout| flaws(annotations, stdout, 7)[1].unwrap();
+        assert_eq!(flaw("# out: 1; # out: 2", "1\nOut of memory: 800 bytes\n8\n"), Flaw::Inconclusive);
+        assert_eq!(flaw("# out: 1; # out: 234", "1\n23"), Flaw::Inconclusive);
+        assert_eq!(flaw("# out: 1; # out: 2; # unordered", "2\n"), Flaw::Inconclusive);
+        assert_eq!(flaw("# out: 1; # out: 2", "1\n99999\nOut of memory\n"), Flaw::WrongAnswer);
+        assert_eq!(flaw("# out: 1", "1\n1\n"), Flaw::WrongAnswer);
+        assert_eq!(flaw("# out: 1; # out: 2; # unordered", "3\n"), Flaw::WrongAnswer);
+    }
+
+    #[test]
+    fn a_long_output_is_diffed_around_its_first_difference() {
+        let ones = "1\n".repeat(5_000);
+        let diff = diff(&format!("{ones}2\n{ones}"), &format!("{ones}3\n{ones}"));
+        assert!(diff.contains("found, lines 4001 to 6000\n") && diff.contains("\n-2\n+3\n"), "{diff}");
     }
 }

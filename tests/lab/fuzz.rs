@@ -82,11 +82,34 @@ fn a_compiler_that_cannot_link_is_one_diagnosis() {
     folder.says(1, &fuzz("falcon", "60"), &["the simplest program", "failed link", "builds: 1,"]);
 }
 
+/// Each of its programs runs `script`, but the first is right if there is a file `once`.
+fn exhausted(script: &str) -> Folder {
+    let compiler =
+        r#"if rm once; then hatch "$1" -o a.out; else rm -f a.out; cp program a.out; chmod +x a.out; fi"#;
+    Folder::of(&[("compiler", compiler), ("program", &format!("#!/bin/sh\n{script}; exit 7"))])
+}
+
 #[test]
 fn a_small_heap_is_no_failure() {
-    let compiler = r#"mkdir -p output; printf '#!/bin/sh\nexit 7\n' > a.out; chmod +x a.out"#;
-    let folder = Folder::of(&[("compiler", compiler)]);
-    folder.says(0, &fuzz("auklet --executable a.out", "3"), &["inconclusive, since the heap ran out: 4"]);
+    let folder = exhausted("echo Out of memory").with("once", "");
+    folder.says(0, &fuzz("auklet --executable a.out", "3"), &["inconclusive, since the heap ran out: 3"]);
+}
+
+#[test]
+fn a_heap_that_always_runs_out_is_no_success() {
+    let fuzz = fuzz("auklet --executable a.out", "3");
+    exhausted(":").says(1, &fuzz, &["nothing is known", "inconclusive, since the heap ran out: 4"]);
+    exhausted("echo 99999").says(1, &fuzz, &["wrong answer", "+99999"]);
+}
+
+#[test]
+fn a_missing_compiler_is_no_finding() {
+    let folder = Folder::of(&[]);
+    for language in ["bird", "minijava"] {
+        let texts = ["builds: 1,", "cannot run `./nosuch`", "check --against"];
+        folder.says(1, &format!("hatch fuzz --language {language} --against ./nosuch"), &texts);
+    }
+    assert!(!folder.path("fuzz-out").exists());
 }
 
 #[test]

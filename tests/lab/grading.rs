@@ -57,6 +57,16 @@ fn a_report_that_cannot_be_written_costs_no_other_and_no_test() {
 }
 
 #[test]
+fn a_bad_test_stays_hidden_and_keeps_its_points() {
+    let folder = Folder::of(&[
+        ("a.bird", "1\n(* exit: many *)\n(* hidden *)\n(* points: 5 *)"),
+        ("b.bird", "1\n(* hidden: true *)"),
+    ]);
+    folder.run(1, "hatch test a.bird b.bird --report csv=marks");
+    folder.says(0, "cat marks", &["a.bird,bad test,0,5,,true,", "b.bird,bad test,0,1,,true,"]);
+}
+
+#[test]
 fn a_report_can_share_standard_output() {
     let folder = Folder::of(&[("t.bird", "1\n(* out: 2 *)")]);
     let test = "hatch test t.bird --report csv=stdout";

@@ -113,9 +113,13 @@ fn blessing_writes_what_the_interpreter_does_and_only_once() {
         ("t/c.java", java),
         ("t/d.ks", "1 + 2;\n"),
     ]);
-    folder.says(0, "hatch test t -j 1", &["4 of 4 passed"]);
+    folder.says(1, "hatch test t -j 1", &["t/b.bird: bad test", "does not compile", "3 of 4 passed"]);
     assert_eq!(folder.read("t/b.bird"), "x\n");
-    folder.says(0, "hatch test t --bless; hatch test t --bless --interpret", &["blessed t/d.ks"]);
+    folder.says(
+        0,
+        "hatch test t --bless; hatch test t --bless --interpret",
+        &["blessed t/b.bird, which does not compile", "blessed t/d.ks\n"],
+    );
     assert!(folder.read("t/a.bird").ends_with("true\r\n\r\n(* out: 4 *)\r\n(* exit: 1 *)\r\n"));
     assert_eq!(folder.read("t/b.bird"), "x\n\n(* error: Unbound variable x. *)\n");
     assert_eq!(folder.read("t/c.java"), format!("{java}\n// out: 42\n"));
@@ -161,4 +165,94 @@ fn each_file_is_one_test_however_it_is_reached_and_no_report_replaces_one() {
     folder.says(0, "ln -s ../more suite/linked; hatch test suite ./suite/a.bird --bless", &["2 of 2 passed"]);
     folder.says(2, "hatch test suite --report csv=suite/a.bird", &["would overwrite the source"]);
     assert_eq!(folder.read("suite/a.bird").matches("out: 1").count(), 1);
+}
+
+#[test]
+fn what_lies_about_among_tests_is_passed_over() {
+    let folder = Folder::of(&[("t/a.bird", "1"), ("t/._a.bird", "\0\u{5}")]);
+    folder.run(0, "ln -s me@host t/.#a.bird; ln -s gone t/notes.txt; ln -s . t/loop");
+    folder.says(0, "hatch test t --bless", &["1 of 1 passed"]);
+    assert_eq!(folder.read("t/._a.bird"), "\0\u{5}");
+    folder.says(
+        1,
+        "ln -s gone t/b.bird; hatch test t",
+        &["cannot read t/b.bird: No such file", "1 of 2 passed"],
+    );
+    folder.says(2, "hatch test missing", &["cannot read missing: No such file"]);
+}
+
+#[test]
+fn the_interpreter_has_no_answer_for_linked_code() {
+    let program = "extern twice(x);\ntwice(4);\n";
+    let folder = Folder::of(&[("a.ks", program)]);
+    folder.says(1, "hatch test a.ks --link twice.o --bless", &["bad test", "write its `out:` by hand"]);
+    assert_eq!(folder.read("a.ks"), program);
+}
+
+#[test]
+fn an_error_is_not_met_by_the_files_name() {
+    let folder = Folder::of(&[
+        ("Unbound.bird", "1 +\n(* error: Unbound *)"),
+        ("a.bird", "x\n(* error: :1:1: error: Unbound *)"),
+    ]);
+    folder.says(1, "hatch test .", &["Unbound.bird: wrong diagnostics", "1 of 2 passed"]);
+}
+
+#[test]
+fn another_compiler_earns_a_rejection() {
+    let java = "class A { public static void main(String[] a) {\nint x = true; } }\n// violations: 2";
+    let checker =
+        r#"grep -q true "$2" || exit 0; echo checking; echo "Type Violation in Line $1" >&2; exit 1"#;
+    let folder = Folder::of(&[("A.java", java), ("checker", checker), ("a.bird", "x\n(* error: Unbound *)")]);
+    folder.says(0, "hatch test A.java --against 'sh checker 2'", &["1 of 1 passed"]);
+    folder.says(0, "hatch test A.java a.bird --against 'hatch --error-format=course'", &["2 of 2 passed"]);
+    folder.says(
+        1,
+        "hatch test A.java --against 'sh checker 99'",
+        &["wrong diagnostics", "+Type Violation in Line 99"],
+    );
+    folder.says(1, "hatch test a.bird --against false", &["accepts no correct program"]);
+}
+
+#[test]
+fn another_compiler_sees_javas_comments_but_no_annotation() {
+    let folder = Folder::of(&[("A.java", "class // hidden\n/*\n// out: 1 */\n// error: A\n")]);
+    folder.run(1, r#"hatch test A.java --against 'f() { cp "$1" copy; }; f'"#);
+    assert_eq!(folder.read("copy").trim_end(), "class // hidden\n/*\n// out: 1 */");
+}
+
+#[test]
+fn processes_that_may_race_print_in_any_order() {
+    let racing = "def w k p = send(p, print(k)) end\nlet a = parallel(w 1) in print(3) + receive(a)\n";
+    let orderly = "def w k p = send(p, k) end\nprint(receive(parallel(w 1))) + 1\n";
+    let folder = Folder::of(&[("racing.bird", racing), ("orderly.bird", orderly)]);
+    folder.says(0, "hatch test . --bless", &["2 of 2 passed"]);
+    assert_eq!(
+        folder.read("racing.bird"),
+        format!("{racing}\n(* out: 3 *)\n(* out: 1 *)\n(* out: 4 *)\n(* unordered *)\n")
+    );
+    assert!(!folder.read("orderly.bird").contains("unordered"));
+}
+
+#[test]
+fn the_interpreter_keeps_to_the_limits() {
+    let java = |body| {
+        format!(
+            "class A {{ public static void main(String[] a) {{ int[] x; String s = \"\"; while (a.length < 1) {{ {body} }} }} }}\n// exit: 0"
+        )
+    };
+    let folder = Folder::of(&[
+        ("Text.java", &java("s = s + \"a\";")),
+        ("Arrays.java", &java("x = new int[10000000];")),
+        ("a.bird", "1234\n(* out: 1234 *)"),
+    ]);
+    folder.says(1, "timeout -s KILL 20 hatch test *.java --interpret --timeout 0.2", &["(time-out: 2)"]);
+    folder.says(1, "hatch test a.bird --interpret --max-output 4", &["too much output"]);
+    folder.says(0, "hatch test a.bird --interpret --max-output 5", &["1 of 1 passed"]);
+}
+
+#[test]
+fn the_callers_variables_do_not_reach_a_program() {
+    let folder = Folder::of(&[("a.bird", "1"), ("b.bird", "1\n(* env: HATCH_GC=worse *)\n(* out: 1 *)")]);
+    folder.says(1, "HATCH_GC=bad HATCH_HEAP_LIMIT=bad hatch test .", &["HATCH_GC=worse", "1 of 2 passed"]);
 }

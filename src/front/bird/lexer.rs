@@ -157,11 +157,11 @@ pub fn tokens(text: &str, start: usize) -> Vec<(Token, Span)> {
     tokens
 }
 
-/// The outermost comments of `text` that are closed, and whether it has anything else.
-pub fn comments(text: &str) -> (Vec<Span>, bool) {
+/// The outermost comments of `text` that are closed.
+pub fn comments(text: &str) -> Vec<Span> {
     let mut lexer = Token::lexer(text);
-    let has_code = lexer.by_ref().count() > 0;
-    (lexer.extras, has_code)
+    lexer.by_ref().for_each(drop);
+    lexer.extras
 }
 
 fn skip_comment(lexer: &mut Lexer<Token>) -> Filter<()> {

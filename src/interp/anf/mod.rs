@@ -175,6 +175,12 @@ impl<'a> Machine<'a> {
                 self.set(to, self.get(from));
                 next
             }
+            // A long array or string burns fuel too, or a turn could last for minutes.
+            Instruction::Operate { to, op: ref op @ (Op::NewArray(_) | Op::Concat), rep, ref args } => {
+                self.assign(to, op, rep, args)?;
+                *fuel = fuel.saturating_sub((self.heap.length(self.get(to)) / 1024) as u32);
+                next
+            }
             Instruction::Operate { to, ref op, rep, ref args } => {
                 self.assign(to, op, rep, args).map(|()| next)?
             }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::expectations;
 use crate::driver::{Error, write_with_folders};
 use crate::front::bird::level::Levels;
-use crate::lab::case::CommentSyntax;
+use crate::lab::case::Case;
+use crate::lab::comments::CommentSyntax;
 use crate::lab::compiler::Compiler;
 use crate::lab::sample::Sample;
 use crate::lab::verdict::Failure;
@@ -63,12 +64,7 @@ impl Finding<'_> {
 /// The program as a test. `None` if it does not end soon. If no comment can hold its output, that is left for
 /// the interpreter to supply.
 pub fn annotated(sample: &Sample, levels: Option<&Levels>) -> Option<String> {
-    let (case, syntax) = (expectations(sample)?, CommentSyntax::from(sample.language));
-    let level = levels.map(ToString::to_string).unwrap_or_default();
-    let settings =
-        [("level", level), ("stdin", case.given.stdin.clone()), ("args", case.given.args.join(" "))];
-    let settings = settings.iter().filter(|(_, text)| !text.is_empty());
-    let settings: String =
-        settings.filter_map(|(key, text)| syntax.write(&format!("{key}: {text}"))).collect();
-    Some(format!("{}\n{settings}{}", sample.source().text(), case.expectations(syntax).unwrap_or_default()))
+    let (case, syntax) = (Case { level: levels.cloned(), ..expectations(sample)? }, sample.language.into());
+    let (settings, expectations) = (case.settings(syntax), case.expectations(syntax).unwrap_or_default());
+    Some(format!("{}\n{settings}{expectations}", sample.source().text()))
 }

@@ -62,6 +62,8 @@ pub struct Tally {
     pub causes: Vec<(String, usize)>,
     /// Not even the simplest program works.
     pub is_hopeless: bool,
+    /// Why the compiler could not be started, which is no fault of any program.
+    pub not_run: Option<Failure>,
 }
 
 impl Supply {
@@ -110,15 +112,13 @@ fn draw(programs: impl Strategy<Value = Sample>, runner: &mut TestRunner) -> Sam
 /// What the interpreter does with it. `None` if it does not end soon.
 fn expectations(sample: &Sample) -> Option<Case> {
     let outcome = sample.expected()?;
-    let Ending::Exited(status) = outcome.ending else { return None };
-    let mut case = Case { given: sample.given(), ..Case::default() };
-    case.expect(&outcome.stdout, status);
-    Some(case)
+    let Ending::Exited(exit) = outcome.ending else { return None };
+    Some(Case { given: sample.given(), out: outcome.stdout, exit, ..Case::default() })
 }
 
 /// An interrupt ends the program that is running, which is no failure of its own.
 fn is_conclusive(failure: &Failure) -> bool {
-    failure.flaw != Flaw::Inconclusive && !signals::has_come()
+    !matches!(failure.flaw, Flaw::Inconclusive | Flaw::NotRun) && !signals::has_come()
 }
 
 impl<'a> Campaign<'a> {
@@ -201,12 +201,16 @@ impl<'a> Campaign<'a> {
         }
         let mut state = self.state();
         state.tally.programs += 1;
-        if found.as_ref()?.1.flaw == Flaw::Inconclusive {
-            state.tally.inconclusive += 1;
-            state.aim.allocate_less();
-            return None;
+        let (compiler, failure) = found?;
+        match failure.flaw {
+            Flaw::Inconclusive => {
+                state.tally.inconclusive += 1;
+                state.aim.allocate_less();
+            }
+            Flaw::NotRun => (state.tally.is_hopeless, state.tally.not_run) = (true, Some(failure)),
+            _ => return Some((compiler, failure)),
         }
-        found
+        None
     }
 
     /// The symptom may change on the way, as a stray pointer's does. Every candidate is as fair as `sample`.
@@ -250,6 +254,11 @@ impl<'a> Campaign<'a> {
 }
 
 impl Tally {
+    /// Whether programs were tried, and none of them showed anything.
+    pub fn is_inconclusive(&self) -> bool {
+        self.programs > 0 && self.inconclusive == self.programs
+    }
+
     /// Whether `cause` is known. If so, it is counted again.
     fn recurs(&mut self, cause: &str) -> bool {
         self.causes.iter_mut().find(|(known, _)| known == cause).map(|(_, count)| *count += 1).is_some()
