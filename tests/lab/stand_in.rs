@@ -4,7 +4,8 @@
 //! CR; `=` takes only integers; an operator evaluates both sides and then checks the right one first; and error
 //! messages go to standard output.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
 use hatch::anf::Source;
@@ -56,10 +57,13 @@ pub fn stand_in(bug: Bug, levels: &'static str) -> Folder {
     let folder = Folder::of(&[("compiler", COMPILER), ("executable", EXECUTABLE)]);
     folder.run(0, "mkfifo request reply; mkdir output; cp executable wrapper; chmod +x wrapper");
     let root = folder.path("");
+    // Kept open at both ends. Opened for each build, a pipe can meet the last build's end, and lose a message.
+    let open = |name| File::options().read(true).write(true).open(folder.path(name)).unwrap();
+    let (requests, mut replies) = (BufReader::new(open("request")), open("reply"));
     std::thread::spawn(move || {
-        while let Ok(path) = fs::read_to_string(root.join("request")) {
-            let is_built = compile(Path::new(path.trim_end()), &root, bug, levels).is_some();
-            fs::write(root.join("reply"), if is_built { "0\n" } else { "1\n" }).unwrap();
+        for path in requests.lines() {
+            let is_built = compile(Path::new(&path.unwrap()), &root, bug, levels).is_some();
+            replies.write_all(if is_built { b"0\n" } else { b"1\n" }).unwrap();
         }
     });
     folder
