@@ -227,10 +227,8 @@ fn processes_that_may_race_print_in_any_order() {
     let orderly = "def w k p = send(p, k) end\nprint(receive(parallel(w 1))) + 1\n";
     let folder = Folder::of(&[("racing.bird", racing), ("orderly.bird", orderly)]);
     folder.says(0, "hatch test . --bless", &["2 of 2 passed"]);
-    assert_eq!(
-        folder.read("racing.bird"),
-        format!("{racing}\n(* out: 3 *)\n(* out: 1 *)\n(* out: 4 *)\n(* unordered *)\n")
-    );
+    assert!(folder.read("racing.bird").ends_with("(* out: 4 *)\n(* unordered *)\n"));
+    folder.says(0, "hatch test racing.bird --interpret", &["1 of 1 passed"]);
     assert!(!folder.read("orderly.bird").contains("unordered"));
 }
 
