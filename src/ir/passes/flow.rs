@@ -72,24 +72,24 @@ impl Facts<'_> {
             args.iter().zip(values).any(|(arg, values)| values.is_empty() && arg.rep(vars) == Rep::Value)
         };
         let count = data.insts.len();
-        let mut positions = Vec::new();
-        for (position, mut inst) in std::mem::take(&mut data.insts).into_iter().enumerate() {
+        let (mut positions, mut next, mut is_cut) = (Vec::new(), 0, false);
+        data.insts.retain_mut(|inst| {
+            let position = next;
+            next += 1;
             let values = self.flow.operands(self.id, block, position);
-            if is_unreached(&inst.args, &values) {
-                data.exit = Exit::Unreachable;
-                break;
-            }
-            match (self.answer(&inst, &values), inst.results.first()) {
+            is_cut |= is_unreached(&inst.args, &values);
+            match (self.answer(inst, &values), inst.results.first()) {
+                _ if is_cut => {}
                 (Some(answer), Some(&result)) => substitution.insert(result, answer),
                 (Some(Atom::Bool(true)), None) => {}
                 _ => {
-                    self.refine(&mut inst, &values);
-                    data.insts.push(inst);
+                    self.refine(inst, &values);
                     positions.push(position);
                 }
             }
-        }
-        if is_unreached(data.exit.args(), &self.flow.operands(self.id, block, count)) {
+            positions.last() == Some(&position)
+        });
+        if is_cut || is_unreached(data.exit.args(), &self.flow.operands(self.id, block, count)) {
             data.exit = Exit::Unreachable;
         }
         positions.push(count);
