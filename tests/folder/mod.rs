@@ -61,7 +61,9 @@ impl Folder {
         let hatch_folder = Path::new(env!("CARGO_BIN_EXE_hatch")).parent().unwrap().display();
         let path = format!("{}:{hatch_folder}:{}", self.path("bin").display(), env::var("PATH").unwrap());
         let is_setting = |name: &str| name.starts_with("GIT_") || SETTINGS.contains(&name);
-        let mut command = Command::new(program);
+        let mut command = Command::new("env");
+        // Under `nohup`, or in the background, it would inherit signals that are ignored.
+        command.args(cfg!(target_os = "linux").then_some("--default-signal")).arg(program);
         command.env_clear().envs(env::vars_os().filter(|(name, _)| !is_setting(&name.to_string_lossy())));
         command.env("GIT_CONFIG_GLOBAL", self.path("gitconfig")).env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("GIT_CEILING_DIRECTORIES", env::temp_dir());
