@@ -78,8 +78,10 @@ impl Facts<'_> {
             next += 1;
             let values = self.flow.operands(self.id, block, position);
             is_cut |= is_unreached(&inst.args, &values);
+            if is_cut {
+                return false;
+            }
             match (self.answer(inst, &values), inst.results.first()) {
-                _ if is_cut => {}
                 (Some(answer), Some(&result)) => substitution.insert(result, answer),
                 (Some(Atom::Bool(true)), None) => {}
                 _ => {

@@ -2,8 +2,7 @@
 
 use super::{Lowering, rep_of};
 use crate::anf::{
-    Action, Atom, BinaryOp, Callee, Comparison, End, FunctionBuilder, Op, Place, Rep, Shape, Span, Test,
-    evaluate,
+    Action, Atom, BinaryOp, Callee, Comparison, End, FunctionBuilder, Op, Place, Rep, Span, Test, evaluate,
 };
 use crate::front::minijava::Program;
 use crate::front::minijava::ast::{Binary, ClassId, ExprId, ExprKind, Unary};
@@ -141,10 +140,7 @@ impl Lowering<'_> {
             return (Op::Call(Callee::Function(allocator)), Vec::new());
         }
         let shape = self.shape(class);
-        let Shape::Record { fields, .. } = &self.tables.shapes[shape] else {
-            unreachable!("a class is a record")
-        };
-        let zeros = Vec::from_iter(fields.iter().map(|&field| Atom::zero(self.tables.fields[field].rep)));
+        let zeros = Vec::from_iter(self.tables.field_reps(shape).into_iter().map(Atom::zero));
         if zeros.len() <= MOST_LISTED_FIELDS {
             return (Op::New(shape), zeros);
         }
