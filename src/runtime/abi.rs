@@ -17,6 +17,9 @@ pub const PROGRAM: &str = "hatch_program";
 pub const HEAP_LIMIT: &str = "hatch_heap_limit";
 /// Variable: the lowest address of the nursery.
 pub const NURSERY: &str = "hatch_nursery";
+/// Variable: how many bytes the stack may take, in 64 bits. Code that finds itself past this by its own count
+/// raises `StackOverflow` through [`Service::Fail`], and the report is that of a real overflow.
+pub const STACK_LIMIT: &str = "hatch_stack_limit";
 /// Collects, and returns with `r15` at the end of `r11` free bytes of nursery, however many that is. Keeps
 /// every other general and SSE register, updating those that the caller's [`Frame`] names as roots.
 pub const MAKE_ROOM: &str = "hatch_make_room";

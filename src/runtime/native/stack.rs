@@ -72,6 +72,11 @@ impl Stack {
         Address(self.mapping.range().end)
     }
 
+    /// In bytes. It is less than was asked for if the kernel would not map that.
+    pub fn limit(&self) -> usize {
+        self.mapping.range().len() - GUARD
+    }
+
     pub fn is_guard(&self, address: usize) -> bool {
         address.wrapping_sub(self.mapping.range().start) < GUARD
     }

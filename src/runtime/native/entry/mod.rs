@@ -46,6 +46,8 @@ static mut RUNTIME: MaybeUninit<Runtime> = MaybeUninit::uninit();
 static mut HEAP_LIMIT: Address = Address(0);
 #[unsafe(export_name = "hatch_nursery")]
 static mut NURSERY: Address = Address(0);
+#[unsafe(export_name = "hatch_stack_limit")]
+static mut STACK_LIMIT: usize = 0;
 
 fn border() -> *mut Border {
     (&raw mut BORDER).cast()
@@ -70,6 +72,7 @@ pub fn run(runtime: Runtime) -> ! {
     // aligned for a call here, and nothing on it is needed again.
     unsafe {
         (*border()).tables = runtime.heap.tables();
+        STACK_LIMIT = runtime.stack.limit();
         (&raw mut RUNTIME).write(MaybeUninit::new(runtime));
         asm!(
             "mov [rip + {border} + {original_stack}], rsp",
