@@ -263,11 +263,11 @@ fn the_repl_takes_a_long_entry_or_says_what_to_do() {
 }
 
 #[test]
-fn the_interpreter_takes_memory_in_proportion_to_its_heap_limit() {
+fn the_interpreter_lets_live_data_fill_most_of_its_heap_limit() {
     let build = "def build n t = if n = 0 then t else build (n - 1) (n, t) end";
     let folder = Folder::new()
         .with("endless.bird", format!("{build} build (-1) 0"))
-        .with("fits.bird", format!("{build} let t = build 2000000 0 in (build 50000 0)[0] + t[0]"));
+        .with("fits.bird", format!("{build} let t = build 330000 0 in (build 50000 0)[0] + t[0]"));
     let interpret = "ulimit -v 700000; HATCH_HEAP_LIMIT=32M hatch interpret";
     folder.fails(&format!("{interpret} endless.bird"), 7, "out of memory");
     assert_eq!(folder.output_of(&format!("{interpret} fits.bird")), "2\n");

@@ -184,7 +184,7 @@ fn what_a_step_has_made_early_outlasts_a_search_for_room() {
          end
          let t = f build 1 in (t[1], t[2], (t[3]) (t[0]))",
     );
-    let given = Given { env: vec![("HATCH_HEAP_LIMIT".into(), "200K".into())], ..Given::default() };
+    let given = Given { env: vec![("HATCH_HEAP_LIMIT".into(), "1200K".into())], ..Given::default() };
     for seed in (0..20).map(Some).chain([None]) {
         assert_eq!(scheduled.outcome(seed, &given).stdout, "((1, 2), (3, 1), (1, 1))\n", "{seed:?}");
     }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use smol_str::SmolStr;
 
 use super::heap::Value;
+use super::limits::Limits;
 use super::print::{Memory, print};
 use crate::anf::{Position, Source, Span};
 use crate::runtime::fault::{Excerpt, Fault, Found, Message};
@@ -29,6 +30,8 @@ pub enum Evidence {
     },
     /// A word of the input.
     Token(Vec<u8>),
+    /// The input cannot be read.
+    Unreadable,
     /// Every process is waiting for another.
     Deadlock,
 }
@@ -38,7 +41,13 @@ impl Failure {
         Box::new(Failure { fault, evidence, at })
     }
 
-    pub fn write_message(&self, is_child: bool, memory: &impl Memory, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_message(
+        &self,
+        is_child: bool,
+        limits: Limits,
+        memory: &impl Memory,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let excerpt = |value| {
             let mut excerpt = Excerpt::default();
             // It fails only to say that the excerpt is full.
@@ -46,6 +55,9 @@ impl Failure {
             excerpt
         };
         let found = match &self.evidence {
+            _ if self.fault == Fault::StackOverflow => Found::Limit(limits.stack),
+            _ if self.fault == Fault::OutOfMemory => Found::Limit(limits.heap),
+            Evidence::Unreadable => Found::Unreadable,
             Evidence::None | Evidence::Deadlock => Found::Nothing,
             &Evidence::Index { index, length } => Found::Index { index, length },
             Evidence::Value(value) => Found::Value(excerpt(*value)),

@@ -1,6 +1,6 @@
 //! Values, and the heap that holds their objects. Objects are named by index, so a clone of the heap is a
 //! fork's copy of memory. The collector marks and then slides, so it needs no second copy of the heap. It
-//! runs only when its owner calls it.
+//! runs only when its owner calls it. Sizes are the bytes that objects really take here.
 
 use std::mem::{replace, take};
 
@@ -32,7 +32,7 @@ impl Value {
 pub struct EndId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(usize);
+pub struct ObjectId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -51,17 +51,6 @@ pub enum Kind {
     Ints(u32),
 }
 
-impl Kind {
-    /// The bytes that an array takes for each item.
-    pub fn item_size(items: Rep) -> usize {
-        match items {
-            Rep::Bool => 1,
-            Rep::I32 => size_of::<i32>(),
-            _ => WORD,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Closure {
     pub function: RawIdx,
@@ -76,8 +65,24 @@ struct Object {
     end: usize,
 }
 
-/// Below this many words, a collection is not worth starting.
-const SMALLEST_HEAP: usize = 1 << 14;
+/// Below this many bytes, a collection is not worth starting.
+const SMALLEST_HEAP: usize = 512 << 10;
+/// With what collecting or printing needs for each: a mark, and two words.
+const OBJECT_BYTES: usize = size_of::<Object>() + 1 + 2 * WORD;
+
+/// With its entry in the list, which a collection copies, and what the allocator rounds it up by.
+fn blob_bytes(length: usize) -> usize {
+    2 * size_of::<Vec<u8>>() + length.next_multiple_of(2 * WORD) + length.min(64 << 10) / 4
+}
+
+/// What a new array or string takes.
+pub fn array_bytes(items: Rep, length: usize) -> usize {
+    match items {
+        Rep::Bool => blob_bytes(length),
+        Rep::I32 => blob_bytes(length * size_of::<i32>()),
+        _ => length * size_of::<Value>(),
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Heap {
@@ -85,8 +90,9 @@ pub struct Heap {
     fields: Vec<Value>,
     /// The contents that the collector need neither scan nor copy.
     blobs: Vec<Vec<u8>>,
-    blob_words: usize,
-    /// How many words there may be before the next collection.
+    blob_bytes: usize,
+    limit: usize,
+    /// How many bytes there may be before the next collection.
     allowance: usize,
 }
 
@@ -105,10 +111,9 @@ impl Heap {
 
     /// Of zeros, falses or nulls.
     pub fn allocate_array(&mut self, items: Rep, length: usize) -> Value {
-        let zeros = || vec![0; length * Kind::item_size(items)];
         match items {
-            Rep::Bool => self.allocate_blob(Kind::Bytes, zeros()),
-            Rep::I32 => self.allocate_blob(Kind::Ints, zeros()),
+            Rep::Bool => self.allocate_blob(Kind::Bytes, vec![0; length]),
+            Rep::I32 => self.allocate_blob(Kind::Ints, vec![0; length * size_of::<i32>()]),
             _ => self.allocate(Kind::Array, std::iter::repeat_n(Value::Null, length)),
         }
     }
@@ -119,7 +124,7 @@ impl Heap {
     }
 
     fn add_blob(&mut self, blob: Vec<u8>) -> u32 {
-        self.blob_words += blob.len().div_ceil(WORD);
+        self.blob_bytes += blob_bytes(blob.len());
         self.blobs.push(blob);
         self.blobs.len() as u32 - 1
     }
@@ -190,25 +195,35 @@ impl Heap {
         }
     }
 
-    fn words(&self) -> usize {
-        self.fields.len() + self.blob_words
+    fn bytes(&self) -> usize {
+        self.objects.len() * OBJECT_BYTES + size_of_val(&self.fields[..]) + self.blob_bytes
     }
 
-    /// About what compiled code would need for the same objects.
-    pub fn bytes(&self) -> usize {
-        self.words() * WORD
+    /// What it holds on to, which may be more than it uses.
+    pub fn footprint(&self) -> usize {
+        self.objects.capacity() * OBJECT_BYTES + self.fields.capacity() * size_of::<Value>() + self.blob_bytes
     }
 
-    pub fn is_full(&self) -> bool {
-        self.words().max(self.objects.len()) >= self.allowance
+    pub fn set_limit(&mut self, bytes: usize) {
+        (self.limit, self.allowance) = (bytes, self.allowance.min(bytes));
     }
 
-    /// Keeps only what `roots` reach, and updates them. If that is more than `limit` bytes, the heap stays full.
-    pub fn collect<'a>(&mut self, roots: impl Iterator<Item = &'a mut Value>, limit: usize) {
-        let mut root_count = 0;
-        let roots = roots.inspect(|_| root_count += 1).filter(|root| matches!(root, Value::Object(_)));
-        let roots: Vec<&mut Value> = roots.collect();
-        let is_live = self.mark(roots.iter().map(|root| **root));
+    /// Whether to collect before `bytes` more are allocated.
+    #[inline(always)]
+    pub fn is_full(&self, bytes: usize) -> bool {
+        self.bytes() + bytes >= self.allowance
+    }
+
+    /// Keeps only what the roots reach, and updates them. `visit_roots` shows each root to the function that it is
+    /// given. Tells whether there is room for `bytes` more; if not, the heap stays full.
+    #[must_use]
+    pub fn collect(&mut self, bytes: usize, mut visit_roots: impl FnMut(&mut dyn FnMut(&mut Value))) -> bool {
+        let (mut is_live, mut pending, mut roots) = (vec![false; self.objects.len()], Vec::new(), 0);
+        visit_roots(&mut |root| {
+            roots += 1;
+            self.mark(*root, &mut is_live, &mut pending);
+        });
+        drop(pending);
         let mut count = 0;
         let ids = Vec::from_iter(is_live.iter().map(|&is_live| {
             count += usize::from(is_live);
@@ -216,34 +231,41 @@ impl Heap {
         }));
         let forward =
             |value| if let Value::Object(ObjectId(old)) = value { Value::Object(ids[old]) } else { value };
-        roots.into_iter().for_each(|root| *root = forward(*root));
+        visit_roots(&mut |root| *root = forward(*root));
         self.slide(&is_live, forward);
 
-        // Room in proportion to this collection's work keeps the total linear. Near the limit there is less.
-        let words = (2 * self.words()).min(limit / WORD / 8 * 9);
-        self.allowance = if self.bytes() > limit { 0 } else { SMALLEST_HEAP + words + root_count };
-        self.objects.shrink_to(4 * self.allowance);
-        self.fields.shrink_to(4 * self.allowance);
+        // Room in proportion to this collection's work keeps the total linear. Near the limit there is less, and
+        // with under a sixteenth a program would do little but collect.
+        let has_room = self.bytes() + bytes <= self.limit - self.limit / 16;
+        let wish = SMALLEST_HEAP + 2 * self.bytes() + bytes + roots * size_of::<Value>();
+        self.allowance = if has_room { wish.min(self.limit) } else { 0 };
+        if self.footprint() > (4 * wish).min(self.limit / 8) {
+            self.trim();
+        }
+        has_room
     }
 
-    /// For each object, whether `roots` reach it.
-    fn mark(&self, roots: impl Iterator<Item = Value>) -> Vec<bool> {
-        let mut is_live = vec![false; self.objects.len()];
-        let mut is_news = |value: &Value| match *value {
-            Value::Object(ObjectId(index)) => !replace(&mut is_live[index], true),
-            _ => false,
+    pub fn trim(&mut self) {
+        self.objects.shrink_to_fit();
+        self.fields.shrink_to_fit();
+    }
+
+    /// Marks all that `root` reaches. `pending` is the work list, which is empty before and after.
+    fn mark(&self, root: Value, is_live: &mut [bool], pending: &mut Vec<ObjectId>) {
+        let mut if_new = |value: &Value| match *value {
+            Value::Object(id) if !replace(&mut is_live[id.0], true) => Some(id),
+            _ => None,
         };
-        let mut pending: Vec<Value> = roots.filter(&mut is_news).collect();
-        while let Some(object) = pending.pop() {
-            pending.extend(self.fields(object).iter().copied().filter(&mut is_news));
+        pending.extend(if_new(&root));
+        while let Some(id) = pending.pop() {
+            pending.extend(self.fields(Value::Object(id)).iter().filter_map(&mut if_new));
         }
-        is_live
     }
 
     /// Closes the gaps between the live objects, and passes each of their fields through `forward`.
     fn slide(&mut self, is_live: &[bool], forward: impl Fn(Value) -> Value) {
         let (mut blobs, mut objects, mut fields) = (take(&mut self.blobs), 0, 0);
-        self.blob_words = 0;
+        self.blob_bytes = 0;
         for index in (0..is_live.len()).filter(|&index| is_live[index]) {
             let Object { mut kind, start, end } = self.objects[index];
             if let Kind::Bytes(blob) | Kind::Ints(blob) = &mut kind {

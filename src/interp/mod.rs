@@ -8,7 +8,9 @@ mod failure;
 mod heap;
 mod host;
 pub mod libm;
+mod limits;
 mod print;
 mod process;
 
-pub use host::{Clock, Host, Limits, OUT_OF_CALLS, SystemClock, VirtualClock};
+pub use host::{Clock, Host, SystemClock, VirtualClock};
+pub use limits::{Limits, OUT_OF_CALLS, usable_memory};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use la_arena::RawIdx;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::heap::{Closure, Heap, Kind, ObjectId, Value};
 
@@ -18,63 +18,77 @@ pub trait Memory {
     }
 }
 
-/// What is left to write.
-enum Piece<'a> {
-    Value(Value),
-    Text(&'a str),
-    /// This object has been printed, so meeting it again is sharing and not a cycle.
-    Leave(ObjectId),
+/// The objects that are being printed. Meeting one of these again is a cycle, and not mere sharing.
+#[derive(Default)]
+struct Path {
+    /// Outermost first, each with the position of its next part.
+    objects: Vec<(ObjectId, usize)>,
+    /// The same objects as a sparse bit set, since a list may fill the heap.
+    members: FxHashMap<usize, u64>,
+}
+
+impl Path {
+    /// False if `object` is on the path already.
+    fn enter(&mut self, object @ ObjectId(index): ObjectId) -> bool {
+        let (bits, bit) = (self.members.entry(index / 64).or_default(), 1 << (index % 64));
+        let is_new = std::mem::replace(bits, *bits | bit) & bit == 0;
+        self.objects.extend(is_new.then_some((object, 0)));
+        is_new
+    }
+
+    fn forget(&mut self, ObjectId(index): ObjectId) {
+        *self.members.entry(index / 64).or_default() &= !(1 << (index % 64));
+    }
 }
 
 pub fn print(value: Value, memory: &impl Memory, out: &mut dyn Write) -> io::Result<()> {
-    let mut pending = vec![Piece::Value(value)];
-    let mut entered = FxHashSet::default();
-    while let Some(piece) = pending.pop() {
-        match piece {
-            Piece::Text(text) => out.write_all(text.as_bytes())?,
-            Piece::Leave(object) => _ = entered.remove(&object),
-            Piece::Value(Value::Integer(number)) => write!(out, "{number}")?,
-            Piece::Value(Value::False) => write!(out, "false")?,
-            Piece::Value(Value::True) => write!(out, "true")?,
-            Piece::Value(Value::Null) => write!(out, "null")?,
-            Piece::Value(Value::Channel(_)) => write!(out, "<channel>")?,
-            Piece::Value(Value::Object(object)) if !entered.insert(object) => write!(out, "...")?,
-            Piece::Value(value @ Value::Object(object)) => {
-                let Some((kind, fields)) = memory.heap().object(value) else { continue };
-                match kind {
-                    Kind::Closure(closure @ Closure { arity, supplied, .. }) => {
-                        write!(out, "<closure@{:016x}>[{supplied}/{arity}]", memory.closure_number(closure))?;
-                    }
-                    Kind::Bytes(_) => out.write_all(memory.heap().text(value))?,
-                    _ => {}
-                }
-                pending.push(Piece::Leave(object));
-                pending.extend(contents(kind, fields, memory).into_iter().rev());
+    let mut path = Path::default();
+    start(value, &mut path, memory, out)?;
+    while let Some((object, position)) = path.objects.pop() {
+        let (kind, fields) = memory.heap().object(Value::Object(object)).expect("it is an object");
+        let (open, close, shown, count) = match kind {
+            Kind::Record { .. } => ("{", "}", fields, fields.len()),
+            Kind::Closure(Closure { arity, supplied, .. }) => {
+                ("(", ")", &fields[fields.len() - supplied as usize..], arity as usize)
             }
+            _ => ("(", ")", fields, fields.len()),
+        };
+        if position == count {
+            out.write_all(close.as_bytes())?;
+            path.forget(object);
+            continue;
+        }
+        path.objects.push((object, position + 1));
+        out.write_all(if position == 0 { open } else { ", " }.as_bytes())?;
+        if let Kind::Record { shape } = kind {
+            write!(out, "{}: ", memory.field_name(shape, position))?;
+        }
+        match shown.get(position) {
+            Some(&part) => start(part, &mut path, memory, out)?,
+            None => write!(out, "?")?,
         }
     }
     Ok(())
 }
 
-/// An object's brackets and all that is between them.
-fn contents<'a>(kind: Kind, fields: &[Value], memory: &'a impl Memory) -> Vec<Piece<'a>> {
-    let (open, close, shown, count) = match kind {
-        Kind::Bytes(_) => return Vec::new(),
-        Kind::Array | Kind::Ints(_) => return vec![Piece::Text("<array>")],
-        Kind::Tuple => ("(", ")", fields, fields.len()),
-        Kind::Record { .. } => ("{", "}", fields, fields.len()),
-        Kind::Closure(Closure { arity, supplied, .. }) => {
-            ("(", ")", &fields[fields.len() - supplied as usize..], arity as usize)
-        }
+/// Writes `value` up to its opening bracket. If it has one, it joins the path.
+fn start(value: Value, path: &mut Path, memory: &impl Memory, out: &mut dyn Write) -> io::Result<()> {
+    let object = match value {
+        Value::Integer(number) => return write!(out, "{number}"),
+        Value::False => return write!(out, "false"),
+        Value::True => return write!(out, "true"),
+        Value::Null => return write!(out, "null"),
+        Value::Channel(_) => return write!(out, "<channel>"),
+        Value::Object(object) => object,
     };
-    let mut pieces = Vec::new();
-    for position in 0..count {
-        pieces.push(Piece::Text(if position == 0 { open } else { ", " }));
-        if let Kind::Record { shape } = kind {
-            pieces.extend([memory.field_name(shape, position), ": "].map(Piece::Text));
+    let (kind, _) = memory.heap().object(value).expect("it is an object");
+    match kind {
+        Kind::Bytes(_) => out.write_all(memory.heap().text(value)),
+        Kind::Array | Kind::Ints(_) => write!(out, "<array>"),
+        _ if !path.enter(object) => write!(out, "..."),
+        Kind::Closure(closure @ Closure { arity, supplied, .. }) => {
+            write!(out, "<closure@{:016x}>[{supplied}/{arity}]", memory.closure_number(closure))
         }
-        pieces.push(shown.get(position).map_or(Piece::Text("?"), |&value| Piece::Value(value)));
+        Kind::Tuple | Kind::Record { .. } => Ok(()),
     }
-    pieces.push(Piece::Text(close));
-    pieces
 }

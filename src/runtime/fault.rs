@@ -3,6 +3,7 @@
 
 use core::fmt;
 
+use super::limits::{HEAP_VARIABLE, STACK_VARIABLE, Size};
 use super::text::{Lossy, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +82,10 @@ pub enum Found<'a> {
         index: i64,
         length: usize,
     },
+    /// The limit of the stack or the heap, in bytes.
+    Limit(usize),
+    /// Standard input cannot be read.
+    Unreadable,
 }
 
 impl fmt::Display for Message<'_> {
@@ -92,6 +97,12 @@ impl fmt::Display for Message<'_> {
         }
         match &self.found {
             Found::Nothing => Ok(()),
+            &Found::Limit(bytes) => {
+                let is_stack = self.fault == Fault::StackOverflow;
+                let variable = if is_stack { STACK_VARIABLE } else { HEAP_VARIABLE };
+                write!(f, ": the limit is {}, and {variable} raises it", Size(bytes))
+            }
+            Found::Unreadable => write!(f, ", but the input could not be read"),
             Found::Index { index, length: 0 } => write!(f, ": it is empty, and has no item {index}"),
             Found::Index { index, length } => write!(f, ": expected 0 to {}, but found {index}", length - 1),
             Found::Value(value) | Found::WithoutField(value, _) => {

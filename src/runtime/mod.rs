@@ -4,7 +4,9 @@
 
 pub mod abi;
 pub mod fault;
+pub mod group;
 pub mod layout;
+pub mod limits;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 pub mod native;
 pub mod text;

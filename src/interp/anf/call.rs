@@ -49,7 +49,7 @@ impl Machine<'_> {
     pub(super) fn call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
         self.make_room_for(callee)?;
         // A frame keeps every temporary, so it counts at its true size and not as compiled code's would.
-        if size_of_val(&self.stack[..]) + size_of_val(&self.continuations[..]) > self.limits.stack {
+        if size_of_val(&self.stack[..]) + size_of_val(&self.continuations[..]) > self.stack_room {
             return fail(Fault::StackOverflow, Evidence::None);
         }
         self.continuations.push(Continuation::Return { call: self.address, frame: self.frame });

@@ -2,7 +2,7 @@
 //!
 //! It is a step machine. `code` resolves names to slots and blocks to addresses, `call` keeps the stack of
 //! continuations, and `operate` does the operations. When memory runs out, `liveness` lets go of what the frames
-//! no longer need. Nothing recurses, so only [`Limits`] bound a program's depth.
+//! no longer need. Nothing recurses, so only [`Limits`](super::Limits) bound a program's depth.
 
 mod call;
 mod code;
@@ -18,9 +18,9 @@ use la_arena::{Idx, RawIdx};
 
 use super::failure::{Evidence, Failure};
 use super::heap::{Closure, Heap, Kind, Value};
-use super::host::{Host, Limits};
+use super::host::Host;
 use super::print::Memory;
-use super::process::{self, Reply, Request};
+use super::process::{self, Footprint, Reply, Request, held_by};
 use crate::anf::{
     Atom, Barrier, BinaryOp, Comparison, Op, Place, Program, Rep, Shape, ShapeId, Source, Span, Test,
 };
@@ -36,7 +36,7 @@ const ANY_ITEM: Place = Place::Item(Rep::Value);
 /// externs must be in [`libm`](super::libm), with the arity that it is called with.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
     let code = Code::new(program, Order::Program);
-    process::run(Machine::new(program, &code, host.args, host.limits), source, host)
+    process::run(Machine::new(program, &code, host.args), source, host)
 }
 
 #[derive(Clone)]
@@ -44,7 +44,8 @@ struct Machine<'a> {
     program: &'a Program,
     code: &'a Code,
     args: &'a [OsString],
-    limits: Limits,
+    /// How many bytes the stack and the continuations may take.
+    stack_room: usize,
     heap: Heap,
     /// The globals and constants, then a frame for each running function.
     stack: Vec<Value>,
@@ -94,7 +95,7 @@ fn ask<T>(request: Request) -> Outcome<T> {
 }
 
 impl<'a> Machine<'a> {
-    fn new(program: &'a Program, code: &'a Code, args: &'a [OsString], limits: Limits) -> Machine<'a> {
+    fn new(program: &'a Program, code: &'a Code, args: &'a [OsString]) -> Machine<'a> {
         let mut heap = Heap::default();
         let constants = code.bottom.iter().map(|&atom| match atom {
             Atom::Text(text) => heap.allocate_text(program.tables.texts[text].0.clone().into()),
@@ -106,7 +107,7 @@ impl<'a> Machine<'a> {
             program,
             code,
             args,
-            limits,
+            stack_room: 0,
             stack: constants.chain(main.blank_frame.iter().copied()).collect(),
             heap,
             set_aside: BTreeMap::new(),
@@ -288,17 +289,23 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Collects if it is time to, or if `bytes` more would not fit. Values that are not on the stack go stale.
+    /// Collects if it is time to, before `bytes` more are allocated. Values that are not on the stack go stale.
     /// It must come before anything else that its instruction does.
+    #[inline(always)]
     fn make_room(&mut self, bytes: usize) -> Outcome<()> {
-        if self.heap.is_full() || bytes > 0 && self.heap.bytes() + bytes > self.limits.heap {
-            let roots = self.stack.iter_mut().chain(self.set_aside.values_mut().flatten());
-            self.heap.collect(roots, self.limits.heap);
-            if self.heap.bytes() + bytes > self.limits.heap {
-                return fail(Fault::OutOfMemory, Evidence::None);
-            }
+        if self.heap.is_full(bytes) { self.collect(bytes) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn collect(&mut self, bytes: usize) -> Outcome<()> {
+        let Machine { heap, stack, set_aside, .. } = self;
+        if heap
+            .collect(bytes, |visit| stack.iter_mut().chain(set_aside.values_mut().flatten()).for_each(visit))
+        {
+            Ok(())
+        } else {
+            fail(Fault::OutOfMemory, Evidence::None)
         }
-        Ok(())
     }
 }
 
@@ -319,6 +326,21 @@ impl process::Machine for Machine<'_> {
         sites
             .filter(|&(function, _)| self.program.functions[function].span.is_some())
             .map(|(function, at)| (self.program.tables.functions[function].source.as_str(), at))
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint { stack: held_by(&self.stack) + held_by(&self.continuations), heap: self.heap.footprint() }
+    }
+
+    fn allow(&mut self, room: Footprint) {
+        self.stack_room = room.stack;
+        self.heap.set_limit(room.heap);
+    }
+
+    fn trim(&mut self) {
+        self.stack.shrink_to_fit();
+        self.continuations.shrink_to_fit();
+        self.heap.trim();
     }
 
     fn exit_status(&self, fault: Fault) -> u8 {

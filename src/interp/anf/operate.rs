@@ -6,7 +6,7 @@ use super::code::{Slot, immediate};
 use super::{Machine, Outcome, ask, fail};
 use crate::anf::{Atom, BinaryOp, Comparison, FieldId, Op, Place, Rep, Test, double_arithmetic};
 use crate::interp::failure::Evidence;
-use crate::interp::heap::{EndId, Kind, Value};
+use crate::interp::heap::{EndId, Kind, Value, array_bytes};
 use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::wrap;
@@ -55,7 +55,7 @@ impl Machine<'_> {
             },
             Op::NewArray(items) => {
                 let length = integer(first) as usize;
-                self.make_room(length * Kind::item_size(items))?;
+                self.make_room(array_bytes(items, length))?;
                 self.heap.allocate_array(items, length)
             }
             Op::Arguments => {
@@ -65,7 +65,8 @@ impl Machine<'_> {
                 self.heap.allocate(Kind::Array, texts)
             }
             Op::Concat => {
-                self.make_room(self.heap.text(first).len() + self.heap.text(second).len())?;
+                let length = self.heap.text(first).len() + self.heap.text(second).len();
+                self.make_room(array_bytes(Rep::Bool, length))?;
                 let text = [args[0], args[1]].map(|slot| self.heap.text(self.get(slot))).concat();
                 self.heap.allocate_text(text)
             }

@@ -10,7 +10,6 @@ use crate::interp::failure::Evidence;
 use crate::interp::heap::{Closure, Kind, Value};
 use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
-use crate::runtime::layout::WORD;
 
 /// A closure in a register, with the arguments that have been evaluated for it in those that follow.
 #[derive(Clone, Copy)]
@@ -156,13 +155,15 @@ impl Machine<'_> {
     fn enter(&mut self, function: FunctionId) -> Outcome<Address> {
         let (routine, state) = (&self.code.routines[function], &mut self.state);
         let top = state.frame + routine.given as usize;
-        if (top + 2 * state.callers.len()) * WORD > state.limits.stack {
+        if top * size_of::<Value>() + size_of_val(&state.callers[..]) > state.stack_room {
             return fail(Fault::StackOverflow, Evidence::None, Culprit::Entered(function));
         }
-        if state.heap.is_full() {
-            let globals = state.defs.values_mut().chain(state.kept.values_mut());
-            state.heap.collect(state.stack[..top].iter_mut().chain(globals), state.limits.heap);
-            if state.heap.bytes() > state.limits.heap {
+        if state.heap.is_full(0) {
+            let has_room = state.heap.collect(0, |visit| {
+                let globals = state.defs.values_mut().chain(state.kept.values_mut());
+                state.stack[..top].iter_mut().chain(globals).for_each(visit)
+            });
+            if !has_room {
                 return fail(Fault::OutOfMemory, Evidence::None, Culprit::Entered(function));
             }
         }

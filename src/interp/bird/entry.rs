@@ -21,7 +21,7 @@ impl Legacy {
         let main = self.code.add(program, action);
         let family = self.family.take().unwrap_or_else(|| Family::new(State::default()));
         let mut family = family.map(|state| Machine { program, code: &self.code, state });
-        family.main().start(main, host.limits);
+        family.main().start(main);
         let mut family = family.run(source, host).map(|machine| machine.state);
         // A failure or an interrupt may have left a deep stack.
         (family.main().stack, family.main().callers) = Default::default();

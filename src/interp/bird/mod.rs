@@ -1,7 +1,7 @@
 //! The reference interpreter for Bird. It shares no lowering with the compiler, so each checks the other.
 //!
 //! `translate` flattens the syntax tree into the instructions of `code`, and `step` runs them one at a time.
-//! Nothing recurses while a program runs, so only [`Limits`] bound its depth.
+//! Nothing recurses while a program runs, so only [`Limits`](super::Limits) bound its depth.
 
 mod call;
 mod code;
@@ -16,9 +16,9 @@ use self::code::{Address, Code, Instruction, Register, Routine};
 pub use self::entry::Legacy;
 use super::failure::{Evidence, Failure};
 use super::heap::{Closure, Heap, Kind, Value};
-use super::host::{Host, Limits};
+use super::host::Host;
 use super::print::Memory;
-use super::process::{self, Reply, Request};
+use super::process::{self, Footprint, Reply, Request, held_by};
 use crate::anf::{Source, Span};
 use crate::front::bird::Action;
 use crate::front::bird::ast::{BindingId, Expr, Function, FunctionId, Program, Unary};
@@ -29,7 +29,7 @@ pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
     let mut code = Code::default();
     let main = code.add(program, Action::Evaluate(program.main));
     let mut machine = Machine { program, code: &code, state: State::default() };
-    machine.start(main, host.limits);
+    machine.start(main);
     process::run(machine, source, host)
 }
 
@@ -43,7 +43,8 @@ struct Machine<'a> {
 /// All that a process has to itself.
 #[derive(Clone, Default)]
 struct State {
-    limits: Limits,
+    /// How many bytes the stack and the callers may take.
+    stack_room: usize,
     heap: Heap,
     /// A closure for each function, which is what the name of a `def` means.
     defs: ArenaMap<FunctionId, Value>,
@@ -92,7 +93,7 @@ fn ask<T>(request: Request) -> Outcome<T> {
 
 impl Machine<'_> {
     /// Points the machine at a main expression, and drops whatever an earlier one left on the stack.
-    fn start(&mut self, main: Routine, limits: Limits) {
+    fn start(&mut self, main: Routine) {
         let state = &mut self.state;
         let ids = (0..self.program.functions.len() as u32).rev().map(|number| Idx::from_raw(number.into()));
         for function in Vec::from_iter(ids.take_while(|&id| !state.defs.contains_idx(id))) {
@@ -100,7 +101,7 @@ impl Machine<'_> {
         }
         (state.stack, state.frame, state.callers) =
             (vec![Value::Null; main.registers as usize], 0, Vec::new());
-        (state.address, state.limits) = (main.entry, limits);
+        state.address = main.entry;
     }
 
     /// Ends the instruction that made the last request.
@@ -165,6 +166,25 @@ impl process::Machine for Machine<'_> {
         };
         let callers = self.state.callers.iter().rev().map(move |&(call, _)| (name(call), self.span_of(call)));
         [(name(self.state.address), innermost)].into_iter().chain(callers)
+    }
+
+    fn footprint(&self) -> Footprint {
+        let State { stack, callers, heap, .. } = &self.state;
+        Footprint { stack: held_by(stack) + held_by(callers), heap: heap.footprint() }
+    }
+
+    fn allow(&mut self, room: Footprint) {
+        self.state.stack_room = room.stack;
+        self.state.heap.set_limit(room.heap);
+    }
+
+    fn trim(&mut self) {
+        // No frame is larger than the largest, and what lies above it is stale.
+        let top = self.state.frame + self.code.most_registers as usize;
+        self.state.stack.truncate(top);
+        self.state.stack.shrink_to_fit();
+        self.state.callers.shrink_to_fit();
+        self.state.heap.trim();
     }
 }
 

@@ -13,6 +13,8 @@ pub const CAPACITY: usize = 8192;
 #[derive(Default)]
 pub struct Channels {
     ends: Vec<End>,
+    /// How many values all the inboxes have room for.
+    room: usize,
 }
 
 struct End {
@@ -48,7 +50,7 @@ impl Channels {
             if end.holders > 0 {
                 break;
             }
-            end.inbox = VecDeque::new();
+            self.room -= std::mem::take(&mut end.inbox).capacity();
             newest = end.older;
         }
     }
@@ -57,7 +59,29 @@ impl Channels {
         self.ends[end.0].holders == 0
     }
 
-    pub fn inbox(&mut self, end: EndId) -> &mut VecDeque<Value> {
-        &mut self.ends[end.0].inbox
+    /// Sends `value` from `end`, unless the pipe is full.
+    pub fn send(&mut self, end: EndId, value: Value) -> bool {
+        let inbox = &mut self.ends[end.peer().0].inbox;
+        if inbox.len() == CAPACITY {
+            return false;
+        }
+        self.room -= inbox.capacity();
+        inbox.push_back(value);
+        self.room += inbox.capacity();
+        true
+    }
+
+    /// An inbox that has been emptied gives its memory back, since the end may never be let go.
+    pub fn receive(&mut self, end: EndId) -> Option<Value> {
+        let inbox = &mut self.ends[end.0].inbox;
+        let value = inbox.pop_front();
+        if inbox.is_empty() {
+            self.room -= std::mem::take(inbox).capacity();
+        }
+        value
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.ends[..]) + self.room * size_of::<Value>()
     }
 }

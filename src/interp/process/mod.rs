@@ -4,6 +4,7 @@
 
 mod channels;
 mod family;
+mod footprint;
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufWriter, Read, Write};
@@ -11,7 +12,8 @@ use std::time::Duration;
 
 use super::failure::{Evidence, Failure, write_trace};
 use super::heap::{EndId, Value};
-use super::host::{Clock, Host, OUT_OF_CALLS};
+use super::host::{Clock, Host};
+use super::limits::{Limits, OUT_OF_CALLS};
 use super::print::{Memory, print};
 use crate::anf::{Source, Span};
 use crate::runtime::fault::Fault;
@@ -19,6 +21,7 @@ use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
 use crate::runtime::text::{Double, Numeral, is_space};
 use channels::{CAPACITY, Channels};
 pub use family::Family;
+pub use footprint::{Footprint, held_by};
 
 const FUEL_PER_TURN: u32 = 10_000;
 const MOST_PROCESSES: usize = 10_000;
@@ -31,6 +34,14 @@ pub trait Machine: Memory + Clone {
 
     /// The functions that are running, innermost first, each with the place that it has reached.
     fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone;
+
+    fn footprint(&self) -> Footprint;
+
+    /// Sets how much it may take from now on. Past that it fails, with error 7 or 11.
+    fn allow(&mut self, room: Footprint);
+
+    /// Gives back the memory that it holds and does not use.
+    fn trim(&mut self);
 
     fn exit_status(&self, fault: Fault) -> u8 {
         fault.exit_status()
@@ -82,6 +93,9 @@ struct World<'a, M> {
     channels: Channels,
     /// All but the one that is running.
     processes: VecDeque<Process<M>>,
+    limits: Limits,
+    /// What all but the running process hold.
+    others: Footprint,
     calls_left: u64,
     status: u8,
     /// Whether the main process, when it is done, rests instead of ending.
@@ -125,6 +139,10 @@ impl<'a, M: Machine> World<'a, M> {
             output: BufWriter::new(host.output),
             errors: host.errors,
             clock: host.clock,
+            limits: host.limits,
+            others: processes
+                .iter()
+                .fold(Footprint::default(), |sum, process| sum + process.machine.footprint()),
             channels,
             processes,
             calls_left: host.limits.calls,
@@ -143,7 +161,9 @@ impl<'a, M: Machine> World<'a, M> {
                 return;
             }
             let (mut fuel, mut has_run) = (FUEL_PER_TURN, false);
+            self.others = self.others - process.machine.footprint();
             let turn = self.turn(&mut process, &mut fuel, &mut has_run);
+            self.others = self.others + process.machine.footprint();
             self.calls_left = self.calls_left.saturating_sub((FUEL_PER_TURN - fuel).into());
             // What was printed came first, and so does a failure to write it.
             match self.output.flush().map_err(|error| process.output_failed(error)).and(turn) {
@@ -172,6 +192,7 @@ impl<'a, M: Machine> World<'a, M> {
                 State::Ready(_) if *fuel == 0 => return Ok(()),
                 State::Ready(reply) => {
                     let request;
+                    process.machine.allow(self.room());
                     (request, process.at) = process.machine.run(reply, fuel).map_err(Stop::Failed)?;
                     State::Asking(request)
                 }
@@ -211,7 +232,7 @@ impl<'a, M: Machine> World<'a, M> {
             Request::Input => {
                 self.output.flush().map_err(|error| process.output_failed(error))?;
                 let value = next_integer(self.input);
-                Reply::Value(value.map_err(|token| process.fail(Fault::BadInput, Evidence::Token(token)))?)
+                Reply::Value(value.map_err(|evidence| process.fail(Fault::BadInput, evidence))?)
             }
             Request::Sleep(seconds) => {
                 let until = self.clock.now().saturating_add(Duration::from_secs(seconds.max(0) as u64));
@@ -225,12 +246,14 @@ impl<'a, M: Machine> World<'a, M> {
                 }
                 Reply::Value(value)
             }
-            Request::Send(end, _) if self.channels.inbox(end.peer()).len() == CAPACITY => return Ok(None),
-            Request::Send(end, value) => {
-                self.channels.inbox(end.peer()).push_back(value);
+            Request::Send(end, value) if self.channels.send(end, value) => {
+                if self.channels.bytes() + self.others.heap > self.limits.heap {
+                    return Err(process.fail(Fault::OutOfMemory, Evidence::None));
+                }
                 Reply::Value(value)
             }
-            Request::Receive(end) => match self.channels.inbox(end).pop_front() {
+            Request::Send(..) => return Ok(None),
+            Request::Receive(end) => match self.channels.receive(end) {
                 Some(value) => Reply::Value(value),
                 None if self.channels.is_gone(end.peer()) => return Err(process.give_up(Evidence::None)),
                 None => return Ok(None),
@@ -243,11 +266,27 @@ impl<'a, M: Machine> World<'a, M> {
         if self.processes.len() >= MOST_PROCESSES {
             return Err(parent.fail(Fault::SystemRefused, Evidence::None));
         }
+        parent.machine.trim();
+        let (own, room) = (parent.machine.footprint(), self.room());
+        if 2 * own.stack > room.stack {
+            return Err(parent.fail(Fault::StackOverflow, Evidence::None));
+        }
+        if 2 * own.heap > room.heap {
+            return Err(parent.fail(Fault::OutOfMemory, Evidence::None));
+        }
         let end = self.channels.open(parent.newest_end);
         parent.newest_end = Some(end);
         let reply = Reply::Forked { is_child: true, channel: Value::Channel(end.peer()) };
-        self.processes.push_back(Process::new(parent.machine.clone(), Some(end.peer()), reply));
+        let child = Process::new(parent.machine.clone(), Some(end.peer()), reply);
+        self.others = self.others + child.machine.footprint();
+        self.processes.push_back(child);
         Ok(Reply::Forked { is_child: false, channel: Value::Channel(end) })
+    }
+
+    /// What the running process may take.
+    fn room(&self) -> Footprint {
+        let heap = self.limits.heap.saturating_sub(self.channels.bytes());
+        Footprint { stack: self.limits.stack, heap } - self.others
     }
 
     fn next_alarm(&self) -> Option<Duration> {
@@ -274,6 +313,7 @@ impl<'a, M: Machine> World<'a, M> {
         if self.main_rests && !process.is_child {
             self.resting_main = Some(process);
         } else {
+            self.others = self.others - process.machine.footprint();
             self.channels.release(process.newest_end);
         }
     }
@@ -284,7 +324,7 @@ impl<'a, M: Machine> World<'a, M> {
         }
         // If the report cannot be written, the exit status still tells.
         let _ = failure
-            .write_message(process.is_child, &process.machine, self.errors)
+            .write_message(process.is_child, self.limits, &process.machine, self.errors)
             .and_then(|()| write_trace(process.machine.frames(failure.at), self.source, self.errors));
     }
 }
@@ -316,14 +356,14 @@ impl<M> Process<M> {
     }
 }
 
-/// The next word of `input` as an integer, or false at its end. A word that is neither is the error.
-fn next_integer(input: &mut dyn BufRead) -> Result<Value, Vec<u8>> {
-    let bytes = input.bytes().map_while(Result::ok);
-    let word = bytes.skip_while(|&byte| is_space(byte)).take_while(|&byte| !is_space(byte));
-    let word: Vec<u8> = word.take(LONGEST_WORD).collect();
+/// The next word of `input` as an integer, or false at its end.
+fn next_integer(input: &mut dyn BufRead) -> Result<Value, Evidence> {
+    let is_gap = |byte: &io::Result<u8>| byte.as_ref().is_ok_and(|&byte| is_space(byte));
+    let word = input.bytes().skip_while(is_gap).take_while(|byte| !is_gap(byte)).take(LONGEST_WORD);
+    let word = word.collect::<io::Result<Vec<u8>>>().map_err(|_| Evidence::Unreadable)?;
     match Numeral::parse(&word) {
         Some(number @ MIN_INTEGER..=MAX_INTEGER) if word.len() < LONGEST_WORD => Ok(Value::Integer(number)),
         _ if word.is_empty() => Ok(Value::False),
-        _ => Err(word),
+        _ => Err(Evidence::Token(word)),
     }
 }

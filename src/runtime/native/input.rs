@@ -23,7 +23,7 @@ impl Input {
     pub fn next_integer(&mut self) -> Result<Value, Stop> {
         let mut numeral = Numeral::default();
         self.token = Excerpt::default();
-        while let Some(byte) = self.next_byte() {
+        while let Some(byte) = self.next_byte()? {
             if !is_space(byte) {
                 numeral.push(byte);
                 self.token.push(&[byte]);
@@ -42,12 +42,16 @@ impl Input {
         self.token
     }
 
-    /// Input that cannot be read has ended.
-    fn next_byte(&mut self) -> Option<u8> {
+    fn next_byte(&mut self) -> Result<Option<u8>, Stop> {
         if self.unread.is_empty() && !self.ended {
-            self.unread = 0..sys::read(sys::STDIN, self.buffer).unwrap_or(0);
+            self.unread = match sys::read(sys::STDIN, self.buffer) {
+                Ok(length) => 0..length,
+                // A program that was given no input has an empty one.
+                Err(_) if !sys::is_open(sys::STDIN) => 0..0,
+                Err(_) => return Err(Stop::Failed(Fault::BadInput, Evidence::Unreadable)),
+            };
             self.ended = self.unread.is_empty();
         }
-        self.unread.next().map(|index| self.buffer[index])
+        Ok(self.unread.next().map(|index| self.buffer[index]))
     }
 }

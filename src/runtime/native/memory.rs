@@ -5,11 +5,10 @@ use core::ops::{Deref, DerefMut, Range};
 use core::ptr::NonNull;
 use core::slice;
 
-use super::sys::{self, Advice, PAGE_BYTES};
+use super::sys::{self, Access, Advice, PAGE_BYTES};
 
 pub const KB: usize = 1 << 10;
 pub const MB: usize = 1 << 20;
-pub const GB: usize = 1 << 30;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct OutOfMemory;
@@ -22,18 +21,35 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(bytes: usize) -> Result<Mapping, OutOfMemory> {
-        let bytes = bytes.max(1).checked_next_multiple_of(PAGE_BYTES).ok_or(OutOfMemory)?;
-        sys::map(bytes).map(|start| Mapping { start, bytes }).map_err(|_| OutOfMemory)
+        Mapping::with_access(bytes, Access::ReadWrite)
     }
 
-    /// As much of `bytes` as the kernel grants, and at least `least`.
-    pub fn at_most(mut bytes: usize, least: usize) -> Result<Mapping, OutOfMemory> {
+    fn with_access(bytes: usize, access: Access) -> Result<Mapping, OutOfMemory> {
+        let bytes = bytes.max(1).checked_next_multiple_of(PAGE_BYTES).ok_or(OutOfMemory)?;
+        sys::map(bytes, access).map(|start| Mapping { start, bytes }).map_err(|_| OutOfMemory)
+    }
+
+    /// `extra` bytes, and as much of `bytes` as the kernel grants, which is at least `least`.
+    pub fn at_most(
+        mut bytes: usize,
+        least: usize,
+        extra: usize,
+        access: Access,
+    ) -> Result<Mapping, OutOfMemory> {
         loop {
-            match Mapping::new(bytes.max(least)) {
+            match Mapping::with_access(bytes.max(least).saturating_add(extra), access) {
                 Err(OutOfMemory) if bytes > least => bytes /= 2,
                 result => return result,
             }
         }
+    }
+
+    /// Makes every page that `range` touches writable, in a mapping that was made with no access.
+    pub fn commit(&self, range: Range<usize>) -> Result<(), OutOfMemory> {
+        let start = range.start.max(self.start) / PAGE_BYTES * PAGE_BYTES;
+        let end = range.end.min(self.range().end).next_multiple_of(PAGE_BYTES);
+        // SAFETY: the pages are this mapping's, and keep their contents.
+        unsafe { sys::protect(start, end - start, Access::ReadWrite) }.map_err(|_| OutOfMemory)
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -68,7 +84,7 @@ impl Mapping {
     /// Makes any access to the first `bytes`, which are whole pages, a fault.
     pub fn guard(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         // SAFETY: the pages are this mapping's, and nothing borrows them.
-        unsafe { sys::forbid(self.start, bytes.min(self.bytes)) }.map_err(|_| OutOfMemory)
+        unsafe { sys::protect(self.start, bytes.min(self.bytes), Access::None) }.map_err(|_| OutOfMemory)
     }
 
     fn double(&mut self) -> Result<(), OutOfMemory> {

@@ -6,7 +6,7 @@
 //! | `services`, `process`, `collect`, `workers` | what those routines do |
 //! | `heap`, `stack`, `channels`, `dump` | the collector, its roots, and what else it frees and shows |
 //! | `output`, `input`, `print` | the standard streams |
-//! | `stop`, `report` | failures |
+//! | `stop`, `report`, `signals` | failures, and requests to end |
 //! | `settings`, `usable` | limits and options |
 //! | `sys`, `memory`, `address`, `value`, `image` | typed views of the kernel and of raw memory |
 
@@ -25,6 +25,7 @@ mod process;
 mod report;
 mod services;
 mod settings;
+mod signals;
 mod stack;
 mod stop;
 mod sys;
@@ -45,7 +46,7 @@ pub use self::report::internal_error;
 use self::settings::{GcOptions, Settings};
 use self::stack::Stack;
 pub use self::sys::Errno;
-use self::sys::Signal;
+use self::sys::{Access, Signal};
 use self::value::Value;
 use self::workers::Workers;
 use super::abi::Program;
@@ -76,6 +77,11 @@ pub struct Libc {
     pub flush_stdout: fn() -> Result<(), Errno>,
     /// Runs C's exit handlers and closes its files, and then ends the process.
     pub exit: fn(u8) -> !,
+}
+
+/// Waits until a write to standard output would not fail for want of room.
+pub fn wait_for_stdout() {
+    sys::wait_for_room(sys::STDOUT)
 }
 
 /// Runs `program`, and ends the process.
@@ -109,14 +115,15 @@ impl Runtime {
         const BUFFER: usize = 64 * KB;
         let (signal_stack, buffers) = Mapping::new(3 * BUFFER)?.leak().split_at_mut(BUFFER);
         let (output, input) = buffers.split_at_mut(BUFFER);
-        let stack = Stack::new(settings.stack_limit, program)?;
-        let heap = Heap::new(settings.heap_limit, settings.gc.stress)?;
-        sys::catch_bad_access(entry::on_bad_access, signal_stack);
+        let at_first = if usable::writable_pages_are_charged() { Access::None } else { Access::ReadWrite };
+        let stack = Stack::new(settings.stack_limit, at_first, program)?;
+        let heap = Heap::new(settings.heap_limit, at_first, settings.gc.stress)?;
+        signals::catch(signal_stack, output.as_mut_ptr());
         Ok(Runtime {
             program,
             arguments,
             gc: settings.gc,
-            output: Output::new(sys::STDOUT, output, sys::is_terminal(sys::STDOUT)),
+            output: Output::new(sys::STDOUT, output, &signals::UNWRITTEN, sys::is_terminal(sys::STDOUT)),
             input: Input::new(input),
             printer: Printer::new(program, heap.tables().heap),
             process: Process::default(),

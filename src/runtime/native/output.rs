@@ -2,7 +2,10 @@
 //! of different processes do not mix. A terminal is given each line as it ends.
 
 use core::fmt;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
+use super::signals::{self, WRITING};
 use super::stop::Stop;
 use super::sys::{self, Descriptor, EPIPE, Errno, PIPE_BUF};
 use crate::runtime::fault::{Excerpt, Fault};
@@ -41,13 +44,23 @@ impl Sink for Excerpt {
 pub struct Output<'a> {
     descriptor: Descriptor,
     buffer: &'a mut [u8],
-    length: usize,
+    /// How much of it is filled, where a signal's handler can see that.
+    length: &'a AtomicUsize,
     by_line: bool,
 }
 
 impl<'a> Output<'a> {
-    pub fn new(descriptor: Descriptor, buffer: &'a mut [u8], by_line: bool) -> Output<'a> {
-        Output { descriptor, buffer, length: 0, by_line }
+    pub fn new(
+        descriptor: Descriptor,
+        buffer: &'a mut [u8],
+        length: &'a AtomicUsize,
+        by_line: bool,
+    ) -> Output<'a> {
+        Output { descriptor, buffer, length, by_line }
+    }
+
+    fn length(&self) -> usize {
+        self.length.load(Relaxed)
     }
 
     /// Prepares an empty buffer for other processes' writing to the same place.
@@ -56,30 +69,33 @@ impl<'a> Output<'a> {
     }
 
     pub fn flush(&mut self) -> Result<(), Stop> {
-        if self.length == 0 { Ok(()) } else { self.write_out(self.length) }
+        if self.length() == 0 { Ok(()) } else { self.write_out(self.length()) }
     }
 
     /// Writes the first `count` bytes. After a failure the buffer is empty, so it is reported only once.
     fn write_out(&mut self, count: usize) -> Result<(), Stop> {
-        let length = core::mem::take(&mut self.length);
-        sys::write_all(self.descriptor, &self.buffer[..count]).map_err(failure_to_write)?;
+        let length = self.length.swap(WRITING, SeqCst);
+        let written = sys::write_all(self.descriptor, &self.buffer[..count]);
         self.buffer.copy_within(count..length, 0);
-        self.length = length - count;
-        Ok(())
+        self.length.store(if written.is_ok() { length - count } else { 0 }, SeqCst);
+        signals::end_if_asked();
+        written.map_err(failure_to_write)
     }
 
     fn append(&mut self, bytes: &[u8]) {
-        self.buffer[self.length..][..bytes.len()].copy_from_slice(bytes);
-        self.length += bytes.len();
+        let length = self.length();
+        self.buffer[length..][..bytes.len()].copy_from_slice(bytes);
+        self.length.store(length + bytes.len(), Release);
     }
 
     /// Fills the buffer and writes its whole lines, until the rest of `bytes` fits; gives that rest.
     #[cold]
     fn make_room_for<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], Stop> {
-        while let Some((fitting, rest @ [_, ..])) = bytes.split_at_checked(self.buffer.len() - self.length) {
+        while let Some((fitting, rest @ [_, ..])) = bytes.split_at_checked(self.buffer.len() - self.length())
+        {
             self.append(fitting);
             let last_line_feed = self.buffer.iter().rposition(|&byte| byte == b'\n');
-            self.write_out(last_line_feed.map_or(self.length, |index| index + 1))?;
+            self.write_out(last_line_feed.map_or(self.length(), |index| index + 1))?;
             bytes = rest;
         }
         Ok(bytes)
@@ -89,7 +105,7 @@ impl<'a> Output<'a> {
 impl Sink for Output<'_> {
     #[inline]
     fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        if bytes.len() <= self.buffer.len() - self.length {
+        if bytes.len() <= self.buffer.len() - self.length() {
             self.append(bytes);
         } else {
             let rest = self.make_room_for(bytes)?;
@@ -106,7 +122,7 @@ pub fn failure_to_write(error: Errno) -> Stop {
 
 /// Has `write` write to standard error. If that fails, there is nobody left to tell.
 pub fn to_stderr(write: impl FnOnce(&mut Output) -> Result<(), Stop>) {
-    let mut buffer = [0; PIPE_BUF];
-    let mut stderr = Output::new(sys::STDERR, &mut buffer, false);
+    let (mut buffer, length) = ([0; PIPE_BUF], AtomicUsize::new(0));
+    let mut stderr = Output::new(sys::STDERR, &mut buffer, &length, false);
     let _ = write(&mut stderr).and_then(|()| stderr.flush());
 }

@@ -59,7 +59,10 @@ impl Runtime {
 
     fn write_message(&mut self, fault: Fault, evidence: Evidence, out: &mut impl Sink) -> Result<(), Stop> {
         let found = match evidence {
+            Evidence::None if fault == Fault::StackOverflow => Found::Limit(self.stack.limit()),
+            Evidence::None if fault == Fault::OutOfMemory => Found::Limit(self.heap.limit()),
             Evidence::None => Found::Nothing,
+            Evidence::Unreadable => Found::Unreadable,
             Evidence::Index { index, length } => Found::Index { index, length },
             Evidence::Value(Value::NULL) if fault == Fault::NotANumber => Found::Value(Excerpt::of(b"null")),
             Evidence::Value(value) => Found::Value(self.excerpt(value)),

@@ -3,7 +3,7 @@
 
 use core::fmt;
 
-use super::memory::GB;
+use crate::runtime::limits::{HEAP_VARIABLE, Memory, STACK_VARIABLE};
 use crate::runtime::text::{Lossy, SIZE, parse_size};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -35,28 +35,28 @@ impl fmt::Display for Malformed<'_> {
 }
 
 impl Settings {
-    /// `environment` yields `NAME=VALUE`s; `usable` is the memory that the defaults share out.
+    /// `environment` yields `NAME=VALUE`s; `memory` is what the defaults share out.
     pub fn read<'a>(
         environment: impl Iterator<Item = &'a [u8]>,
-        usable: usize,
+        memory: Memory,
     ) -> Result<Settings, Malformed<'a>> {
         const OPTIONS: &str = "some of stress, verify, log and dump, with commas between";
         let (mut stack_limit, mut heap_limit, mut gc) = (None, None, GcOptions::default());
         for variable in environment {
-            let value_of = |name: &[u8]| variable.strip_prefix(name).filter(|value| !value.is_empty());
+            let value_of = |name: &str| {
+                variable.strip_prefix(name.as_bytes())?.strip_prefix(b"=").filter(|value| !value.is_empty())
+            };
             let malformed = |expected| Malformed { variable, expected };
-            if let Some(value) = value_of(b"HATCH_STACK_LIMIT=") {
+            if let Some(value) = value_of(STACK_VARIABLE) {
                 stack_limit = Some(parse_size(value).ok_or(malformed(SIZE))?);
-            } else if let Some(value) = value_of(b"HATCH_HEAP_LIMIT=") {
+            } else if let Some(value) = value_of(HEAP_VARIABLE) {
                 heap_limit = Some(parse_size(value).ok_or(malformed(SIZE))?);
-            } else if let Some(value) = value_of(b"HATCH_GC=") {
+            } else if let Some(value) = value_of("HATCH_GC") {
                 gc = parse_options(value).ok_or(malformed(OPTIONS))?;
             }
         }
-        let stack_limit = stack_limit.unwrap_or(GB.min(usable / 4));
-        // A stack limit beyond the usable memory means "no limit", and must not starve the heap.
-        let left = if stack_limit < usable { usable - stack_limit } else { usable / 4 };
-        Ok(Settings { stack_limit, heap_limit: heap_limit.unwrap_or(left / 4 * 3), gc })
+        let (stack_limit, heap_limit) = memory.share_out(stack_limit, heap_limit);
+        Ok(Settings { stack_limit, heap_limit, gc })
     }
 }
 
@@ -79,17 +79,17 @@ mod tests {
     use super::*;
     use crate::runtime::native::memory::{KB, MB};
 
+    const GB: usize = 1024 * MB;
+
     fn read(variables: &[&str], usable: usize) -> Result<(usize, usize), String> {
-        let settings = Settings::read(variables.iter().map(|variable| variable.as_bytes()), usable);
+        let memory = Memory { machine: 24 * GB, granted: usable };
+        let settings = Settings::read(variables.iter().map(|variable| variable.as_bytes()), memory);
         settings.map(|read| (read.stack_limit, read.heap_limit)).map_err(|error| error.to_string())
     }
 
     #[test]
-    fn the_defaults_share_out_the_usable_memory() {
-        assert_eq!(read(&["HOME=/", "HATCH_HEAP_LIMIT="], 9 * GB), Ok((GB, 6 * GB)));
-        assert_eq!(read(&[], 512 * MB), Ok((128 * MB, 288 * MB)));
-        assert_eq!(read(&["HATCH_STACK_LIMIT=112M"], 512 * MB), Ok((112 * MB, 300 * MB)));
-        assert_eq!(read(&["HATCH_STACK_LIMIT=1G"], 512 * MB), Ok((GB, 96 * MB)));
+    fn an_empty_variable_is_not_set() {
+        assert_eq!(read(&["HOME=/", "HATCH_HEAP_LIMIT="], 512 * MB), Ok((128 * MB, 288 * MB)));
     }
 
     #[test]

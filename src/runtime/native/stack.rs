@@ -10,7 +10,7 @@ use super::heap::Roots;
 use super::heap::tables::ones;
 use super::image::StackMap;
 use super::memory::{KB, Mapping, OutOfMemory};
-use super::sys::PAGE_BYTES;
+use super::sys::{Access, PAGE_BYTES};
 use crate::runtime::abi::{GUARD_BYTES, Program};
 use crate::runtime::layout::WORD;
 
@@ -19,6 +19,8 @@ const GUARD: usize = GUARD_BYTES + PAGE_BYTES;
 
 pub struct Stack {
     mapping: Mapping,
+    /// The lowest address that is writable.
+    committed: usize,
     program: &'static Program,
     /// Rows that were looked up lately, by a hash of their address. A stack has few distinct ones.
     recent: [Cell<Row>; 128],
@@ -54,9 +56,12 @@ impl Position {
 }
 
 impl Stack {
-    pub fn new(limit: usize, program: &'static Program) -> Result<Stack, OutOfMemory> {
-        let mut mapping = Mapping::at_most(limit.saturating_add(GUARD), GUARD + PAGE_BYTES)?;
+    /// If it has no access `at_first`, faults make it [grow](Stack::grow_to).
+    pub fn new(limit: usize, at_first: Access, program: &'static Program) -> Result<Stack, OutOfMemory> {
+        let mut mapping = Mapping::at_most(limit, PAGE_BYTES, GUARD, at_first)?;
         mapping.guard(GUARD)?;
+        let committed =
+            if at_first == Access::None { mapping.range().end } else { mapping.range().start + GUARD };
         // Only deep recursion goes far enough for a huge page to pay.
         mapping.prefer_huge_pages(mapping.range().start + GUARD..mapping.range().end - 512 * KB);
         let unused = Row {
@@ -65,7 +70,25 @@ impl Stack {
             site: 0,
             map: StackMap { registers: 0, slots: &[], parts: &[] },
         };
-        Ok(Stack { mapping, program, recent: core::array::from_fn(|_| Cell::new(unused)) })
+        let mut stack =
+            Stack { mapping, committed, program, recent: core::array::from_fn(|_| Cell::new(unused)) };
+        if at_first == Access::None {
+            stack.grow_to(stack.top().0 - WORD)?;
+        }
+        Ok(stack)
+    }
+
+    /// Commits the stack down to `address`, which [is beyond it](Stack::is_beyond), and half as far again.
+    pub fn grow_to(&mut self, address: usize) -> Result<(), OutOfMemory> {
+        let lowest = self.mapping.range().start + GUARD;
+        if address < lowest {
+            return Err(OutOfMemory);
+        }
+        let ahead = ((self.top().0 - address) / 2).max(128 * KB);
+        let start = address.saturating_sub(ahead).max(lowest) / PAGE_BYTES * PAGE_BYTES;
+        self.mapping.commit(start..self.committed)?;
+        self.committed = start;
+        Ok(())
     }
 
     pub fn top(&self) -> Address {
@@ -77,14 +100,15 @@ impl Stack {
         self.mapping.range().len() - GUARD
     }
 
-    pub fn is_guard(&self, address: usize) -> bool {
-        address.wrapping_sub(self.mapping.range().start) < GUARD
+    /// Whether `address` is in the guard, or in the part that is not yet committed.
+    pub fn is_beyond(&self, address: usize) -> bool {
+        (self.mapping.range().start..self.committed).contains(&address)
     }
 
     /// The site of each frame, innermost first, as an index into [`Program::sites`]. After a fault the stack
     /// pointer may be anywhere, so this walk checks that it stays on the stack.
     pub fn sites(&self, position: Position) -> impl Iterator<Item = u32> + Clone {
-        let usable = self.mapping.range().start + GUARD..self.top().0;
+        let usable = self.committed..self.top().0;
         let mut next = Some(position);
         core::iter::from_fn(move || {
             let position = next?;

@@ -24,6 +24,8 @@ pub enum Evidence {
     },
     /// The token that standard input gave last.
     Token,
+    /// Standard input cannot be read.
+    Unreadable,
 }
 
 impl Stop {

@@ -1,7 +1,7 @@
 //! The system calls of x86-64 Linux that the runtime makes, as typed functions.
 //! Reads and writes resume by themselves after a signal, and wait on a descriptor that does not block.
 
-use core::arch::asm;
+use core::arch::{asm, naked_asm};
 use core::ffi::CStr;
 
 pub type Descriptor = u32;
@@ -37,11 +37,14 @@ enum Call {
     Mprotect = 10,
     Munmap = 11,
     Sigaction = 13,
+    Sigreturn = 15,
     Ioctl = 16,
     Mremap = 25,
     Madvise = 28,
     Nanosleep = 35,
+    Alarm = 37,
     Getpid = 39,
+    Kill = 62,
     Fcntl = 72,
     Getrlimit = 97,
     Sysinfo = 99,
@@ -110,6 +113,7 @@ pub fn processors() -> Option<usize> {
 // Files.
 
 const POLLIN: u32 = 1;
+const POLLOUT: u32 = 4;
 
 pub fn open_to_read(path: &CStr) -> Result<Descriptor, Errno> {
     // SAFETY: the path ends in a zero byte.
@@ -119,6 +123,12 @@ pub fn open_to_read(path: &CStr) -> Result<Descriptor, Errno> {
 pub fn close(descriptor: Descriptor) {
     // SAFETY: takes no pointer. Linux frees the descriptor even when it reports an error.
     let _ = unsafe { syscall(Call::Close, [descriptor as usize]) };
+}
+
+pub fn is_open(descriptor: Descriptor) -> bool {
+    const F_GETFD: usize = 1;
+    // SAFETY: takes no pointer.
+    unsafe { syscall(Call::Fcntl, [descriptor as usize, F_GETFD]) }.is_ok()
 }
 
 /// A copy of `descriptor` that is numbered `lowest` or higher.
@@ -136,7 +146,6 @@ pub fn read(descriptor: Descriptor, buffer: &mut [u8]) -> Result<usize, Errno> {
 }
 
 pub fn write_all(descriptor: Descriptor, mut bytes: &[u8]) -> Result<(), Errno> {
-    const POLLOUT: u32 = 4;
     while !bytes.is_empty() {
         let arguments = [descriptor as usize, bytes.as_ptr() as usize, bytes.len()];
         // SAFETY: the kernel reads within `bytes`.
@@ -173,6 +182,10 @@ pub fn wait_for_data(descriptor: Descriptor) -> bool {
     poll(descriptor, POLLIN)
 }
 
+pub fn wait_for_room(descriptor: Descriptor) {
+    poll(descriptor, POLLOUT);
+}
+
 pub fn is_terminal(descriptor: Descriptor) -> bool {
     const TCGETS: usize = 0x5401;
     let mut termios = [0u32; 16];
@@ -182,24 +195,29 @@ pub fn is_terminal(descriptor: Descriptor) -> bool {
 
 // Memory.
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    None = 0,
+    ReadWrite = 3,
+}
+
 /// The address of fresh zeroed pages, which take no memory until they are touched.
-pub fn map(bytes: usize) -> Result<usize, Errno> {
+pub fn map(bytes: usize, access: Access) -> Result<usize, Errno> {
     const PRIVATE_NORESERVE: usize = 0x2 | 0x4000;
-    map_anonymous(bytes, PRIVATE_NORESERVE)
+    map_anonymous(bytes, access, PRIVATE_NORESERVE)
 }
 
 /// Like [`map`], but a fork shares the pages instead of copying them.
 pub fn map_shared(bytes: usize) -> Result<usize, Errno> {
     const SHARED: usize = 0x1;
-    map_anonymous(bytes, SHARED)
+    map_anonymous(bytes, Access::ReadWrite, SHARED)
 }
 
-fn map_anonymous(bytes: usize, flags: usize) -> Result<usize, Errno> {
-    const READ_WRITE: usize = 0x1 | 0x2;
+fn map_anonymous(bytes: usize, access: Access, flags: usize) -> Result<usize, Errno> {
     const ANONYMOUS: usize = 0x20;
     const NO_FILE: usize = usize::MAX;
     // SAFETY: the kernel chooses addresses that are not in use.
-    unsafe { syscall(Call::Mmap, [0, bytes, READ_WRITE, flags | ANONYMOUS, NO_FILE]) }
+    unsafe { syscall(Call::Mmap, [0, bytes, access as usize, flags | ANONYMOUS, NO_FILE]) }
 }
 
 /// # Safety
@@ -217,14 +235,11 @@ pub unsafe fn unmap(start: usize, bytes: usize) {
     let _ = unsafe { syscall(Call::Munmap, [start, bytes]) };
 }
 
-/// Makes any access to the pages a fault.
-///
 /// # Safety
-/// The pages must come from [`map`], and hold nothing.
-pub unsafe fn forbid(start: usize, bytes: usize) -> Result<(), Errno> {
-    const NO_ACCESS: usize = 0;
+/// The pages must come from [`map`] and, for [`Access::None`], hold nothing.
+pub unsafe fn protect(start: usize, bytes: usize, access: Access) -> Result<(), Errno> {
     // SAFETY: the caller's promise.
-    unsafe { syscall(Call::Mprotect, [start, bytes, NO_ACCESS]) }.map(drop)
+    unsafe { syscall(Call::Mprotect, [start, bytes, access as usize]) }.map(drop)
 }
 
 #[derive(Clone, Copy)]
@@ -254,6 +269,7 @@ pub fn total_memory() -> Option<usize> {
 
 #[derive(Clone, Copy)]
 pub enum Resource {
+    Data = 2,
     Descriptors = 7,
     AddressSpace = 9,
 }
@@ -309,9 +325,14 @@ pub fn pause(milliseconds: i64) {
 // Signals.
 
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub enum Signal {
+    HangUp = 1,
+    Interrupt = 2,
     BadAccess = 11,
     BrokenPipe = 13,
+    Alarm = 14,
+    Terminate = 15,
     ChildEnded = 17,
     FileTooLarge = 25,
 }
@@ -331,37 +352,69 @@ pub struct SignalContext {
     pub rip: usize,
 }
 
-fn set_action(signal: Signal, handler: usize, flags: usize) {
-    const MASK_BYTES: usize = 8;
-    let (restorer, mask) = (0, 0);
-    let action = [handler, flags, restorer, mask];
+const SIG_DFL: usize = 0;
+const SIG_IGN: usize = 1;
+const MASK_BYTES: usize = 8;
+
+fn set_action(signal: u8, handler: usize, flags: usize) {
+    const SA_RESTORER: usize = 0x0400_0000;
+    #[unsafe(naked)]
+    unsafe extern "C" fn restorer() {
+        naked_asm!("mov eax, {number}", "syscall", number = const Call::Sigreturn as u32)
+    }
+    let action = [handler, flags | SA_RESTORER, restorer as *const () as usize, 0];
     // SAFETY: `action` is the kernel's `struct sigaction`.
-    let _ = unsafe { syscall(Call::Sigaction, [signal as usize, &raw const action as usize, 0, MASK_BYTES]) };
+    let _ = unsafe { syscall(Call::Sigaction, [signal.into(), &raw const action as usize, 0, MASK_BYTES]) };
 }
 
 pub fn ignore(signal: Signal) {
-    const SIG_IGN: usize = 1;
-    set_action(signal, SIG_IGN, 0);
+    set_action(signal as u8, SIG_IGN, 0);
+}
+
+pub fn is_ignored(signal: Signal) -> bool {
+    let mut action = [0usize; 4];
+    // SAFETY: `action` is the kernel's `struct sigaction`.
+    let _ = unsafe { syscall(Call::Sigaction, [signal as usize, 0, &raw mut action as usize, MASK_BYTES]) };
+    action[0] == SIG_IGN
 }
 
 /// Has the kernel reap this process's children as they end.
 pub fn leave_no_zombies() {
-    const SIG_DFL: usize = 0;
     const SA_NOCLDWAIT: usize = 2;
-    set_action(Signal::ChildEnded, SIG_DFL, SA_NOCLDWAIT);
+    set_action(Signal::ChildEnded as u8, SIG_DFL, SA_NOCLDWAIT);
 }
 
-/// Has a bad access run `handler` on `stack`.
-pub fn catch_bad_access(
-    handler: extern "C" fn(i32, &SignalInfo, &SignalContext) -> !,
-    stack: &'static mut [u8],
-) {
-    const SA_SIGINFO: usize = 4;
-    const SA_ONSTACK: usize = 0x0800_0000;
-    // x86-64 insists on this flag, though a handler that never returns needs no restorer.
-    const SA_RESTORER: usize = 0x0400_0000;
+/// Gives the handlers a stack of their own.
+pub fn set_signal_stack(stack: &'static mut [u8]) {
     let description = [stack.as_mut_ptr() as usize, 0, stack.len()];
     // SAFETY: `description` is a `stack_t`, and the stack is given up for good.
     let _ = unsafe { syscall(Call::Sigaltstack, [&raw const description as usize]) };
-    set_action(Signal::BadAccess, handler as usize, SA_SIGINFO | SA_ONSTACK | SA_RESTORER);
+}
+
+/// Has `signal` run `handler`, which takes the signal, a [`SignalInfo`] and a [`SignalContext`].
+///
+/// # Safety
+/// The handler must be fit to interrupt any code, and must not count on an aligned stack.
+pub unsafe fn catch(signal: Signal, handler: unsafe extern "C" fn()) {
+    const SA_SIGINFO: usize = 4;
+    const SA_ONSTACK: usize = 0x0800_0000;
+    const SA_RESTART: usize = 0x1000_0000;
+    // A handler may end the process by the signal that it is handling, but a fault in a handler is final.
+    const SA_NODEFER: usize = 0x4000_0000;
+    let repeats = if matches!(signal, Signal::BadAccess) { 0 } else { SA_NODEFER };
+    set_action(signal as u8, handler as usize, SA_SIGINFO | SA_ONSTACK | SA_RESTART | repeats);
+}
+
+pub fn set_alarm(seconds: usize) {
+    // SAFETY: takes no pointer.
+    let _ = unsafe { syscall(Call::Alarm, [seconds]) };
+}
+
+/// Ends this process as the signal of this number does by default.
+pub fn die_by(signal: u8) -> ! {
+    set_action(signal, SIG_DFL, 0);
+    // SAFETY: takes no pointer.
+    let _ = unsafe { syscall(Call::Kill, [process_id(), signal.into()]) };
+    // The first process of a container is immune.
+    exit(128 + signal)
 }

@@ -2,103 +2,33 @@
 
 use core::ffi::CStr;
 
-use super::memory::GB;
 use super::sys::{self, Resource};
-use crate::runtime::text::{Numeral, Text};
+use crate::runtime::group;
+use crate::runtime::limits::{Memory, USUAL_MACHINE};
 
-type Path = Text<512>;
+pub fn memory() -> Memory {
+    let ulimit = sys::limit(Resource::AddressSpace).soft.min(sys::limit(Resource::Data).soft);
+    let granted = ulimit.min(group::memory_limit(read_file).unwrap_or(usize::MAX));
+    Memory { machine: sys::total_memory().unwrap_or(USUAL_MACHINE), granted }
+}
 
-/// The least of the machine's, the control group's limit and `ulimit -v`.
-pub fn memory() -> usize {
-    let group_limit = own_group_limit(MEMORY, |text| Numeral::parse(text)?.try_into().ok());
-    let machine = sys::total_memory().unwrap_or(4 * GB);
-    machine.min(sys::limit(Resource::AddressSpace).soft).min(group_limit.unwrap_or(usize::MAX))
+/// Whether a page counts against a limit as soon as it is writable, though it may never be touched. It does
+/// under `vm.overcommit_memory=2`, again at each fork, and under `ulimit -d`.
+pub fn writable_pages_are_charged() -> bool {
+    let mut mode = [0];
+    read_file(c"/proc/sys/vm/overcommit_memory", &mut mode);
+    mode == *b"2" || sys::limit(Resource::Data).soft != usize::MAX
 }
 
 /// The processors that it may run on, or fewer if the control group's quota would not keep them busy.
 pub fn cores() -> i32 {
-    // The first version keeps the period in a file of its own, where it is seldom changed.
-    const USUAL_PERIOD: i64 = 100_000;
-    let quota = own_group_limit(CPU, |text| {
-        let mut numbers = text.split(|&byte| byte == b' ').map(Numeral::parse);
-        let (quota, period) = (numbers.next()??, numbers.next().unwrap_or(Some(USUAL_PERIOD))?);
-        usize::try_from(quota).ok()?.checked_div(period as usize)
-    });
-    sys::processors().unwrap_or(1).min(quota.unwrap_or(usize::MAX)).max(1) as i32
-}
-
-/// A controller's name, and the file that has its limit in the first and the second version of control groups.
-type Controller = [&'static [u8]; 3];
-const MEMORY: Controller = [b"memory", b"/memory.limit_in_bytes\0", b"/memory.max\0"];
-const CPU: Controller = [b"cpu", b"/cpu.cfs_quota_us\0", b"/cpu.max\0"];
-
-fn own_group_limit(controller: Controller, parse: fn(&[u8]) -> Option<usize>) -> Option<usize> {
-    let mut buffer = [0; 2048];
-    let groups = read_file(c"/proc/self/cgroup", &mut buffer)?;
-    least_group_limit(groups, controller, |path| parse(read_file(path, &mut [0; 32])?.trim_ascii()))
-}
-
-/// `groups` has lines of `ID:CONTROLLERS:PATH`. A group is bound by its ancestors' limits too, and in a
-/// container only the root may be visible.
-fn least_group_limit(
-    groups: &[u8],
-    [name, first_file, second_file]: Controller,
-    read_limit: impl Fn(&CStr) -> Option<usize>,
-) -> Option<usize> {
-    let group_of = |controller: &[u8]| {
-        groups.split(|&byte| byte == b'\n').find_map(|line| {
-            let mut columns = line.splitn(3, |&byte| byte == b':').skip(1);
-            let (controllers, path) = (columns.next()?, columns.next()?);
-            controllers.split(|&byte| byte == b',').any(|name| name == controller).then_some(path)
-        })
-    };
-    // Version 1 has a hierarchy for each controller; version 2 has one, which names none.
-    let (mount, hierarchy, group, file): (&[u8], &[u8], _, _) = match group_of(name) {
-        Some(group) => (b"/sys/fs/cgroup/", name, group, first_file),
-        None => (b"/sys/fs/cgroup", b"", group_of(b"")?, second_file),
-    };
-    let group = group.strip_suffix(b"/").unwrap_or(group);
-    let ends = (0..=group.len()).filter(|&end| matches!(group.get(end), None | Some(b'/')));
-    let limits = ends.filter_map(|end| {
-        let mut path = Path::default();
-        [mount, hierarchy, &group[..end], file].into_iter().for_each(|part| path.push(part));
-        read_limit(CStr::from_bytes_with_nul(&path).ok()?)
-    });
-    limits.min()
+    sys::processors().unwrap_or(1).min(group::core_limit(read_file).unwrap_or(usize::MAX)).max(1) as i32
 }
 
 /// As much of a small file as one read gives.
-fn read_file<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+fn read_file(path: &CStr, buffer: &mut [u8]) -> Option<usize> {
     let file = sys::open_to_read(path).ok()?;
     let length = sys::read(file, buffer);
     sys::close(file);
-    Some(&buffer[..length.ok()?])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn limit(groups: &str) -> Option<usize> {
-        least_group_limit(groups.as_bytes(), MEMORY, |path| match path.to_str().unwrap() {
-            "/sys/fs/cgroup/memory.max" => Some(900),
-            "/sys/fs/cgroup/class/memory.max" => Some(200),
-            "/sys/fs/cgroup/class/lab/memory.max" => Some(300),
-            "/sys/fs/cgroup/memory/job/memory.limit_in_bytes" => Some(100),
-            _ => None,
-        })
-    }
-
-    #[test]
-    fn the_tightest_ancestor_counts() {
-        assert_eq!(limit("0::/class/lab\n"), Some(200));
-        assert_eq!(limit("0::/\n"), Some(900));
-        assert_eq!(limit("0::/hidden/from/the/container\n"), Some(900));
-    }
-
-    #[test]
-    fn the_first_version_is_used_where_it_controls_memory() {
-        assert_eq!(limit("5:cpu:/\n4:memory,pids:/job\n0::/\n"), Some(100));
-        assert_eq!(limit(""), None);
-    }
+    length.ok()
 }

@@ -24,10 +24,10 @@ use super::{Machine, Pause};
 use crate::anf::dependence::{Dag, Dags};
 use crate::anf::{FuncId, Program, Source, Span};
 use crate::interp::failure::Failure;
-use crate::interp::heap::{Closure, Heap};
+use crate::interp::heap::{Closure, Heap, Value};
 use crate::interp::host::Host;
 use crate::interp::print::Memory;
-use crate::interp::process::{self, Reply, Request};
+use crate::interp::process::{self, Footprint, Reply, Request, held_by};
 use crate::runtime::fault::Fault;
 
 /// Inside this many early steps the rest run in order, which bounds how often a frame can be parked.
@@ -55,13 +55,15 @@ pub fn run(
         (0..code.instructions.len()).map(|address| code.blocks.get(&address).map(plan)).collect();
     let tally = RefCell::default();
     let mut scheduler = Scheduler {
-        machine: Machine::new(program, &code, host.args, host.limits),
+        machine: Machine::new(program, &code, host.args),
         plans: &plans,
         random: seed.map(fastrand::Rng::with_seed),
         stack: Stack::default(),
         early: Vec::new(),
         clock: 0,
         held: None,
+        stack_room: 0,
+        parked_bytes: 0,
         meter: Meter::new(&tally),
     };
     scheduler.enter(scheduler.machine.address, 0);
@@ -114,6 +116,12 @@ struct Stack {
     ready: Vec<usize>,
 }
 
+impl Stack {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.runs[..]) + size_of_val(&self.nodes[..]) + size_of_val(&self.ready[..])
+    }
+}
+
 /// A step that has been set aside. It goes back where it was, so no address in it changes.
 #[derive(Clone)]
 struct Parked {
@@ -125,6 +133,16 @@ struct Parked {
     address: Address,
     fuel: u64,
     failure: Option<Pause>,
+}
+
+impl Parked {
+    /// With its `values`, and about as much again as itself for their entry among the roots.
+    fn bytes(&self, values: &[Value]) -> usize {
+        2 * size_of::<Parked>()
+            + self.stack.bytes()
+            + size_of_val(&self.continuations[..])
+            + size_of_val(values)
+    }
 }
 
 #[derive(Clone)]
@@ -140,6 +158,9 @@ struct Scheduler<'a> {
     clock: u64,
     /// The failure of the step that has just been put back.
     held: Option<Pause>,
+    /// How many bytes the machine's stack, this one and the parked steps may take together.
+    stack_room: usize,
+    parked_bytes: usize,
     meter: Meter<'a>,
 }
 
@@ -290,7 +311,6 @@ impl<'a> Scheduler<'a> {
         values.extend(failure.as_mut().and_then(Pause::value).copied());
         // The clock gives a key that is not in use, once it has moved.
         self.clock += 1;
-        machine.set_aside.insert(self.clock, values);
         let parked = Parked {
             stack: Stack { runs, nodes, ready },
             continuations: machine.continuations.split_off(run.marks.2),
@@ -300,6 +320,8 @@ impl<'a> Scheduler<'a> {
             fuel: run.fuel,
             failure,
         };
+        self.parked_bytes += parked.bytes(&values);
+        machine.set_aside.insert(self.clock, values);
         match parked.failure {
             Some(_) => self.top().horizon = run.current,
             None => self.make_ready(run.current),
@@ -311,6 +333,7 @@ impl<'a> Scheduler<'a> {
     fn put_back(&mut self, mut parked: Parked) {
         let machine = &mut self.machine;
         let mut values = machine.set_aside.remove(&parked.values_key).unwrap_or_default();
+        self.parked_bytes -= parked.bytes(&values);
         if let Some(offender) = parked.failure.as_mut().and_then(Pause::value) {
             *offender = values.pop().unwrap_or(*offender);
         }
@@ -348,6 +371,7 @@ impl<'a> Scheduler<'a> {
     fn execute(&mut self, fuel: &mut u32) -> Pause {
         loop {
             self.clock += 1;
+            self.machine.stack_room = self.stack_room.saturating_sub(self.stack.bytes() + self.parked_bytes);
             let instruction = &self.machine.code.instructions[self.machine.address];
             match self
                 .held
@@ -386,6 +410,24 @@ impl process::Machine for Scheduler<'_> {
 
     fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
         self.machine.frames(innermost)
+    }
+
+    fn footprint(&self) -> Footprint {
+        let Stack { runs, nodes, ready } = &self.stack;
+        let stack = held_by(runs) + held_by(nodes) + held_by(ready) + self.parked_bytes;
+        self.machine.footprint() + Footprint { stack, heap: 0 }
+    }
+
+    fn allow(&mut self, room: Footprint) {
+        self.stack_room = room.stack;
+        self.machine.allow(room);
+    }
+
+    fn trim(&mut self) {
+        self.stack.runs.shrink_to_fit();
+        self.stack.nodes.shrink_to_fit();
+        self.stack.ready.shrink_to_fit();
+        self.machine.trim();
     }
 
     fn exit_status(&self, fault: Fault) -> u8 {

@@ -109,12 +109,15 @@ fn serve<T>(routine: impl FnOnce(&mut Runtime) -> Result<T, Stop>) -> T {
     result
 }
 
-/// Handles `SIGSEGV`, on a stack of its own.
-pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &SignalContext) -> ! {
+/// Handles `SIGSEGV`, on a stack of its own. It returns only if the program's stack has grown.
+pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &SignalContext) {
     let position = Position::of_instruction(context.rip, Address(context.rsp));
     serve(|runtime| {
-        if runtime.stack.is_guard(info.address) {
-            runtime.end(Fault::StackOverflow.into(), position)
+        if runtime.stack.is_beyond(info.address) {
+            if runtime.stack.grow_to(info.address).is_err() {
+                runtime.end(Fault::StackOverflow.into(), position)
+            }
+            return Ok(());
         }
         if runtime.is_in_c {
             runtime.crash_in_c(info.address, caller())

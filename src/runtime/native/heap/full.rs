@@ -14,11 +14,10 @@ const PREFETCH_WORDS: usize = 128;
 /// The old space, and the allocated part of the nursery.
 pub type Spaces = [Span; 2];
 
-/// Marks every word that the roots reach. The work list grows into the gap between the spaces; the result
+/// Marks every word that the roots reach. The work list grows into `gap`, between the spaces; the result
 /// is how far it got.
-pub fn mark(spaces @ [old, young]: Spaces, mut tables: Tables, roots: &mut impl Roots) -> Address {
+pub fn mark(spaces @ [old, _]: Spaces, gap: Span, mut tables: Tables, roots: &mut impl Roots) -> Address {
     tables.drain_remembered(old.end, drop);
-    let gap = Span { start: old.end, end: young.start };
     let mut marker = Marker { tables, gap, top: gap.start, highest: gap.start, overflowed: false };
     roots.for_each(|slot| marker.trace(slot.load()));
     // An object that did not fit on the work list is marked, so a walk over the marked ones finds its fields.

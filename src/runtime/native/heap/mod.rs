@@ -7,7 +7,8 @@
 //! Objects are born in the nursery. A [`minor`] collection copies the survivors to the end of the old
 //! space; the free gap is never smaller than the nursery, so it cannot fail. When the [`policy`] says so, a
 //! [`full`] collection runs instead, and compacts everything in place. Pages cost nothing until they are
-//! touched, and those that are no longer needed go back to the kernel.
+//! touched, and those that are no longer needed go back to the kernel. Where the kernel charges for pages
+//! that are merely writable, the gap has no access until a space is about to grow into it.
 
 mod full;
 mod minor;
@@ -21,6 +22,7 @@ use self::policy::Policy;
 use self::tables::{GROUP_BYTES, Tables};
 use super::address::{Address, Span};
 use super::memory::{KB, MB, Mapping, OutOfMemory};
+use super::sys::Access;
 use super::value::Value;
 use crate::runtime::layout::WORD;
 
@@ -76,6 +78,8 @@ pub struct Heap {
     free: Span,
     /// The part of the gap that takes no memory.
     untouched: Span,
+    /// The part of the gap that has no access, and neither have its tables.
+    uncommitted: Option<Span>,
     policy: Policy,
     /// Whether every allocation collects.
     stress: bool,
@@ -84,8 +88,8 @@ pub struct Heap {
 
 impl Heap {
     /// An empty heap that never takes more than `limit` bytes, or the least that a heap can take.
-    pub fn new(limit: usize, stress: bool) -> Result<Heap, OutOfMemory> {
-        let mapping = Mapping::at_most(limit, GROUP_BYTES)?;
+    pub fn new(limit: usize, at_first: Access, stress: bool) -> Result<Heap, OutOfMemory> {
+        let mapping = Mapping::at_most(limit, GROUP_BYTES, 0, at_first)?;
         let tables = Tables::carve(mapping.range());
         let all = tables.heap;
         // A small program touches only the two ends, and starts and forks faster on small pages.
@@ -99,12 +103,19 @@ impl Heap {
             nursery,
             free: nursery,
             untouched: all,
+            uncommitted: (at_first == Access::None).then_some(all),
             policy,
             stress,
             collections: 0,
         };
         heap.open_nursery(0);
+        heap.commit(0)?;
         Ok(heap)
+    }
+
+    /// In bytes. It is less than was asked for if the kernel would not map that.
+    pub fn limit(&self) -> usize {
+        self.mapping.range().len()
     }
 
     pub fn tables(&self) -> Tables {
@@ -136,8 +147,8 @@ impl Heap {
             Need::Young(words) if words <= self.free.words() => Some(extend(&mut self.free.start, words)),
             Need::Old(words) if !self.stress => {
                 let fits = self.room() >= words * WORD + 2 * self.nursery.bytes();
-                (fits && !self.policy.wants_full(self.old.bytes() + words * WORD))
-                    .then(|| self.grow_old(words))
+                let is_cheap = fits && !self.policy.wants_full(self.old.bytes() + words * WORD);
+                (is_cheap && self.commit(words).is_ok()).then(|| self.grow_old(words))
             }
             _ => None,
         }
@@ -179,7 +190,7 @@ impl Heap {
         inspect(self, roots, full);
 
         let bytes_after = self.old.bytes();
-        let room = if self.room() < room_needed { Err(OutOfMemory) } else { Ok(self.reopen(need)) };
+        let room = if self.room() < room_needed { Err(OutOfMemory) } else { self.reopen(need) };
         Collection { full, bytes_before, bytes_after, room }
     }
 
@@ -191,7 +202,9 @@ impl Heap {
 
     fn collect_both_spaces(&mut self, roots: &mut impl Roots) {
         let spaces = [self.old, self.used()];
-        let work_list_end = full::mark(spaces, self.tables, roots);
+        let gap_end = self.uncommitted.map_or(self.nursery.start, |span| span.start);
+        let work_list_end =
+            full::mark(spaces, Span { start: self.old.end, end: gap_end }, self.tables, roots);
         self.untouched.start = self.untouched.start.max(work_list_end);
         self.close_nursery(full::compact(spaces, self.tables, roots));
     }
@@ -230,12 +243,36 @@ impl Heap {
     }
 
     /// Starts the next cycle, with `need` allocated.
-    fn reopen(&mut self, need: Need) -> Address {
+    fn reopen(&mut self, need: Need) -> Result<Address, OutOfMemory> {
         let (young, old) = need.bytes();
         let in_old_space = self.grow_old(old / WORD);
         self.open_nursery(young);
+        if let Err(refusal) = self.commit(0) {
+            self.close_nursery(in_old_space);
+            return Err(refusal);
+        }
         self.release_spare_memory();
-        if old > 0 { in_old_space } else { extend(&mut self.free.start, young / WORD) }
+        Ok(if old > 0 { in_old_space } else { extend(&mut self.free.start, young / WORD) })
+    }
+
+    /// Commits all that may be touched up to the end of the next collection, if the old space grows by `words`:
+    /// the nursery, room to copy it into, and room for a work list.
+    fn commit(&mut self, words: usize) -> Result<(), OutOfMemory> {
+        let Some(before) = self.uncommitted else { return Ok(()) };
+        let old_end = self.old.end + words + self.nursery.words() + self.old.words() / 8;
+        let start = old_end.clamp(before.start, before.end);
+        let after = Span { start, end: self.nursery.start.clamp(start, before.end) };
+        for span in [Span { end: after.start, ..before }, Span { start: after.end, ..before }] {
+            if span.start < span.end {
+                self.mapping.commit(span.range())?;
+                self.tables
+                    .memory_touching(span)
+                    .into_iter()
+                    .try_for_each(|range| self.mapping.commit(range))?;
+            }
+        }
+        self.uncommitted = (after.start < after.end).then_some(after);
+        Ok(())
     }
 
     fn open_nursery(&mut self, least_bytes: usize) {

@@ -76,6 +76,14 @@ impl Tables {
         address(self.index(span.start).div_ceil(BLOCK_WORDS))..address(self.index(span.end) / BLOCK_WORDS)
     }
 
+    /// The memory of the blocks, and of the cards, that describe any word of `span`.
+    pub fn memory_touching(&self, span: Span) -> [Range<usize>; 2] {
+        let groups = self.index(span.start) / GROUP_WORDS..self.index(span.end).div_ceil(GROUP_WORDS);
+        let of_groups = |table: usize, bytes| table + groups.start * bytes..table + groups.end * bytes;
+        let group_of_blocks = GROUP_CARDS * CARD_BLOCKS * size_of::<Block>();
+        [of_groups(self.blocks as usize, group_of_blocks), of_groups(self.cards as usize, GROUP_CARDS)]
+    }
+
     /// What the write barrier does, in assembly, for compiled code.
     #[cfg(test)]
     pub fn remember(&mut self, slot: Address) {

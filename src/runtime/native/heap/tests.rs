@@ -27,7 +27,8 @@ struct Mutator {
 
 impl Mutator {
     fn new(limit: usize, stress: bool) -> Mutator {
-        Mutator { heap: Heap::new(limit, stress).unwrap(), roots: vec![Value::NULL; ROOTS] }
+        // So that a touch of memory that was not committed is a crash.
+        Mutator { heap: Heap::new(limit, Access::None, stress).unwrap(), roots: vec![Value::NULL; ROOTS] }
     }
 
     fn allocate(&mut self, need: Need) -> Result<Address, OutOfMemory> {
