@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::options::SourceFlags;
 use super::{Failure, Outcome};
-use crate::driver::dependences;
+use crate::driver::{dependences, streams};
 use crate::interp::anf::schedule;
 use crate::interp::{Host, Limits, SystemClock};
 
@@ -32,7 +32,7 @@ impl Interpret {
         let program =
             language.check(&source).and_then(|program| program.check_externs(&[]).map(|()| program));
         let program = program.map_err(Failure::of(&source, self.source.error_format))?;
-        let out = &mut io::stdout().lock();
+        let out = &mut streams::stdout();
         if self.schedule_seed.is_none() {
             return with_host(&self.args, out, |host| program.interpret(&source, host));
         }
@@ -50,9 +50,9 @@ pub fn with_host<T>(
 ) -> Result<T, Failure> {
     Ok(run(&mut Host {
         args,
-        input: &mut io::stdin().lock(),
+        input: &mut io::BufReader::new(streams::stdin()),
         output,
-        errors: &mut io::stderr(),
+        errors: &mut streams::stderr(),
         clock: &mut SystemClock::default(),
         limits: Limits::from_variables(|name| std::env::var(name).ok()).map_err(Failure::WrongCall)?,
     }))

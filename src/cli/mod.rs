@@ -17,10 +17,11 @@ mod trial;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anstream::{AutoStream, ColorChoice};
 use clap::{Parser, Subcommand};
 
 use crate::anf::Source;
-use crate::driver::{self, report};
+use crate::driver::{self, report, streams};
 use crate::front::{self, ErrorFormat};
 
 /// An optimising compiler for the languages that compiler courses teach.
@@ -50,8 +51,28 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = match cli.command {
+    #[cfg(target_os = "linux")]
+    if run::processes::serve_as_keeper() {
+        return ExitCode::SUCCESS;
+    }
+    ExitCode::from(Cli::try_parse().map_or_else(explain, execute).unwrap_or_else(Failure::report))
+}
+
+/// Shows the help, the version, or what is wrong with the call.
+fn explain(answer: clap::Error) -> Outcome {
+    let text = |has_colour| {
+        if has_colour { answer.render().ansi().to_string() } else { answer.render().to_string() }
+    };
+    if answer.use_stderr() {
+        report(text(has_colour()));
+    } else {
+        print(text(AutoStream::choice(&io::stdout()) != ColorChoice::Never).as_bytes())?;
+    }
+    Ok(answer.exit_code() as u8)
+}
+
+fn execute(cli: Cli) -> Outcome {
+    match cli.command {
         None => cli.compile.execute(),
         Some(Command::Run(command)) => command.execute(),
         Some(Command::Interpret(command)) => command.execute(),
@@ -63,8 +84,7 @@ pub fn main() -> ExitCode {
         Some(Command::Submit(command)) => command.execute(),
         Some(Command::Completions(command)) => command.execute(),
         Some(Command::Man(command)) => command.execute(),
-    };
-    ExitCode::from(outcome.unwrap_or_else(Failure::report))
+    }
 }
 
 /// The exit status, or why the command could not do its work.
@@ -106,14 +126,14 @@ impl Failure {
     }
 }
 
-/// Whether diagnostics do. Clap asks the same for its help.
+/// Whether diagnostics do.
 fn has_colour() -> bool {
-    anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never
+    AutoStream::choice(&io::stderr()) != ColorChoice::Never
 }
 
 /// Writes a result to standard output.
 fn print(result: &[u8]) -> Result<(), driver::Error> {
-    let mut out = io::stdout().lock();
+    let mut out = streams::stdout();
     let written = out.write_all(result).and_then(|()| out.flush()).or_else(driver::unless_reader_left);
     written.map_err(driver::Error::file("write to", "standard output".as_ref()))
 }

@@ -1,7 +1,6 @@
 //! `hatch parallelism`.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -12,7 +11,7 @@ use super::options::SourceFlags;
 use super::{Failure, Outcome, print};
 use crate::anf::FuncId;
 use crate::anf::dependence::{Measure, measure};
-use crate::driver::dependences;
+use crate::driver::{dependences, streams};
 use crate::interp::anf::schedule;
 
 /// Show how much of a program could run at once: its operations, its longest path, and their ratio
@@ -53,7 +52,7 @@ impl Parallelism {
 
         let (status, rows, whole): (u8, Vec<Row>, Measure) = if self.run {
             checked.check_externs_in(&program, &[]).map_err(&rejected)?;
-            let (status, tally) = with_host(&self.args, &mut io::stderr(), |host| {
+            let (status, tally) = with_host(&self.args, &mut streams::stderr(), |host| {
                 schedule::run(&program, &dags, None, &source, host)
             })?;
             let called = functions.filter_map(|(id, _)| Some((id, tally.functions.get(id)?)));

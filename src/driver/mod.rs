@@ -11,6 +11,7 @@ mod narrow;
 mod parallelism;
 mod session;
 pub mod signals;
+pub mod streams;
 mod warnings;
 
 use std::path::PathBuf;
@@ -218,7 +219,7 @@ pub fn build(source: &Source, language: Language, options: &Options) -> Result<E
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn report(text: impl std::fmt::Display) {
-    _ = std::io::Write::write_all(&mut std::io::stderr(), text.to_string().as_bytes());
+    _ = std::io::Write::write_all(&mut streams::stderr(), text.to_string().as_bytes());
 }
 
 /// The names of the passes of level `lowest` and above, as often as they run.

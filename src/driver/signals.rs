@@ -12,6 +12,7 @@ const ENDING: &[i32] = &[SIGINT, SIGTERM, SIGHUP, SIGQUIT];
 const ENDING: &[i32] = &[SIGINT, SIGTERM];
 
 static HAS_COME: AtomicBool = AtomicBool::new(false);
+static PENDING: AtomicUsize = AtomicUsize::new(0);
 
 pub fn has_come() -> bool {
     HAS_COME.load(SeqCst)
@@ -37,16 +38,20 @@ pub fn note_all() {
 /// A signal that comes during `work` ends the process after it. A process may do this once.
 pub fn deferring<T>(work: impl FnOnce() -> T) -> T {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
-    static PENDING: AtomicUsize = AtomicUsize::new(0);
     catch(ENDING, |signal| flag::register_usize(signal, &PENDING, signal as usize));
     catch(ENDING, |signal| flag::register_conditional_default(signal, &IS_DONE));
     note_all();
     let result = work();
     IS_DONE.store(true, SeqCst);
-    if let signal @ 1.. = PENDING.load(SeqCst) {
-        _ = low_level::emulate_default_handler(signal as i32);
+    if let Some(signal) = deferred() {
+        _ = low_level::emulate_default_handler(signal);
     }
     result
+}
+
+/// The signal that will end the process once [`deferring`] is done.
+pub fn deferred() -> Option<i32> {
+    Some(PENDING.load(SeqCst) as i32).filter(|&signal| signal != 0)
 }
 
 /// If registering fails, a signal keeps its usual effect.

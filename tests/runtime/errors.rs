@@ -1,6 +1,6 @@
 //! What a failing program says.
 
-use crate::harness::Program;
+use crate::harness::{Program, exhaustion, overflow};
 
 /// The whole report, which must be the same whatever is inlined.
 fn report(source: &str) -> String {
@@ -74,7 +74,7 @@ fn repeated_frames_are_folded() {
 fn stack_overflow_keeps_the_output_and_says_where() {
     let source = "def down n = (down (n + 1) * 3 + n) % 1000003 end\n1 + down (print(0))";
     let outcome = Program::new(source).shell("HATCH_STACK_LIMIT=1M ./test");
-    assert_eq!((outcome.failure(), outcome.stdout.as_str()), ((11, "error: stack overflow"), "0\n"));
+    assert_eq!((outcome.failure(), outcome.stdout.as_str()), ((11, overflow("1M").as_str()), "0\n"));
     let trace: Vec<_> = outcome.stderr.lines().skip(1).collect();
     assert!(trace[0].starts_with("  at down (test.bird:1:") && trace.len() < 10, "{trace:?}");
     assert!(trace[trace.len() - 1].contains("(test.bird:2:"), "{trace:?}");
@@ -84,7 +84,7 @@ fn stack_overflow_keeps_the_output_and_says_where() {
 fn out_of_memory_says_where() {
     let source = "def grow xs =\n  if xs[0] < 0 then xs else grow (xs[0] + 1, xs) end\ngrow (0, 0)";
     let outcome = Program::new(source).shell("HATCH_HEAP_LIMIT=1M ./test");
-    assert!(outcome.stderr.starts_with("error: out of memory\n  at grow (test.bird:2:"), "{outcome:?}");
+    assert!(outcome.stderr.starts_with(&(exhaustion("1M") + "\n  at grow (test.bird:2:")), "{outcome:?}");
 }
 
 #[test]
@@ -107,4 +107,12 @@ fn the_interpreter_folds_and_cuts_a_trace_as_compiled_code_does() {
         assert!(report.contains(shortening), "{report}");
         assert_eq!(program.shell("hatch interpret test.bird").stderr, report);
     }
+}
+
+#[test]
+#[ignore = "needs qemu-user"]
+fn stack_overflow_is_reported_under_qemu() {
+    let program = Program::new("def down n = (down (n + 1) * 3 + n) % 1000003 end 1 + down (print(0))");
+    let outcome = program.shell("HATCH_STACK_LIMIT=1M qemu-x86_64 ./test");
+    assert_eq!((outcome.failure(), outcome.stdout.as_str()), ((11, overflow("1M").as_str()), "0\n"));
 }

@@ -47,7 +47,10 @@ fn archives_and_shared_libraries_link_and_come_before_libm() {
 fn failures_are_still_reported() {
     let overflow = linked("extern say(x); def down(x) 1 + down(x); say(1) + down(0);");
     let outcome = overflow.shell("HATCH_STACK_LIMIT=1M ./test");
-    assert_eq!((outcome.failure(), &outcome.stdout[..]), ((1, "error: stack overflow"), "said 1\n"));
+    assert_eq!(
+        (outcome.failure(), &outcome.stdout[..]),
+        ((1, crate::harness::overflow("1M").as_str()), "said 1\n")
+    );
 
     let outcome = linked("extern crash();\ncrash();").run();
     let report = "error: segmentation fault in a C function, which touched 0x8\n  at main (test.ks:2:1)\n";

@@ -17,6 +17,16 @@ pub struct Outcome {
     pub stderr: String,
 }
 
+/// The first line of error 11.
+pub fn overflow(limit: &str) -> String {
+    format!("error: stack overflow: the limit is {limit}, and HATCH_STACK_LIMIT raises it")
+}
+
+/// The first line of error 7.
+pub fn exhaustion(limit: &str) -> String {
+    format!("error: out of memory: the limit is {limit}, and HATCH_HEAP_LIMIT raises it")
+}
+
 impl Program {
     pub fn new(source: &str) -> Program {
         Program::at_level("-O2", source)
@@ -26,9 +36,14 @@ impl Program {
         Program::built_by(&format!("hatch {level} test.bird -o test"), "test.bird", source)
     }
 
+    /// Only the source, in `file`.
+    pub fn unbuilt(file: &str, source: &str) -> Program {
+        Program(Folder::of(&[(file, source)]))
+    }
+
     /// `script` makes `test` from `source`, which is in `file`.
     pub fn built_by(script: &str, file: &str, source: &str) -> Program {
-        let program = Program(Folder::of(&[(file, source)]));
+        let program = Program::unbuilt(file, source);
         program.shell(script).success();
         program
     }
@@ -55,7 +70,7 @@ impl Program {
         Waiting { child, id, line }
     }
 
-    fn command(&self, script: &str) -> Command {
+    pub fn command(&self, script: &str) -> Command {
         let mut command = self.0.command("timeout");
         command.args(["120", "sh", "-c", script]).env("HATCH_HEAP_LIMIT", "1G");
         command

@@ -1,6 +1,6 @@
 //! The collector, the limits and `HATCH_GC`.
 
-use crate::harness::Program;
+use crate::harness::{Program, exhaustion, overflow};
 
 /// `churn n` makes `n` lists of 1,000 cells and drops them, keeping each in `box` for a moment.
 const LISTS: &str = "
@@ -112,9 +112,50 @@ fn the_defaults_fit_under_ulimit_v() {
     let limited = |source| Program::new(source).shell("ulimit -v 524288; HATCH_HEAP_LIMIT= ./test");
     assert_eq!(limited("(1, 2)").success(), "(1, 2)\n");
     let recursion = limited("def down n = (down (n + 1) * 3 + n) % 1000003 end down 0");
-    assert_eq!(recursion.failure(), (11, "error: stack overflow"));
+    assert_eq!(recursion.failure(), (11, overflow("128M").as_str()));
     let allocation = limited("def grow xs = if xs[0] < 0 then xs else grow (xs[0] + 1, xs) end grow (0, 0)");
-    assert_eq!(allocation.failure(), (7, "error: out of memory"));
+    assert_eq!(allocation.failure(), (7, exhaustion("288M").as_str()));
+}
+
+#[test]
+fn an_array_beyond_the_default_limit_is_refused_untouched() {
+    // 4.4 GB, and then 17.
+    for array in ["new int[1100000000]", "new int[2147483647][2147483647]"] {
+        let source = format!(
+            "class M {{ public static void main(String[] a) {{ System.out.println(({array}).length); }} }}"
+        );
+        let program = Program::unbuilt("M.java", &source);
+        for command in ["run", "interpret"] {
+            let outcome = program.shell(&format!("HATCH_HEAP_LIMIT= hatch {command} M.java"));
+            let (status, message) = outcome.failure();
+            assert!(status == 1 && message.ends_with("and HATCH_HEAP_LIMIT raises it"), "{outcome:?}");
+        }
+    }
+}
+
+/// `ulimit -d` counts the same pages as `vm.overcommit_memory=2` charges, and `VmData` is their sum.
+#[test]
+fn where_writable_pages_are_charged_only_those_in_use_are_writable() {
+    let charged = |main| {
+        let waiting = with_lists(main).until_input("ulimit -d 3000000; export HATCH_GC=verify");
+        (waiting.line.clone(), waiting.megabytes("VmData"))
+    };
+    let (answer, megabytes) = charged("let _ = print(receive(parallel(fun c -> send(c, 7)))) in input()");
+    assert!(answer == "7" && megabytes < 2, "{answer}: {megabytes} MB");
+
+    // A list of 16 MB, made on the way back from a million frames.
+    let (answer, megabytes) = charged(
+        "def down n = if n = 0 then false else let xs = down (n - 1) in (if istuple(xs) then n else 2, xs) end
+         let _ = print(sum (down 1000000) (churn 3000)) in input()",
+    );
+    assert!(answer == "500001000501" && (16..200).contains(&megabytes), "{answer}: {megabytes} MB");
+}
+
+#[test]
+fn a_refusal_to_commit_is_error_7_or_11() {
+    let limited = |source| Program::new(source).shell("ulimit -d 30000; HATCH_STACK_LIMIT=1G ./test").status;
+    assert_eq!(limited("def down n = (down (n + 1) * 3 + n) % 1000003 end down 0"), 11);
+    assert_eq!(limited("def grow xs = if xs[0] < 0 then xs else grow (xs[0] + 1, xs) end grow (0, 0)"), 7);
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl Lines {
         self.editor.is_some()
     }
 
-    /// Whether a line that was too long has ended the input.
+    /// Whether a failure to read, or a line that was too long, has ended the input.
     pub fn is_cut_short(&self) -> bool {
         self.piped.is_cut_short
     }

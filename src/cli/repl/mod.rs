@@ -170,7 +170,7 @@ impl Conversation {
             args: &[],
             input: &mut BufReader::new(Typed::new(&mut self.lines)),
             output: &mut self.output,
-            errors: &mut io::stderr(),
+            errors: &mut driver::streams::stderr(),
             clock: &mut InterruptibleClock::default(),
             limits: self.limits,
         };

@@ -1,12 +1,13 @@
 //! Standard input that is no terminal, decoded as a source file is and read no further than a line needs.
 
-use std::io::{self, BufRead, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, UTF_8};
 
-use crate::driver::{LARGEST_SOURCE, report};
+use crate::driver::{LARGEST_SOURCE, report, streams};
 
 pub struct Piped {
+    input: BufReader<Box<dyn Read>>,
     decoder: Decoder,
     /// Decoded, but not yet ended by a line feed.
     partial: String,
@@ -16,7 +17,13 @@ pub struct Piped {
 
 impl Piped {
     pub fn new() -> Piped {
-        Piped { decoder: UTF_8.new_decoder(), partial: String::new(), has_ended: false, is_cut_short: false }
+        Piped {
+            input: BufReader::new(Box::new(streams::stdin())),
+            decoder: UTF_8.new_decoder(),
+            partial: String::new(),
+            has_ended: false,
+            is_cut_short: false,
+        }
     }
 
     /// The next few lines, or none at the end. A line that is longer than any source may be ends the input.
@@ -24,7 +31,11 @@ impl Piped {
         let mut has_line = false;
         while !has_line && !self.has_ended {
             let mut bytes = Vec::new();
-            let read = io::stdin().lock().take(LARGEST_SOURCE + 1).read_until(b'\n', &mut bytes);
+            let read = self.input.by_ref().take(LARGEST_SOURCE + 1).read_until(b'\n', &mut bytes);
+            if let Err(cause) = &read {
+                report(format_args!("error: cannot read standard input: {cause}\n"));
+                (self.is_cut_short, self.partial, bytes) = (true, String::new(), Vec::new());
+            }
             self.has_ended = read.unwrap_or(0) == 0;
             let start = self.partial.len();
             self.partial.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use super::lines::{Line, Lines};
-use crate::driver::signals;
+use crate::driver::{signals, streams};
 use crate::interp::{Clock, SystemClock};
 
 /// Standard output. After an interrupt or a failure, it behaves as a pipe that nobody reads.
@@ -22,9 +22,9 @@ impl Output {
         self.failure.take()
     }
 
-    fn attempt<T>(&mut self, action: impl FnOnce(io::Stdout) -> io::Result<T>) -> io::Result<T> {
+    fn attempt<T>(&mut self, action: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
         if !signals::has_come() && self.failure.is_none() {
-            match action(io::stdout()) {
+            match action(&mut streams::stdout()) {
                 Ok(result) => return Ok(result),
                 Err(error) => self.failure = Some(error),
             }
@@ -35,11 +35,11 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.attempt(|mut stdout| stdout.write(bytes))
+        self.attempt(|stdout| stdout.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.attempt(|mut stdout| stdout.flush())
+        self.attempt(|stdout| stdout.flush())
     }
 }
 
@@ -61,6 +61,7 @@ impl Read for Typed<'_> {
             match self.lines.next("input> ") {
                 Line::Text(line) => self.unread.extend(line.bytes().chain(*b"\n")),
                 Line::Interrupted => signals::set_has_come(true),
+                Line::End if self.lines.is_cut_short() => return Err(io::ErrorKind::InvalidData.into()),
                 Line::End => {}
             }
         }
