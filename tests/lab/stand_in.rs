@@ -1,8 +1,8 @@
 //! Stand-ins for students' compilers. Each rewrites a program to plant its bug, and then builds it with Hatch.
 //!
 //! Otherwise they are as awkward as a correct compiler may be: they know only their level, no comments and no
-//! CR; `=` takes only integers; an operator evaluates both sides and then checks the right one first; and error
-//! messages go to standard output.
+//! CR; `=` takes only integers; an operator evaluates both sides and then checks the right one first; error
+//! messages go to standard output; and a tail call to a function with more parameters takes stack.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
@@ -123,11 +123,24 @@ impl Planter<'_> {
     }
 
     fn awkward(&self, id: ExprId, parts: &[String]) -> Option<String> {
+        if self.is_call_of_wider_function(id) {
+            return Some(format!("(({}) ({}), 0)[0]", parts[0], parts[1..].join(") (")));
+        }
         let (&Expr::Binary(operator, ..), [left, right]) = (&self.program.exprs[id], parts) else {
             return None;
         };
         let check = if matches!(operator, Binary::And | Binary::Or) { "&& true" } else { "+ 0" };
         Some(format!("let L = {left} in let R = ({right}) {check} in (L {check}) {} R", operator.spelling()))
+    }
+
+    fn is_call_of_wider_function(&self, id: ExprId) -> bool {
+        let program = self.program;
+        let Expr::Apply { callee, .. } = program.exprs[id] else { return false };
+        let is_around = |body: ExprId| program.spans[body].range().contains(&program.spans[id].range().start);
+        let caller = program.defs().map(|(def, _)| &program.functions[def]).find(|it| is_around(it.body));
+        let callee = program.def_named_by(callee).map(|def| &program.functions[def]);
+        program.syntax == Syntax::Curried
+            && caller.zip(callee).is_some_and(|(caller, callee)| callee.params.len() > caller.params.len())
     }
 
     fn with_bug(&self, id: ExprId, parts: &[String]) -> Option<String> {

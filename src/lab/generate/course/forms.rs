@@ -270,12 +270,13 @@ pub const TOPICS: &[Topic] = &[
         form(Statement, 32, "let t = (1, 2) in let u = @1(t) in (@0({rounds}), t)")
             .defs(&[CHURN, ("t", "isint(t[0] := (3, 4))")]).needs(&[Mutation]),
     ]),
-    // A course's stack of 8 MiB cannot hold this many frames, even of one word.
+    // A course's stack of 8 MiB cannot hold this many frames, even of one word. No function here calls one with
+    // more parameters than its own: the course lets such a call take stack.
     topic("tail calls take no stack", &[TailCalls, Closures, Booleans], &[
         form(Statement, 10, "@0(1100000)").slow().defs(&[("n", "if n = 0 then 2 else @0(n - 1)")]),
         form(Statement, 10, "@0(1100000)").slow().defs(&[("n", "if n > 0 then (let m = n - 1 in @1(m)) else 2"), ("n", "@0(n - 1)")]),
-        form(Statement, 40, "@0(550000)").slow()
-            .defs(&[("n", "if n = 0 then 2 else @1(n; 1; 2)"), ("n a b", "@0(n + a - b)")]).needs(&[Gc]),
+        form(Statement, 40, "@0(550000; 1; 2)").slow()
+            .defs(&[("n a b", "if n = 0 then a - b else @1(b; a; n)"), ("a b n", "@0(n - 1; a; b)")]).needs(&[Gc]),
     ]),
 ];
 

@@ -235,18 +235,21 @@ impl Generator<'_> {
     }
 
     /// Starts from numbers that no optimiser can know, calls each method, and ends by showing every variable.
+    /// It prints from the start, so that a program that fails early still tests something.
     fn main(&mut self) -> Fragment {
         self.enter(None, None);
         let mut body = Vec::new();
         for position in 0..SHORTEST_ARRAY {
             let name = self.declare("v", &Type::Int);
             body.push(statement(format!("int {name} = Integer.parseInt(args[{position}]);"), []));
+            body.push(println(format!("{name} * {name} - {position}")));
         }
         for method in self.methods.clone() {
             let length = self.below(3);
             body.extend(self.stmts(length, 3));
             let call = self.call(&method, 2);
             body.push(self.local(&method.result, call));
+            body.extend(self.scope.last().and_then(|result| result.ty.shown(&result.name)).map(println));
         }
         body.extend(self.stmts(2, 3));
         body.extend(self.scope.iter().filter_map(|variable| variable.ty.shown(&variable.name)).map(println));
