@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use hatch::driver::Language;
 use hatch::lab::compiler::Compiler;
+use hatch::lab::marking;
 use hatch::lab::run::{Ending, Limits, interpret};
 use hatch::lab::suite::{self, Test};
 use hatch::lab::verdict::{Verdict, judge_course_report, judge_run};
@@ -28,7 +29,7 @@ fn conforms(compiler: Compiler) {
     let (programs, compilers) = (programs(), [compiler]);
     let limits = Limits { time: Duration::from_secs(60), ..Limits::default() };
     let marks =
-        suite::run(&programs, &compilers, &limits, |_, _| {}).into_iter().flat_map(|sheet| sheet.marks);
+        marking::run(&programs, &compilers, &limits, |_, _| {}).into_iter().flat_map(|sheet| sheet.marks);
     assert_all_pass(marks.map(|mark| (mark.test, mark.verdict)).collect());
 }
 

@@ -52,7 +52,7 @@ pub struct Fuzz {
 
 impl Fuzz {
     pub fn execute(self) -> Outcome {
-        let foreign = self.trial.foreign_compilers();
+        let foreign = self.trial.foreign_compilers(None);
         if foreign.len() > 1 {
             return Err(Failure::WrongCall("`hatch fuzz` takes one --dir".into()));
         }
@@ -133,7 +133,7 @@ impl Fuzz {
 
         let tally = campaign.tally();
         print(summary(&tally, start.elapsed()).as_bytes())?;
-        Ok(exit_status(!tally.causes.is_empty() || tally.is_hopeless || tally.is_inconclusive()))
+        Ok(exit_status(tally.has_failed()))
     }
 }
 
@@ -143,9 +143,10 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 fn summary(tally: &Tally, time: Duration) -> String {
-    let Tally { programs, builds, inconclusive, causes, is_hopeless, not_run } = tally;
+    let Tally { programs, builds, inconclusive, flaky, causes, is_hopeless, not_run } = tally;
     let found = match causes.len() {
         0 if *is_hopeless || tally.is_inconclusive() => "nothing is known".into(),
+        0 if *flaky > 0 => "no failure that repeats".into(),
         0 => "no failures".into(),
         1 => "failures of 1 cause".into(),
         count => format!("failures of {count} causes"),
@@ -154,6 +155,9 @@ fn summary(tally: &Tally, time: Duration) -> String {
     text.extend(causes.iter().map(|(cause, count)| format!("{count:>5}  {cause}\n")));
     if *inconclusive > 0 {
         text += &format!("inconclusive, since the heap ran out: {inconclusive}\n");
+    }
+    if *flaky > 0 {
+        text += &format!("flaky, since the failure did not repeat: {flaky}\n");
     }
     text.extend(not_run.iter().map(|failure| format!("{failure}\n")));
     if *is_hopeless {

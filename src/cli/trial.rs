@@ -7,12 +7,15 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
+use regex_lite::{Regex, RegexBuilder};
 
 use super::{Failure, print};
 use crate::driver::signals;
+use crate::interp::physical_memory;
 use crate::lab::compiler::Compiler;
 use crate::lab::foreign::{Foreign, USUAL_EXECUTABLE};
 use crate::lab::run::Limits;
+use crate::runtime::text::{SIZE, parse_size};
 
 /// The exit status, as a shell reports Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -28,6 +31,9 @@ pub struct TrialFlags {
     /// Where in that folder CMD leaves the executable
     #[arg(long, value_name = "PATTERN", default_value = USUAL_EXECUTABLE, requires = "against")]
     executable: String,
+    /// A regular expression that CMD prints when it rejects a program, whatever its exit status
+    #[arg(long, value_name = "PATTERN", value_parser = pattern, requires = "against")]
+    rejects: Option<Regex>,
     /// How long a program may run, in seconds or as in `500ms`
     #[arg(long, value_name = "TIME", default_value = "10", value_parser = duration)]
     timeout: Duration,
@@ -37,6 +43,12 @@ pub struct TrialFlags {
     /// How many bytes a program may write to each stream
     #[arg(long, value_name = "BYTES", default_value_t = Limits::default().output)]
     max_output: usize,
+    /// How large a file CMD or a program may write
+    #[arg(long, value_name = "SIZE", default_value = "32M", value_parser = size)]
+    max_file: usize,
+    /// How much memory the tests that run at once may use together [default: 8G, or 3/4 of what there is]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<usize>,
     /// How many processes a program may have at once
     #[arg(long, value_name = "N", default_value_t = Limits::default().processes)]
     max_processes: usize,
@@ -47,7 +59,7 @@ pub struct TrialFlags {
 
 impl TrialFlags {
     /// One for each folder. There are none without `--against`.
-    pub fn foreign_compilers(&self) -> Vec<Compiler> {
+    pub fn foreign_compilers(&self, setup: Option<&str>) -> Vec<Compiler> {
         let Some(command) = &self.against else { return Vec::new() };
         let folders = if self.dir.is_empty() { vec![".".into()] } else { self.dir.clone() };
         let foreign = |folder| Foreign {
@@ -55,6 +67,8 @@ impl TrialFlags {
             folder,
             executable: self.executable.clone(),
             build_time: self.build_timeout,
+            rejects: self.rejects.clone(),
+            setup: setup.map(String::from),
         };
         folders.into_iter().map(foreign).map(Compiler::Foreign).collect()
     }
@@ -63,6 +77,8 @@ impl TrialFlags {
         Limits {
             time: self.timeout,
             output: self.max_output,
+            file: self.max_file,
+            memory: self.max_memory.unwrap_or(Limits::default().memory.min(physical_memory() / 4 * 3)),
             processes: self.max_processes,
             ..Limits::default()
         }
@@ -78,8 +94,17 @@ impl TrialFlags {
     }
 }
 
-fn command(text: &str) -> Result<String, &'static str> {
+pub fn command(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("expected a command, such as ./hatch") } else { Ok(text.trim().into()) }
+}
+
+fn pattern(text: &str) -> Result<Regex, String> {
+    let pattern = RegexBuilder::new(text).multi_line(true).build().map_err(|error| error.to_string())?;
+    if pattern.is_match("") { Err("it matches even if nothing is printed".into()) } else { Ok(pattern) }
+}
+
+fn size(text: &str) -> Result<usize, String> {
+    parse_size(text.as_bytes()).ok_or(format!("expected {SIZE}"))
 }
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {

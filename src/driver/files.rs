@@ -57,6 +57,24 @@ fn own_stream(path: &Path) -> Option<Handle> {
     [Handle::stdout(), Handle::stderr()].into_iter().flatten().find(|stream| *stream == file)
 }
 
+/// Whether writing to `path` again takes the place of what was written before, as it does not for a stream.
+pub fn can_be_rewritten(path: &Path) -> bool {
+    !path.exists() || path.is_file() && own_stream(path).is_none()
+}
+
+/// For a file that the user wrote, which is never written in place: a failure part-way would cut it off.
+pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize()?;
+    // Renaming would get round the file's protection.
+    let old = File::options().append(true).open(&path)?.metadata()?;
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    draft.as_file().set_permissions(old.permissions())?;
+    draft.as_file_mut().write_all(contents)?;
+    // Some file systems say only now that they are full.
+    draft.as_file().sync_all()?;
+    draft.into_temp_path().persist(&path).map_err(io::Error::from)
+}
+
 /// With its permissions.
 pub fn copy_file(original: &Path, path: &Path) -> Result<(), Error> {
     replace(path, |draft| fs::copy(original, draft).map(drop)).map_err(Error::file("write", path))

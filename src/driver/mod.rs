@@ -19,8 +19,8 @@ use std::time::Instant;
 
 pub use error::Error;
 pub use files::{
-    LARGEST_SOURCE, copy_file, make_folder, read_source, spare_inputs, unless_reader_left, write_file,
-    write_with_folders,
+    LARGEST_SOURCE, can_be_rewritten, copy_file, make_folder, read_source, replace_file, spare_inputs,
+    unless_reader_left, write_file, write_with_folders,
 };
 pub use language::{Checked, Language};
 pub use link::{Assembler, Executable, Runtime, link};

@@ -33,6 +33,9 @@ pub fn note_ctrl_c() {
 pub fn note_all() {
     catch(&[SIGINT], |signal| flag::register_conditional_default(signal, &HAS_COME));
     catch(ENDING, |signal| flag::register(signal, &HAS_COME));
+    // Once this is caught, a write past `ulimit -f` is an error like any other.
+    #[cfg(unix)]
+    catch(&[SIGXFSZ], |signal| flag::register(signal, std::sync::Arc::new(AtomicBool::new(false))));
 }
 
 /// A signal that comes during `work` ends the process after it. A process may do this once.

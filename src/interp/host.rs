@@ -20,6 +20,8 @@ pub trait Clock {
     /// The time since the clock was made.
     fn now(&self) -> Duration;
     fn wait_until(&mut self, time: Duration);
+    /// Notes a deadlock, where a compiled program would wait for ever and the interpreter has a process give up.
+    fn note_deadlock(&mut self) {}
 }
 
 pub struct SystemClock(Instant);
@@ -42,14 +44,21 @@ impl Clock for SystemClock {
 
 /// A clock on which computing takes no time, and waiting is over at once.
 #[derive(Default)]
-pub struct VirtualClock(Duration);
+pub struct VirtualClock {
+    now: Duration,
+    pub saw_deadlock: bool,
+}
 
 impl Clock for VirtualClock {
     fn now(&self) -> Duration {
-        self.0
+        self.now
     }
 
     fn wait_until(&mut self, time: Duration) {
-        self.0 = self.0.max(time);
+        self.now = self.now.max(time);
+    }
+
+    fn note_deadlock(&mut self) {
+        self.saw_deadlock = true;
     }
 }

@@ -59,6 +59,11 @@ pub fn usable_memory() -> usize {
     SYSTEM.memory.usable()
 }
 
+/// The bytes that this process and its children may have resident together.
+pub fn physical_memory() -> usize {
+    machine_memory().min(group::memory_limit(read_file).unwrap_or(usize::MAX))
+}
+
 struct System {
     memory: Memory,
     /// How many bytes there is address space for.

@@ -13,4 +13,4 @@ mod print;
 mod process;
 
 pub use host::{Clock, Host, SystemClock, VirtualClock};
-pub use limits::{Limits, OUT_OF_CALLS, usable_memory};
+pub use limits::{Limits, OUT_OF_CALLS, physical_memory, usable_memory};

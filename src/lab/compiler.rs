@@ -35,7 +35,7 @@ pub enum Attempt {
     NotLinked(String),
     Crashed(String),
     /// The compiler itself passed a limit.
-    Stopped(Ending),
+    Stopped(Ending, String),
     /// The compiler, or its program, could not be started.
     NotStarted(String),
 }

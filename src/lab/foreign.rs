@@ -1,17 +1,22 @@
 //! Someone else's compiler, driven as the course's are: `COMMAND path/NAME.bird` in its own folder writes
-//! `output/NAME.run`. It exits 1 for a rejection, but also when nasm or the linker fails, and 2 for a crash.
+//! `output/NAME.run`. It exits 1 for a rejection, but may do so too when it crashes or its linker fails, so what it
+//! printed and wrote has to tell those apart.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use regex_lite::Regex;
 use tempfile::TempDir;
 
 use super::annotation::Annotation;
 use super::comments::CommentSyntax;
 use super::compiler::{Attempt, Job};
-use super::execute::execute_in;
+use super::crash::{self, is_tool_complaint};
+use super::execute::{execute_in, execute_on_terminal};
 use super::run::{Ending, Given, Limits, Outcome};
+use super::verdict::{Flaw, SHOWN_LINES, Verdict, last_lines};
 use crate::anf::Source;
 use crate::driver::{Error, Language, read_source};
 use crate::front::bird;
@@ -19,6 +24,11 @@ use crate::front::bird;
 pub const USUAL_EXECUTABLE: &str = "output/{name}.run";
 /// Every program is handed over under this name. Its own might be that of a runtime's object, such as `gc`.
 const NAME: &str = "hcase";
+/// The limits on building the compiler itself.
+const SETUP_TIME: Duration = Duration::from_secs(600);
+const SETUP_FILE: usize = 1 << 30;
+/// How long a program that was killed is run again, to see what it printed.
+const SECOND_LOOK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
 pub struct Foreign {
@@ -28,6 +38,10 @@ pub struct Foreign {
     /// Within the folder; `{name}` stands for the program's name.
     pub executable: String,
     pub build_time: Duration,
+    /// What its rejections print. Without this, a rejection is an exit with 1.
+    pub rejects: Option<Regex>,
+    /// For the shell: what builds the compiler, such as `make`.
+    pub setup: Option<String>,
 }
 
 /// A finished build. No other starts in its folder until this is dropped: they would share their objects.
@@ -39,39 +53,90 @@ struct Build {
 }
 
 impl Foreign {
+    /// Runs the command that builds the compiler itself.
+    pub(super) fn set_up(&self, limits: &Limits) -> Verdict {
+        let Some(command) = &self.setup else { return Ok(()) };
+        let limits = Limits { time: SETUP_TIME, file: limits.file.max(SETUP_FILE), ..*limits };
+        let failure = match self.shell(&format!("exec 2>&1\n{command}"), Given::default(), &limits) {
+            Ok(Outcome { ending: Ending::Exited(0), .. }) => return Ok(()),
+            // The reason is at the end of a build's log.
+            Ok(Outcome { ending, stdout, .. }) => {
+                format!("{ending}\n{}", last_lines(&stdout, SHOWN_LINES - 1))
+            }
+            Err(error) => error.to_string(),
+        };
+        Flaw::NotRun.because(&format!("the compiler was not built, since `{command}` failed: {failure}"))
+    }
+
     pub(super) fn attempt(&self, job: Job) -> Result<Attempt, Error> {
-        let build = self.build(job.source, job.language)?;
+        let build = self.build(job.source, job.language, job.limits)?;
+        match self.failure_of(&build, job.source) {
+            Some(failure) => Ok(failure),
+            None => self.run(job).map(Attempt::Ran).map_err(Error::file("run", &self.executable())),
+        }
+    }
+
+    /// `None` if the build made an executable.
+    fn failure_of(&self, build: &Build, source: &Source) -> Option<Attempt> {
         let Outcome { stdout, stderr, ending } = &build.outcome;
         let said = format!("{stderr}{stdout}");
-        let executable = self.executable();
-        Ok(match ending {
-            Ending::Exited(0) if build.has_new_executable => {
-                let outcome = execute_in(&self.folder, &executable, job.given, job.limits);
-                Attempt::Ran(outcome.map_err(Error::file("run", &executable))?)
+        let status = match *ending {
+            Ending::Exited(126 | 127) => {
+                let (command, folder) = (&self.command, self.folder.display());
+                return Some(Attempt::NotStarted(format!("cannot run `{command}` in {folder}\n{said}")));
             }
-            Ending::Exited(0) => Attempt::NotLinked(format!(
+            Ending::Exited(status) => status,
+            Ending::Signalled(_) => return Some(Attempt::Crashed(format!("{ending}\n{said}"))),
+            limit => return Some(Attempt::Stopped(limit, said)),
+        };
+        // A linker's complaint may well say `error` too.
+        let (complaints, own_words): (Vec<_>, Vec<_>) = said.lines().partition(|it| is_tool_complaint(it));
+        let is_declared_rejection =
+            self.rejects.as_ref().is_some_and(|it| it.is_match(&own_words.join("\n")));
+        if status == 0 && build.has_new_executable && !is_declared_rejection {
+            return None;
+        }
+        // A course may say that its checkers reject by an exception which would otherwise be a crash.
+        let is_named = |fault: &&str| self.rejects.as_ref().is_some_and(|it| it.as_str().contains(fault));
+        let fault = crash::fault(&said, source.text()).filter(|fault| !is_named(fault));
+        let logs: String = self.logs().filter_map(|log| text_of(&log)).collect();
+        let reached_its_tools =
+            !complaints.is_empty() || !logs.is_empty() || said.to_lowercase().contains("see logs");
+        Some(match status {
+            _ if is_declared_rejection && fault.is_none() => Attempt::Rejected(said),
+            0 | 1 if reached_its_tools => Attempt::NotLinked(logs + &said),
+            _ if fault.is_some() => Attempt::Crashed(format!("{ending}\n{said}")),
+            0 => Attempt::NotLinked(format!(
                 "the compiler exited with 0, but did not write {} (see --executable)\n{said}",
-                executable.display()
+                self.executable().display()
             )),
-            Ending::Exited(1) => {
-                let logs: String = self.logs().filter_map(|log| text_of(&log)).collect();
-                let was_accepted = said.to_lowercase().contains("see logs")
-                    || !logs.is_empty()
-                    || self.written_assembly().is_some();
-                if was_accepted { Attempt::NotLinked(logs + &said) } else { Attempt::Rejected(said) }
+            1 if self.written_assembly().is_some() => Attempt::NotLinked(said),
+            1 if self.rejects.is_some() => {
+                Attempt::Crashed(format!("{ending}, but printed nothing that --rejects matches\n{said}"))
             }
-            Ending::Exited(126 | 127) => Attempt::NotStarted(format!(
-                "cannot run `{}` in {}\n{said}",
-                self.command,
-                self.folder.display()
-            )),
-            Ending::Exited(_) | Ending::Signalled(_) => Attempt::Crashed(format!("{ending}\n{said}")),
-            limit => Attempt::Stopped(*limit),
+            1 => Attempt::Rejected(said),
+            _ => Attempt::Crashed(format!("{ending}\n{said}")),
         })
     }
 
+    fn run(&self, job: Job) -> io::Result<Outcome> {
+        let mut outcome = execute_in(&self.folder, &self.executable(), job.given, job.limits)?;
+        // C holds back what is printed to a pipe, and loses it if the program is killed. On a terminal it does not.
+        // Only the report uses this second run: a terminal would hide a missing flush before a fork.
+        if matches!(outcome.ending, Ending::Signalled(_) | Ending::TimedOut) && !job.limits.is_over() {
+            let limits = Limits { time: job.limits.time.min(SECOND_LOOK), ..*job.limits };
+            if let Ok(again) = execute_on_terminal(&self.folder, &self.executable(), job.given, &limits)
+                && again.ending == outcome.ending
+                && again.stdout.starts_with(&outcome.stdout)
+            {
+                outcome.stdout = again.stdout;
+            }
+        }
+        Ok(outcome)
+    }
+
     pub(super) fn assembly(&self, source: &Source, language: Language) -> Option<String> {
-        let _build = self.build(source, language).ok()?;
+        let _build = self.build(source, language, &Limits::default()).ok()?;
         self.written_assembly()
     }
 
@@ -83,10 +148,11 @@ impl Foreign {
         if self.executable != USUAL_EXECUTABLE {
             flags.extend(["--executable".into(), self.executable.clone()]);
         }
+        flags.extend(self.rejects.iter().map(|pattern| format!("--rejects={pattern}")));
         flags
     }
 
-    fn build(&self, source: &Source, language: Language) -> Result<Build, Error> {
+    fn build(&self, source: &Source, language: Language, limits: &Limits) -> Result<Build, Error> {
         let lock = File::open(&self.folder).map_err(Error::file("open", &self.folder))?;
         // The lock is only against another run in this folder, and not every file system has one to give.
         _ = lock.lock();
@@ -104,17 +170,34 @@ impl Foreign {
         }
         let before = modified(&self.executable());
 
-        let script = format!(r#"{} "$1""#, self.command);
-        let given = Given {
-            args: vec!["-c".into(), script, "sh".into(), path.display().to_string()],
-            ..Given::default()
-        };
-        // Some languages' runtimes reserve terabytes of address space.
-        let limits = Limits { time: self.build_time, memory: 1 << 46, ..Limits::default() };
-        let shell = Path::new("/bin/sh");
-        let outcome = execute_in(&self.folder, shell, &given, &limits).map_err(Error::file("run", shell))?;
+        // A temporary file that a killed compiler leaves goes with the folder.
+        let env = vec![("TMPDIR".into(), sources.path().display().to_string())];
+        let given = Given { args: vec![path.display().to_string()], env, ..Given::default() };
+        let start = SystemTime::now();
+        let limits = Limits { time: self.build_time, ..*limits };
+        let outcome = self.shell(&format!(r#"{} "$1""#, self.command), given, &limits)?;
+        if outcome.ending == Ending::TooMuchWritten {
+            self.remove_output_since(start);
+        }
         let has_new_executable = modified(&self.executable()) > before;
         Ok(Build { outcome, has_new_executable, _sources: sources, _lock: lock })
+    }
+
+    /// Runs a script in the folder. The limits that the user chose for programs' output and processes do not apply.
+    fn shell(&self, script: &str, mut given: Given, limits: &Limits) -> Result<Outcome, Error> {
+        given.args.splice(..0, ["-c", script, "sh"].map(String::from));
+        let Limits { output, processes, .. } = Limits::default();
+        let outcome =
+            execute_in(&self.folder, Path::new("/bin/sh"), &given, &Limits { output, processes, ..*limits });
+        outcome.map_err(Error::file("run a shell in", &self.folder))
+    }
+
+    /// Only in a folder such as `output`: beside the sources, a new file may be one that the student has just saved.
+    fn remove_output_since(&self, start: SystemTime) {
+        let executable = self.executable();
+        let Some(output) = executable.parent().filter(|output| *output != self.folder) else { return };
+        let files = fs::read_dir(output).into_iter().flatten().flatten().map(|entry| entry.path());
+        files.filter(|file| modified(file) >= Some(start)).for_each(|file| _ = fs::remove_file(file));
     }
 
     fn executable(&self) -> PathBuf {

@@ -1,21 +1,25 @@
 //! The lab bench: tools for testing compilers, this one included.
 //!
-//! A `compiler` makes an attempt at a program, and a `verdict` compares that with a `case`. `suite` does so
-//! for annotated files, and `fuzz` for programs from `generate`, whose failures `reduce` makes small.
+//! A `compiler` makes an attempt at a program, and a `verdict` compares that with a `case`. `marking` does
+//! so for a `suite` of annotated files, and `fuzz` for programs from `generate`, whose failures `reduce` makes small.
 
 mod annotation;
 pub mod case;
 pub mod comments;
 pub mod compiler;
+mod crash;
 #[cfg(target_os = "linux")]
 pub mod execute;
 pub mod foreign;
 pub mod fuzz;
 pub mod generate;
+pub mod marking;
 pub mod reduce;
 pub mod report;
 pub mod run;
 pub mod sample;
+pub mod sharing;
+pub mod sheet;
 pub mod submit;
 pub mod suite;
 pub mod verdict;
@@ -29,5 +33,11 @@ pub mod execute {
 
     pub fn execute_in(_: &Path, _: &Path, _: &Given, _: &Limits) -> io::Result<Outcome> {
         Err(io::Error::other("that needs Linux; `hatch test --interpret` works here"))
+    }
+
+    pub use execute_in as execute_on_terminal;
+
+    pub fn largest_group() -> usize {
+        0
     }
 }

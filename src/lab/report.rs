@@ -8,9 +8,10 @@ use clap::ValueEnum;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 
-use super::suite::{Mark, Sheet};
+use super::compiler::Compiler;
+use super::sheet::{Mark, Sheet};
 use super::verdict::Flaw;
-use crate::driver::{Error, spare_inputs, write_with_folders};
+use crate::driver::{Error, can_be_rewritten, spare_inputs, write_with_folders};
 
 /// In a report's path, this asks for a file for each compiler.
 const FOLDER: &str = "{dir}";
@@ -50,18 +51,42 @@ impl Report {
 
     /// Writes each of its files that it can, and says what kept it from the others.
     pub fn write(&self, sheets: &[Sheet], tests: &[PathBuf], objects: &[PathBuf]) -> Vec<Error> {
-        let write = |sheets: &[Sheet]| {
-            let path = PathBuf::from(self.path.replace(FOLDER, &sheets[0].compiler.to_string()));
-            spare_inputs(&path, tests, objects)?;
-            let contents = match self.format {
-                Format::Junit => junit(sheets),
-                Format::Csv => csv(sheets),
-                Format::Gradescope => gradescope(sheets),
-            };
-            write_with_folders(&path, contents.map_err(Error::file("write", &path))?)
+        let files = sheets.chunks(self.sheets_per_file(sheets));
+        files.filter_map(|sheets| self.write_file(sheets, tests, objects).err()).collect()
+    }
+
+    /// Writes the marks so far, in case Hatch is killed, to the files that have the `changed` sheets. A pipe gets only
+    /// the last version, and only the last can fail the run.
+    pub fn update(&self, sheets: &[Sheet], changed: &[usize], tests: &[PathBuf], objects: &[PathBuf]) {
+        let sheets_per_file = self.sheets_per_file(sheets);
+        for (file, sheets) in sheets.chunks(sheets_per_file).enumerate() {
+            // To make a student's missing folder would change what its tests say.
+            let is_absent = self.path.contains(FOLDER)
+                && matches!(sheets[0].compiler, Compiler::Foreign(foreign) if !foreign.folder.is_dir());
+            let has_changed = changed.iter().any(|sheet| sheet / sheets_per_file == file);
+            if has_changed && !is_absent && can_be_rewritten(&self.path_for(sheets)) {
+                _ = self.write_file(sheets, tests, objects);
+            }
+        }
+    }
+
+    fn sheets_per_file(&self, sheets: &[Sheet]) -> usize {
+        if self.path.contains(FOLDER) { 1 } else { sheets.len().max(1) }
+    }
+
+    fn path_for(&self, sheets: &[Sheet]) -> PathBuf {
+        self.path.replace(FOLDER, &sheets[0].compiler.to_string()).into()
+    }
+
+    fn write_file(&self, sheets: &[Sheet], tests: &[PathBuf], objects: &[PathBuf]) -> Result<(), Error> {
+        let path = self.path_for(sheets);
+        spare_inputs(&path, tests, objects)?;
+        let contents = match self.format {
+            Format::Junit => junit(sheets),
+            Format::Csv => csv(sheets),
+            Format::Gradescope => gradescope(sheets),
         };
-        let sheets_per_file = if self.path.contains(FOLDER) { 1 } else { sheets.len().max(1) };
-        sheets.chunks(sheets_per_file).filter_map(|sheets| write(sheets).err()).collect()
+        write_with_folders(&path, contents.map_err(Error::file("write", &path))?)
     }
 }
 
@@ -92,9 +117,10 @@ fn junit(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
 }
 
 fn csv(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
-    let mut table = csv::Writer::from_writer(Vec::new());
+    // Without the byte-order mark, Excel takes the file to be in the machine's own code page.
+    let mut table = csv::Writer::from_writer(Vec::from("\u{feff}"));
     table.write_record(["compiler", "test", "result", "score", "max_score", "level", "hidden", "output"])?;
-    for Sheet { compiler, marks } in sheets {
+    for Sheet { compiler, marks, .. } in sheets {
         for mark @ Mark { test, verdict, .. } in marks {
             table.write_record([
                 as_text(compiler.to_string()),
@@ -130,5 +156,11 @@ fn gradescope(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
         })
     };
     let tests = sheets.iter().flat_map(|sheet| sheet.marks.iter().map(move |mark| entry(sheet, mark)));
-    Ok(serde_json::to_vec_pretty(&json!({ "tests": Vec::from_iter(tests) }))?)
+    let mut results = json!({ "tests": Vec::from_iter(tests) });
+    // This is shown above the tests, and even if they are all hidden.
+    if let [Sheet { unbuilt: Some(failure), .. }] = sheets {
+        results["output"] = json!(failure.detail);
+        results["output_format"] = json!("text");
+    }
+    Ok(serde_json::to_vec_pretty(&results)?)
 }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
+use super::sharing;
 use crate::anf::{self, Source};
 use crate::driver::{Checked, signals};
 use crate::front::bird;
@@ -30,24 +31,68 @@ pub enum Ending {
     Exited(u8),
     Signalled(i32),
     TimedOut,
+    /// Every process that is left waits for another. Only an interpreter can tell.
+    Deadlocked,
     TooMuchOutput,
+    /// To files.
+    TooMuchWritten,
+    TooMuchMemory,
     TooManyProcesses,
 }
+
+/// How many processes a test may have beside other tests. It is enough for a script that calls `gcc`, and too few
+/// to starve the others of the processor.
+pub const SHARED_PROCESSES: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub time: Duration,
+    /// When it must stop, whatever time it has left.
+    pub deadline: Option<Instant>,
     /// Bytes, for each of the two streams.
     pub output: usize,
-    /// Bytes of address space, for each process.
-    pub memory: u64,
+    /// Bytes, for each file that it writes.
+    pub file: usize,
+    /// Bytes that are resident, for all the tests that run at once.
+    pub memory: usize,
     /// How many may be alive at once.
     pub processes: usize,
+    /// How many tests run at once: see [`sharing`](super::sharing).
+    pub shared_by: usize,
 }
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { time: Duration::from_secs(60), output: 16 << 20, memory: 8 << 30, processes: 2_000 }
+        Limits {
+            time: Duration::from_secs(60),
+            deadline: None,
+            output: 16 << 20,
+            file: 32 << 20,
+            memory: 8 << 30,
+            processes: 2_000,
+            shared_by: 1,
+        }
+    }
+}
+
+impl Limits {
+    /// Whether the deadline has passed, or Hatch has been asked to end.
+    pub fn is_over(&self) -> bool {
+        signals::has_come() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// With a deadline that is at most `time` from now.
+    pub fn ending_within(&self, time: Option<Duration>) -> Limits {
+        let end = time.and_then(|time| Instant::now().checked_add(time));
+        Limits { deadline: self.deadline.into_iter().chain(end).min(), ..*self }
+    }
+
+    pub fn memory_share(&self) -> usize {
+        self.memory / self.shared_by
+    }
+
+    pub fn process_share(&self) -> usize {
+        if self.shared_by > 1 { self.processes.min(SHARED_PROCESSES) } else { self.processes }
     }
 }
 
@@ -83,7 +128,7 @@ pub fn interpret(
     given: &Given,
     calls: u64,
 ) -> Result<Outcome, String> {
-    interpret_until(program, source, given, calls, Limits::default().output, &|| false)
+    interpret_until(program, source, given, calls, &Limits::default(), &|| false)
 }
 
 /// The same, but held to the clock and ended by a signal, as a compiled program is.
@@ -94,8 +139,12 @@ pub fn interpret_within(
     limits: &Limits,
 ) -> Result<Outcome, String> {
     let start = Instant::now();
-    let is_late = || start.elapsed() > limits.time || signals::has_come();
-    interpret_until(program, source, given, u64::MAX, limits.output, &is_late)
+    let is_late = || start.elapsed() > limits.time || limits.is_over();
+    let outcome = interpret_until(program, source, given, u64::MAX, limits, &is_late)?;
+    if outcome.is_exhausted() {
+        sharing::note_shortage();
+    }
+    Ok(outcome)
 }
 
 fn interpret_until(
@@ -103,24 +152,27 @@ fn interpret_until(
     source: &Source,
     given: &Given,
     calls: u64,
-    most_output: usize,
+    limits: &Limits,
     is_late: &dyn Fn() -> bool,
 ) -> Result<Outcome, String> {
     let variable =
         |name: &str| given.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
     let excess = Cell::new(None);
-    let stream = || Stream { bytes: Vec::new(), most_output, is_late, excess: &excess };
+    let stream = || Stream { bytes: Vec::new(), most_output: limits.output, is_late, excess: &excess };
     let (mut stdout, mut stderr) = (stream(), stream());
+    let memory = limits.memory.min(interp::usable_memory()) / limits.shared_by;
+    let mut clock = VirtualClock::default();
     let mut host = Host {
         args: &Vec::from_iter(given.args.iter().map(OsString::from)),
         input: &mut given.stdin.as_bytes(),
         output: &mut stdout,
         errors: &mut stderr,
-        clock: &mut VirtualClock::default(),
-        limits: interp::Limits { calls, ..interp::Limits::from_variables(variable)? },
+        clock: &mut clock,
+        limits: interp::Limits { calls, ..interp::Limits::within(memory, variable)? },
     };
     let ending = match program.run(source, &mut host) {
         interp::OUT_OF_CALLS => Ending::TimedOut,
+        _ if clock.saw_deadlock => Ending::Deadlocked,
         status => Ending::Exited(status),
     };
     Ok(Outcome::new(&stdout.bytes, &stderr.bytes, excess.get().unwrap_or(ending)))
@@ -172,7 +224,10 @@ impl fmt::Display for Ending {
                 write!(out, "it was ended by signal {signal} ({name})")
             }
             Ending::TimedOut => write!(out, "it ran out of time"),
+            Ending::Deadlocked => write!(out, "its processes wait for each other for ever"),
             Ending::TooMuchOutput => write!(out, "it wrote too much"),
+            Ending::TooMuchWritten => write!(out, "it wrote too much to files (see --max-file)"),
+            Ending::TooMuchMemory => write!(out, "it used too much memory (see --max-memory)"),
             Ending::TooManyProcesses => write!(out, "it started too many processes"),
         }
     }

@@ -1,25 +1,24 @@
-//! A suite of annotated programs: finding them, running them through compilers, and writing their annotations.
+//! A suite of annotated programs: finding them, judging a compiler on one, and writing their annotations.
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
 use super::case::Case;
 use super::compiler::{Attempt, Compiler, Job};
-use super::run::{Ending, Given, Limits};
+use super::run::{Ending, Limits};
+use super::sharing::Sharing;
 use super::verdict::{Flaw, Verdict, judge, printable};
 use crate::anf::Source;
-use crate::driver::{Checked, Error, Language, read_source, signals};
+use crate::driver::{Checked, Error, Language, read_source, replace_file};
 use crate::front::bird::ast::{Expr, Unary};
 use crate::front::bird::level::{self, Feature, Levels};
+use crate::runtime::fault::Fault;
 
-const REJECTS_EVERYTHING: &str = "that earns nothing, since the compiler accepts no correct program either";
+const DEADLOCK: &str = "its processes end up waiting for each other, so a compiled program never ends";
 
 pub struct Test {
     pub path: PathBuf,
@@ -28,19 +27,6 @@ pub struct Test {
     pub case: Case,
     /// Why it cannot be run.
     defect: Option<String>,
-}
-
-/// How one compiler did on one test.
-pub struct Mark<'a> {
-    pub test: &'a Test,
-    pub verdict: Verdict,
-    pub time: Duration,
-}
-
-/// How one compiler did on them all.
-pub struct Sheet<'a> {
-    pub compiler: &'a Compiler,
-    pub marks: Vec<Mark<'a>>,
 }
 
 /// The programs that `paths` name or hold, each folder's in the order of their names.
@@ -83,65 +69,6 @@ fn is_litter(path: &Path) -> bool {
     path.file_name().is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.', b'_' | b'#', ..]))
 }
 
-/// Runs every test through every compiler, in parallel, and shows each mark to `observe` as it is made.
-pub fn run<'a>(
-    tests: &'a [Test],
-    compilers: &'a [Compiler],
-    limits: &Limits,
-    observe: impl Fn(&Compiler, &Mark) + Sync,
-) -> Vec<Sheet<'a>> {
-    let sheet = |compiler: &'a Compiler| {
-        let mut refused = Vec::from_iter(Language::EXTENSIONS.iter().map(|&(_, language)| language));
-        refused.retain(|&language| {
-            compiler.is_foreign() && rejects_everything(compiler, language, tests, limits)
-        });
-        let mark = |test: &'a Test| {
-            let start = Instant::now();
-            let verdict = (!signals::has_come()).then(|| test.judge(compiler, limits));
-            let Some(verdict) = verdict.filter(|_| !signals::has_come()) else {
-                return Mark { test, verdict: Flaw::NotRun.because("interrupted"), time: Duration::ZERO };
-            };
-            let verdict = match verdict {
-                Ok(()) if refused.contains(&test.language) => Flaw::Rejected.because(REJECTS_EVERYTHING),
-                verdict => verdict,
-            };
-            let mark = Mark { test, verdict, time: start.elapsed() };
-            observe(compiler, &mark);
-            mark
-        };
-        // A folder has room for one build at a time.
-        let marks = if compiler.is_foreign() {
-            tests.iter().map(mark).collect()
-        } else {
-            tests.par_iter().with_max_len(1).map(mark).collect()
-        };
-        Sheet { compiler, marks }
-    };
-    compilers.par_iter().with_max_len(1).map(sheet).collect()
-}
-
-/// Whether `compiler` would pass the tests of rejection in `language` merely by accepting nothing: neither the
-/// simplest program, nor any correct one of the suite.
-fn rejects_everything(compiler: &Compiler, language: Language, tests: &[Test], limits: &Limits) -> bool {
-    let simplest = Source::new(
-        "",
-        match language {
-            Language::Bird => "1",
-            Language::MiniJava => {
-                "class A { public static void main(String[] a) { System.out.println(1); } }"
-            }
-            Language::Kaleidoscope => "1;",
-        },
-    );
-    let tests = tests.iter().filter(|test| test.language == language && test.defect.is_none());
-    let (wrong, correct): (Vec<_>, Vec<_>) = tests.partition(|test| test.case.expects_rejection());
-    let rejects = |source| {
-        let job = Job { source, language, given: &Given::default(), limits };
-        !signals::has_come() && matches!(compiler.attempt(job), Attempt::Rejected(_))
-    };
-    !wrong.is_empty() && rejects(&simplest) && correct.iter().all(|test| rejects(&test.source))
-}
-
 /// Whether two processes may print at once. A child runs only what is in a function.
 fn may_race(program: &Checked) -> bool {
     let Checked::Bird(program) = program else { return false };
@@ -179,6 +106,11 @@ impl Test {
         self.case.points.unwrap_or(1.0)
     }
 
+    /// Whether it is a good test of a program that must compile.
+    pub fn is_correct(&self) -> bool {
+        self.defect.is_none() && !self.case.expects_rejection()
+    }
+
     /// Whether a compiler of these levels can be asked to pass it.
     pub fn is_within(&self, levels: &Levels) -> bool {
         // A test for dove or eagle that defines no function suits the later levels too.
@@ -189,11 +121,11 @@ impl Test {
 
     /// If it does not say what it must do, expects what the interpreter does, and gives what that adds to its
     /// annotations. A rejection is as likely a slip, so it is expected only `with_rejection`.
-    pub fn complete(&mut self, limits: &Limits, with_rejection: bool) -> Option<Case> {
+    pub fn complete(&mut self, sharing: &Sharing, with_rejection: bool) -> Option<Case> {
         if self.case.has_expectations || self.defect.is_some() {
             return None;
         }
-        let answer = self.answer(limits, with_rejection);
+        let answer = sharing.run(|limits| self.answer(limits, with_rejection));
         let answer =
             answer.map_err(|why| self.defect = Some(format!("it expects nothing, and {why}"))).ok()?;
         (self.case.out, self.case.exit, self.case.errors) =
@@ -211,6 +143,7 @@ impl Test {
                     let is_unordered = has_order && checked().is_ok_and(|program| may_race(&program));
                     Ok(Case { out: outcome.stdout, exit, is_unordered, ..Case::default() })
                 }
+                Ending::Deadlocked => Err(DEADLOCK.into()),
                 Ending::TooMuchOutput => Err("it writes too much".into()),
                 _ => Err("the interpreter ran out of time or memory on it".into()),
             },
@@ -228,11 +161,12 @@ impl Test {
                 "it does not compile; if that is meant, give it an `error:` or use --bless\n{said}"
             )),
             Attempt::NotStarted(why) | Attempt::Crashed(why) => Err(format!("the interpreter failed: {why}")),
-            Attempt::NotLinked(_) | Attempt::Stopped(_) => unreachable!("the interpreter runs no tools"),
+            Attempt::NotLinked(_) | Attempt::Stopped(..) => unreachable!("the interpreter runs no tools"),
         }
     }
 
-    /// Adds the expectations of `answer` to the end of its file, where they move no line.
+    /// Adds the expectations of `answer` to the end of its file, where they move no line. If that fails, the file
+    /// stays as it was.
     pub fn bless(&self, answer: &Case) -> Result<(), Error> {
         let append = || {
             let comments = answer.expectations(self.language.into());
@@ -249,43 +183,27 @@ impl Test {
                 _ if encoding == UTF_16BE => addition.encode_utf16().flat_map(u16::to_be_bytes).collect(),
                 _ => addition.into_bytes(),
             };
-            fs::OpenOptions::new().append(true).open(&self.path)?.write_all(&addition)
+            replace_file(&self.path, &[&bytes[..], &addition].concat())
         };
         append().map_err(Error::file("bless", &self.path))
     }
 
-    fn judge(&self, compiler: &Compiler, limits: &Limits) -> Verdict {
+    pub(super) fn judge(&self, compiler: &Compiler, limits: &Limits) -> Verdict {
         match &self.defect {
             Some(defect) => Flaw::BadTest.because(defect),
+            None if self.expects_a_deadlock(limits) => Flaw::BadTest.because(DEADLOCK),
             None => judge(compiler, self.job(limits), &self.case),
         }
     }
 
-    fn job<'a>(&'a self, limits: &'a Limits) -> Job<'a> {
+    /// The interpreter gives up on a deadlock with the status of a channel whose other end is gone.
+    fn expects_a_deadlock(&self, limits: &Limits) -> bool {
+        self.case.exit == Fault::PeerGone.exit_status()
+            && matches!(Compiler::Interpreter.attempt(self.job(limits)),
+                Attempt::Ran(outcome) if outcome.ending == Ending::Deadlocked)
+    }
+
+    pub(super) fn job<'a>(&'a self, limits: &'a Limits) -> Job<'a> {
         Job { source: &self.source, language: self.language, given: &self.case.given, limits }
-    }
-}
-
-impl Mark<'_> {
-    pub fn score(&self) -> f64 {
-        if self.verdict.is_ok() { self.test.points() } else { 0.0 }
-    }
-
-    pub fn flaw(&self) -> Option<Flaw> {
-        self.verdict.as_ref().err().map(|failure| failure.flaw)
-    }
-
-    pub fn is_failure(&self) -> bool {
-        self.flaw().is_some_and(|flaw| flaw != Flaw::Inconclusive)
-    }
-}
-
-impl Sheet<'_> {
-    pub fn score(&self) -> f64 {
-        self.marks.iter().fold(0.0, |sum, mark| sum + mark.score())
-    }
-
-    pub fn max_score(&self) -> f64 {
-        self.marks.iter().fold(0.0, |sum, mark| sum + mark.test.points())
     }
 }

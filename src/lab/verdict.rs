@@ -1,21 +1,26 @@
 //! Judges an attempt by a case's annotations, and says what kind of thing went wrong.
 
 use std::fmt;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex_lite::Regex;
 use rustc_hash::FxHashSet;
 use similar::TextDiff;
 
 use super::annotation::is_data;
 use super::case::Case;
 use super::compiler::{Attempt, Compiler, Job};
+use super::crash::regex;
 use super::run::{Ending, Outcome};
 use crate::anf::Source;
 use crate::driver::{Error, Language};
 use crate::front::{self, ErrorFormat};
 use crate::runtime::fault::Fault;
 
-const SHOWN_LINES: usize = 40;
+pub const SHOWN_LINES: usize = 40;
+/// As many lines as a diff shows before a difference.
+const SHOWN_CONTEXT: usize = 3;
 const SHOWN_COLUMNS: usize = 300;
 /// A diff looks this far each way from the first difference. It takes far more memory than the lines do.
 const DIFFED_LINES: usize = 1_000;
@@ -41,6 +46,7 @@ pub enum Flaw {
     Signal,
     TimedOut,
     TooMuchOutput,
+    TooMuchMemory,
     TooManyProcesses,
     NotRun,
     BadTest,
@@ -50,18 +56,24 @@ pub enum Flaw {
 
 /// Has `compiler` attempt the job. Another's compiler is held only to what all correct ones agree on.
 pub fn judge(compiler: &Compiler, job: Job, case: &Case) -> Verdict {
+    judge_attempt(compiler, &compiler.attempt(job), job, case)
+}
+
+pub fn judge_attempt(compiler: &Compiler, attempt: &Attempt, job: Job, case: &Case) -> Verdict {
     let is_foreign = compiler.is_foreign();
-    match compiler.attempt(job) {
+    match attempt {
         Attempt::Ran(_) if case.expects_rejection() => Flaw::Accepted.because("it should be rejected"),
-        Attempt::Ran(outcome) if is_foreign => judge_foreign_run(case, &outcome),
-        Attempt::Ran(outcome) => judge_run(case, &outcome),
-        Attempt::Rejected(said) if !case.expects_rejection() => Flaw::Rejected.because(&said),
-        Attempt::Rejected(said) if is_foreign => judge_foreign_report(case, &said),
-        Attempt::Rejected(said) => judge_diagnostics(case, &said, job),
-        Attempt::NotLinked(said) => Flaw::NotLinked.because(&said),
-        Attempt::Crashed(said) => Flaw::Crashed.because(&said),
-        Attempt::Stopped(limit) => Flaw::of(limit).because(&format!("the compiler was stopped: {limit}")),
-        Attempt::NotStarted(why) => Flaw::NotRun.because(&why),
+        Attempt::Ran(outcome) if is_foreign => judge_foreign_run(case, outcome, job.language),
+        Attempt::Ran(outcome) => judge_run(case, outcome),
+        Attempt::Rejected(said) if !case.expects_rejection() => Flaw::Rejected.because(said),
+        Attempt::Rejected(said) if is_foreign => judge_foreign_report(case, said),
+        Attempt::Rejected(said) => judge_diagnostics(case, said, job),
+        Attempt::NotLinked(said) => Flaw::NotLinked.because(said),
+        Attempt::Crashed(said) => Flaw::Crashed.because(said),
+        Attempt::Stopped(limit, said) => {
+            Flaw::of(*limit).because(&format!("the compiler was stopped: {limit}\n{said}"))
+        }
+        Attempt::NotStarted(why) => Flaw::NotRun.because(why),
     }
 }
 
@@ -69,8 +81,8 @@ pub fn judge_run(case: &Case, outcome: &Outcome) -> Verdict {
     compare(case, &case.out, &outcome.stdout, outcome)
 }
 
-fn judge_foreign_run(case: &Case, outcome: &Outcome) -> Verdict {
-    let (expected, mut found) = (without_addresses(&case.out), without_addresses(&outcome.stdout));
+fn judge_foreign_run(case: &Case, outcome: &Outcome, language: Language) -> Verdict {
+    let (expected, mut found) = (normalised(&case.out, language), normalised(&outcome.stdout, language));
     let out_of_memory = Fault::OutOfMemory.exit_status();
     if outcome.ending == Ending::Exited(out_of_memory) && case.exit != out_of_memory {
         return judge_beginning(case, &expected, &found);
@@ -97,28 +109,33 @@ fn judge_beginning(case: &Case, expected: &str, found: &str) -> Verdict {
     Flaw::Inconclusive.because("its heap ran out")
 }
 
-/// A closure shows where its code is, which is each compiler's own affair.
-fn without_addresses(text: &str) -> String {
-    let mut pieces = text.split("<closure@");
-    let first = pieces.next();
-    let rest = pieces.map(|piece| piece.trim_start_matches(|it: char| it.is_ascii_hexdigit() || it == 'x'));
-    Vec::from_iter(first.into_iter().chain(rest)).join("<closure@")
+/// Takes out of a program's output what differs between correct compilers.
+fn normalised(output: &str, language: Language) -> String {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex("<closure@[0-9a-fA-Fx]*"));
+    static SIGNED_NAN: LazyLock<Regex> = LazyLock::new(|| regex("-+nan"));
+    match language {
+        // A closure shows where its code is.
+        Language::Bird => ADDRESS.replace_all(output, "<closure@").into(),
+        // C's `%f` shows the sign of a NaN, which the language leaves open.
+        Language::Kaleidoscope => SIGNED_NAN.replace_all(output, "nan").into(),
+        Language::MiniJava => output.into(),
+    }
 }
 
 fn compare(case: &Case, expected: &str, found: &str, outcome: &Outcome) -> Verdict {
     let Outcome { ending, stderr, .. } = outcome;
-    let diff = match ending {
-        Ending::Exited(_) if case.is_unordered => {
-            // Any more are too many, whatever they are.
-            let most = expected.lines().count() + DIFFED_LINES;
-            diff(&sorted(expected.lines()), &sorted(found.lines().take(most)))
-        }
-        Ending::Exited(_) => diff(expected, found),
-        // A program that is cut off loses the output that it had buffered, so a diff would mislead.
-        _ => String::new(),
+    let mut diff = if case.is_unordered {
+        // Any more are too many, whatever they are.
+        let most = expected.lines().count() + DIFFED_LINES;
+        diff(&sorted(expected.lines()), &sorted(found.lines().take(most)))
+    } else {
+        diff(expected, found)
     };
     if *ending == Ending::Exited(case.exit) {
         return if diff.is_empty() { Ok(()) } else { Flaw::WrongAnswer.because(&diff) };
+    }
+    if diff.is_empty() && !found.is_empty() {
+        diff = format!("before that it printed all that it should:\n{}", last_lines(found, SHOWN_CONTEXT));
     }
     Flaw::of(*ending).because(&format!("it should exit with {}, but {ending}\n{diff}{stderr}", case.exit))
 }
@@ -179,6 +196,10 @@ fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
+pub fn last_lines(text: &str, count: usize) -> String {
+    joined(text.lines().skip(text.lines().count().saturating_sub(count)))
+}
+
 fn sorted<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut lines = Vec::from_iter(lines);
     lines.sort_unstable();
@@ -197,8 +218,9 @@ impl Flaw {
         match ending {
             Ending::Exited(_) => Flaw::WrongStatus,
             Ending::Signalled(_) => Flaw::Signal,
-            Ending::TimedOut => Flaw::TimedOut,
-            Ending::TooMuchOutput => Flaw::TooMuchOutput,
+            Ending::TimedOut | Ending::Deadlocked => Flaw::TimedOut,
+            Ending::TooMuchOutput | Ending::TooMuchWritten => Flaw::TooMuchOutput,
+            Ending::TooMuchMemory => Flaw::TooMuchMemory,
             Ending::TooManyProcesses => Flaw::TooManyProcesses,
         }
     }
@@ -230,6 +252,7 @@ impl fmt::Display for Flaw {
             Flaw::Signal => "signal",
             Flaw::TimedOut => "time-out",
             Flaw::TooMuchOutput => "too much output",
+            Flaw::TooMuchMemory => "too much memory",
             Flaw::TooManyProcesses => "too many processes",
             Flaw::NotRun => "not run",
             Flaw::BadTest => "bad test",
@@ -255,7 +278,8 @@ mod tests {
     fn flaws(annotations: &str, stdout: &str, status: u8) -> [Option<Flaw>; 2] {
         let case = Case::read(&annotations.replace("; ", "\n"), CommentSyntax::Kaleidoscope).0;
         let outcome = Outcome::new(stdout.as_bytes(), b"", Ending::Exited(status));
-        [judge_run, judge_foreign_run].map(|judge| judge(&case, &outcome).err().map(|it| it.flaw))
+        [judge_run(&case, &outcome), judge_foreign_run(&case, &outcome, Language::Bird)]
+            .map(|verdict| verdict.err().map(|it| it.flaw))
     }
 
     #[test]

@@ -64,6 +64,46 @@ fn a_correct_compiler_raises_no_alarm() {
 }
 
 #[test]
+fn tail_calls_are_asked_for_only_where_the_course_requires_them() {
+    let folder = stand_in(Bug::None, "gull,hoopoe");
+    folder.run(0, "hatch fuzz --emit-only --level gull,hoopoe --seed 1 --cases 8 --out t");
+    folder.says(0, "hatch test $(grep -l 550000 t/*) --against 'sh compiler'", &["passed"]);
+}
+
+/// Hatch, except that it crashes on the builds whose number meets `condition`.
+fn fickle(condition: &str) -> Folder {
+    let compiler =
+        format!(r#"echo >> count; n=$(wc -l < count); [ {condition} ] && exit 2; exec hatch -O0 "$1""#);
+    Folder::of(&[("compiler", &compiler)])
+}
+
+#[test]
+fn a_failure_that_does_not_repeat_is_flaky() {
+    for build in [1, 3, 9] {
+        let texts = ["flaky: it failed, but not when", "no failure that repeats", "did not repeat: 1\n"];
+        fickle(&format!("$n = {build}")).says(0, &fuzz("falcon", "6"), &texts);
+    }
+    fickle("$((n % 3)) = 0").says(1, &fuzz("falcon", "12"), &["no failure that repeats"]);
+}
+
+#[test]
+fn a_flaky_failure_does_not_lead_the_reduction_astray() {
+    let folder = stand_in(Bug::LessOrEqual, "falcon");
+    let flaky = r#"echo >> count; [ $(($(wc -l < count) % 5)) = 0 ] && exit 2; exec sh compiler "$1""#;
+    folder.write("flaky", flaky);
+    folder.run(1, &fuzz("falcon", "55").replace("sh compiler", "sh flaky"));
+    folder.says(1, "rm -f fuzz-out/flaky*; hatch test fuzz-out --against 'sh compiler'", &[": 0 of "]);
+}
+
+#[test]
+fn generated_minijava_tests_print_before_they_fail() {
+    let folder = Folder::of(&[]);
+    folder.run(0, "hatch fuzz --language minijava --emit-only --seed 7 --cases 40 --out t");
+    assert_eq!(folder.run(0, "grep -L '^// out:' t/*.java || :"), "");
+    folder.run(0, "grep -l '^// exit: 1' t/*.java");
+}
+
+#[test]
 fn a_missing_feature_is_one_diagnosis() {
     let folder = stand_in(Bug::None, "falcon");
     folder.says(1, &fuzz("finch", "20"), &["`fun` (found by", "rejected", "failures of 1 cause"]);
@@ -79,7 +119,11 @@ fn a_wrong_operator_is_one_diagnosis() {
 #[test]
 fn a_compiler_that_cannot_link_is_one_diagnosis() {
     let folder = Folder::of(&[("compiler", "echo 'Linking failed; see logs'; exit 1")]);
-    folder.says(1, &fuzz("falcon", "60"), &["the simplest program", "failed link", "builds: 1,"]);
+    folder.says(
+        1,
+        &fuzz("falcon", "60"),
+        &["the simplest program", "failed link", "programs: 1, builds: 4,"],
+    );
 }
 
 /// Each of its programs runs `script`, but the first is right if there is a file `once`.

@@ -89,5 +89,24 @@ fn the_manuals_autograder_marks_a_submission_whether_or_not_it_builds() {
         )
     };
     assert_eq!(scores(r#"ln -s "$(command -v hatch)" hatch"#), [2.5, 1.0]);
-    assert_eq!(scores("exit 2"), [0.0, 0.0]);
+    assert_eq!(scores("seq 500; echo 'Error: Unbound value x' >&2; exit 2"), [0.0, 0.0]);
+    let results: Value = serde_json::from_str(&folder.read("results/results.json")).unwrap();
+    assert!(results["output"].as_str().unwrap().ends_with("500\nError: Unbound value x"), "{results}");
+}
+
+#[test]
+fn a_compiler_that_is_never_built_is_reported_once_and_in_time() {
+    let folder = Folder::of(&TESTS);
+    let test = "timeout 50 hatch test source --against ./hatch --setup 'echo compiling; sleep 60' --time 1";
+    let said = folder.run(1, test);
+    assert!(said.contains("out of time\n    compiling\n") && said.contains("(not run: 3)"), "{said}");
+    assert_eq!(said.matches("was not built").count(), 1);
+}
+
+#[test]
+fn a_csv_says_that_it_is_utf8() {
+    let folder = Folder::of(&[("José.bird", "1")]);
+    folder.run(0, "hatch test José.bird --report csv=marks.csv");
+    let marks = folder.read("marks.csv");
+    assert!(marks.starts_with("\u{feff}compiler,") && marks.contains("José"));
 }

@@ -7,8 +7,10 @@ mod folder;
 mod fuzz;
 mod grading;
 mod levels;
+mod limits;
 #[path = "../manual/page.rs"]
 mod page;
+mod rejections;
 mod stand_in;
 mod submit;
 mod test;

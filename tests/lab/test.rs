@@ -141,6 +141,89 @@ fn blessing_keeps_a_files_encoding() {
 }
 
 #[test]
+fn a_blessing_that_cannot_be_written_leaves_the_test_whole() {
+    let program = "def f n = if n = 0 then 0 else f (print(n) - 1) end f 900\n";
+    let folder = Folder::of(&[("t/a.bird", program)]);
+    folder.says(
+        1,
+        "ulimit -f 4; hatch test t --bless --interpret",
+        &["cannot bless t/a.bird: File too large"],
+    );
+    assert_eq!(folder.run(0, "ls -A t; cat t/a.bird"), format!("a.bird\n{program}"));
+    folder.run(0, "chmod 640 t/a.bird; ln -s t/a.bird link.bird; hatch test link.bird --bless --interpret");
+    folder.says(0, "test -L link.bird; stat -c %a t/a.bird; tail -1 t/a.bird", &["640\n(* out: 0 *)"]);
+}
+
+#[test]
+fn a_deadlock_is_a_bad_test() {
+    let with_main = "def f c = receive(c) end receive(parallel(f))\n";
+    let of_children = "def g c = receive(c) end def f c = receive(parallel(g)) end isint(parallel(f))\n";
+    let expected = format!("{with_main}(* exit: 10 *)");
+    let gone = "def f c = 0 end receive(parallel(f))\n";
+    let folder = Folder::of(&[
+        ("a.bird", with_main),
+        ("b.bird", of_children),
+        ("c.bird", &expected),
+        ("d.bird", gone),
+    ]);
+    folder.says(1, "hatch test . --bless", &["waiting for each other", "1 of 4 passed (bad test: 3)"]);
+    assert_eq!([folder.read("a.bird"), folder.read("b.bird")], [with_main, of_children]);
+    assert!(folder.read("d.bird").contains("exit: 10"));
+}
+
+#[test]
+fn a_heap_that_always_runs_out_fails_the_run() {
+    let folder = moody([0, 7]).with("t/error.bird", "3\n(* error: Parse *)");
+    folder.says(0, "hatch test t --against 'sh compiler'", &["2 of 3 passed (inconclusive: 1)"]);
+    folder.says(
+        1,
+        "hatch test t -f 7 -f error --against 'sh compiler'",
+        &["1 of 2", "no program ran rightly"],
+    );
+}
+
+#[test]
+fn a_silent_test_is_not_passed_by_programs_that_all_end_alike() {
+    let folder = Folder::of(&[("a.bird", "1 + true\n(* exit: 1 *)"), ("b.bird", "2")]);
+    let against = "--against 'mkdir -p output; cp /bin/false output/hcase.run; :'";
+    folder.says(1, &format!("hatch test . {against}"), &["that earns nothing", "0 of 2 passed"]);
+    folder.says(0, "hatch test a.bird --against hatch", &["1 of 1 passed"]);
+}
+
+/// A folder in which `sh compiler` makes every program into the shell script `program`.
+pub fn always(program: &str) -> Folder {
+    let compiler = "mkdir -p output; cp program output/hcase.run; chmod +x output/hcase.run";
+    Folder::of(&[("compiler", compiler), ("program", &format!("#!/bin/sh\n{program}"))])
+}
+
+#[test]
+fn the_sign_of_a_nan_is_no_difference() {
+    let folder = always("echo -nan").with("a.ks", "1;\n# out: nan").with("a.bird", "1\n(* out: nan *)");
+    folder.says(1, "hatch test . --against 'sh compiler'", &["a.bird: wrong answer", "1 of 2 passed"]);
+}
+
+#[test]
+fn what_was_printed_before_a_signal_or_a_time_out_is_shown() {
+    let test = "print(1) + 1\n(* out: 1 *)\n(* out: 2 *)";
+    let command = "hatch test a.bird --against 'sh compiler' --timeout 0.5";
+    for ending in ["kill -SEGV $$", "sleep 60"] {
+        always(&format!("echo 1; {ending}")).with("a.bird", test).says(1, command, &["     1\n    -2\n"]);
+        let folder = always(&format!("echo 1; echo 2; {ending}")).with("a.bird", test);
+        folder.says(1, command, &["all that it should:\n    1\n    2\n"]);
+    }
+
+    // C keeps this line in a buffer, unless it prints to a terminal.
+    let buffered = "#include <stdio.h>\nint main() { puts(\"1\"); return *(volatile int *)0; }";
+    let folder = always("exec ./buffered").with("a.bird", test).with("buffered.c", buffered);
+    folder.says(1, &format!("cc buffered.c -o buffered; {command}"), &["SIGSEGV", "     1\n    -2\n"]);
+
+    let folder = Folder::of(&[("a.bird", "def f x = f x end f print(1)\n(* out: 1 *)\n(* out: 2 *)")]);
+    for interpret in ["", "--interpret"] {
+        folder.says(1, &format!("hatch test a.bird --timeout 0.5 {interpret}"), &["     1\n    -2\n"]);
+    }
+}
+
+#[test]
 fn a_bad_test_or_call_is_explained() {
     let folder = Folder::of(&[
         ("t/a.bird", "1\n(* points: many *)"),

@@ -299,6 +299,7 @@ impl<'a, M: Machine> World<'a, M> {
 
     /// Nobody can run, and nobody is asleep. Compiled code would wait for ever; here a process gives up.
     fn break_deadlock(&mut self) {
+        self.clock.note_deadlock();
         let main = self.processes.iter().position(|process| !process.is_child);
         if let Some(process) = self.processes.remove(main.unwrap_or(0)) {
             let stop = process.give_up(Evidence::Deadlock);

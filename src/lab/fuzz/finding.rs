@@ -49,7 +49,8 @@ impl Finding<'_> {
 
     /// Named after the cause. An earlier run's file is replaced only if it has the same test.
     fn vacant_path(&self, folder: &Path, test: &str) -> PathBuf {
-        let words = self.cause.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let heading = self.cause.split(':').next().unwrap_or_default();
+        let words = heading.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let name = Vec::from_iter(words.take(8)).join("_");
         let path = |number| folder.join(format!("{name}_{number}.{}", self.sample.language.extension()));
         // The same finding is written over, unless something has been added after its `rerun` line.

@@ -2,6 +2,7 @@
 //!
 //! A campaign first tries one tiny program for each feature, and drops those that do not work at all. After
 //! that, each failure is reduced and put down to a cause, and later programs keep away from that cause.
+//! A failure is believed only if it repeats. Any other is flaky, and is put down to nothing in the program.
 
 mod finding;
 
@@ -20,6 +21,7 @@ use super::generate::{self, Aim, JavaPrograms, KaleidoscopePrograms, Probe, Prog
 use super::reduce::reduce;
 use super::run::{Ending, Limits};
 use super::sample::Sample;
+use super::sharing::Sharing;
 use super::verdict::{Failure, Flaw, Verdict, judge};
 use crate::driver::{Language, signals};
 use crate::front::bird::level::{Feature, Features, Level};
@@ -28,6 +30,10 @@ use crate::front::bird::level::{Feature, Features, Level};
 const FOREIGN_BUILDS: usize = 40;
 const OWN_BUILDS: usize = 3_000;
 const TIME_OUTS: usize = 10;
+/// How many more times a program must fail in the same way. A time-out is slow, and is tried only once more.
+const REPEATS: usize = 3;
+/// The cause of every failure that does not repeat.
+const FLAKY: &str = "flaky: it failed, but not when it was tried again";
 /// How long a program may run while a failure is being reduced.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -43,7 +49,7 @@ pub struct Supply {
 pub struct Campaign<'a> {
     supply: &'a Supply,
     compilers: &'a [Compiler],
-    limits: Limits,
+    sharing: Sharing,
     deadline: Option<Instant>,
     state: Mutex<State>,
 }
@@ -58,6 +64,8 @@ pub struct Tally {
     pub programs: usize,
     pub builds: usize,
     pub inconclusive: usize,
+    /// How many failures did not repeat.
+    pub flaky: usize,
     /// Each cause, and how many programs failed of it.
     pub causes: Vec<(String, usize)>,
     /// Not even the simplest program works.
@@ -129,7 +137,8 @@ impl<'a> Campaign<'a> {
         deadline: Option<Instant>,
     ) -> Self {
         let state = Mutex::new(State { aim: supply.aim(), tally: Tally::default() });
-        Campaign { supply, compilers, limits, deadline, state }
+        let at_once = if compilers.iter().any(Compiler::is_foreign) { 1 } else { usize::MAX };
+        Campaign { supply, compilers, sharing: Sharing::new(limits, at_once), deadline, state }
     }
 
     pub fn tally(&self) -> Tally {
@@ -150,13 +159,17 @@ impl<'a> Campaign<'a> {
             numbers.filter_map(|number| self.state().aim.probe(number, &mut self.supply.runner(number)));
         probes.filter_map(|Probe { topic, feature, sample }| {
             let (compiler, failure) = self.first_failure(&sample)?;
+            let found_at = self.state().tally.builds;
+            if !self.repeats(compiler, &sample, &failure) {
+                return self.flaky(Finding { cause: FLAKY.into(), found_at, compiler, sample, failure });
+            }
             let mut state = self.state();
             match feature {
                 Some(feature) => state.aim.avoid_feature(feature),
                 None => state.tally.is_hopeless = true,
             }
             state.tally.causes.push((topic.into(), 1));
-            Some(Finding { cause: topic.into(), found_at: state.tally.builds, compiler, sample, failure })
+            Some(Finding { cause: topic.into(), found_at, compiler, sample, failure })
         })
     }
 
@@ -172,12 +185,15 @@ impl<'a> Campaign<'a> {
         if Aim::topic(&sample).is_none() && self.state().tally.recurs(&symptom) {
             return None;
         }
-        let (sample, failure) = self.reduce(compiler, sample, failure);
+        let Some((sample, failure)) = self.reduce(compiler, &sample, &failure) else {
+            return self.flaky(Finding { cause: FLAKY.into(), found_at, compiler, sample, failure });
+        };
         // One wrong operator would otherwise be found again under every topic that uses it.
         let suspects = aim.suspects(&sample, &mut self.supply.runner(number));
         let culprit = suspects.into_iter().find_map(|(topic, uses)| {
-            let failure = self.judge(compiler, &uses, &expectations(&uses)?, &self.limits).err()?;
-            is_conclusive(&failure).then(|| (Some(topic), self.reduce(compiler, uses, failure)))
+            let failure =
+                self.judge(compiler, &uses, &expectations(&uses)?, None).err().filter(is_conclusive)?;
+            Some((Some(topic), self.reduce(compiler, &uses, &failure)?))
         });
         let (topic, (sample, failure)) = culprit.unwrap_or((Aim::topic(&sample), (sample, failure)));
         let cause = topic.map_or(symptom, String::from);
@@ -194,7 +210,7 @@ impl<'a> Campaign<'a> {
 
     fn first_failure(&self, sample: &Sample) -> Option<(&'a Compiler, Failure)> {
         let case = expectations(sample)?;
-        let failure = |compiler| Some((compiler, self.judge(compiler, sample, &case, &self.limits).err()?));
+        let failure = |compiler| Some((compiler, self.judge(compiler, sample, &case, None).err()?));
         let found = self.compilers.iter().find_map(failure);
         if signals::has_come() {
             return None;
@@ -213,39 +229,68 @@ impl<'a> Campaign<'a> {
         None
     }
 
-    /// The symptom may change on the way, as a stray pointer's does. Every candidate is as fair as `sample`.
-    fn reduce(&self, compiler: &Compiler, sample: Sample, mut failure: Failure) -> (Sample, Failure) {
+    /// Counts a failure that did not repeat. Only the first is shown.
+    fn flaky(&self, finding: Finding<'a>) -> Option<Finding<'a>> {
+        if signals::has_come() {
+            return None;
+        }
+        let tally = &mut self.state().tally;
+        tally.flaky += 1;
+        (tally.flaky == 1).then_some(finding)
+    }
+
+    fn repeats(&self, compiler: &Compiler, sample: &Sample, failure: &Failure) -> bool {
+        let Some(case) = expectations(sample) else { return false };
+        let times = if failure.flaw == Flaw::TimedOut { 1 } else { REPEATS };
+        (0..times).all(|_| self.judge(compiler, sample, &case, None).is_err_and(|it| is_conclusive(&it)))
+    }
+
+    /// `None` if the failure does not repeat. The symptom may change on the way, as a stray pointer's does. Every
+    /// candidate is as fair as `sample`.
+    fn reduce(&self, compiler: &Compiler, sample: &Sample, failure: &Failure) -> Option<(Sample, Failure)> {
+        if !self.repeats(compiler, sample, failure) {
+            return None;
+        }
         let is_hang = failure.flaw == Flaw::TimedOut;
         let counts = |found: &Failure| is_conclusive(found) && (is_hang || found.flaw != Flaw::TimedOut);
-        let limits = Limits { time: self.limits.time.min(PATIENCE), ..self.limits };
         let mut builds_left = if compiler.is_foreign() { FOREIGN_BUILDS } else { OWN_BUILDS };
         let mut time_outs_left = TIME_OUTS;
         let mut tried = HashMap::new();
-        let reduced = reduce(sample, |candidate| {
+        let mut smaller = Vec::new();
+        reduce(sample.clone(), |candidate| {
             if builds_left == 0 || time_outs_left == 0 || signals::has_come() {
                 return None;
             }
             let found = tried.entry(candidate.source().text().to_owned()).or_insert_with(|| {
                 builds_left -= 1;
-                let found = self.judge(compiler, candidate, &expectations(candidate)?, &limits).err()?;
+                let found =
+                    self.judge(compiler, candidate, &expectations(candidate)?, Some(PATIENCE)).err()?;
                 time_outs_left -= usize::from(found.flaw == Flaw::TimedOut);
                 Some(found).filter(counts)
             });
-            if let Some(found) = found {
-                failure = found.clone();
-            }
+            smaller.extend(found.iter().map(|found| (candidate.clone(), found.clone())));
             Some(found.is_some())
         });
-        (reduced, failure)
+        // A flaky failure on the way may have led to a program that has lost the bug.
+        let is_sure =
+            |(sample, failure): &(_, _)| signals::has_come() || self.repeats(compiler, sample, failure);
+        Some(smaller.into_iter().rfind(is_sure).unwrap_or_else(|| (sample.clone(), failure.clone())))
     }
 
-    fn judge(&self, compiler: &Compiler, sample: &Sample, case: &Case, limits: &Limits) -> Verdict {
+    /// The program may run for as long as the user allows, or for the `patience` if that is less.
+    fn judge(
+        &self,
+        compiler: &Compiler,
+        sample: &Sample,
+        case: &Case,
+        patience: Option<Duration>,
+    ) -> Verdict {
         self.state().tally.builds += 1;
-        judge(
-            compiler,
-            Job { source: &sample.source(), language: sample.language, given: &case.given, limits },
-            case,
-        )
+        let (source, language, given) = (&sample.source(), sample.language, &case.given);
+        self.sharing.run(|limits| {
+            let limits = &Limits { time: limits.time.min(patience.unwrap_or(Duration::MAX)), ..*limits };
+            judge(compiler, Job { source, language, given, limits }, case)
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -257,6 +302,11 @@ impl Tally {
     /// Whether programs were tried, and none of them showed anything.
     pub fn is_inconclusive(&self) -> bool {
         self.programs > 0 && self.inconclusive == self.programs
+    }
+
+    /// One flaky failure may be the machine's doing. More are likely the compiler's.
+    pub fn has_failed(&self) -> bool {
+        !self.causes.is_empty() || self.flaky > 1 || self.is_hopeless || self.is_inconclusive()
     }
 
     /// Whether `cause` is known. If so, it is counted again.

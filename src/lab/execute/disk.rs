@@ -1,0 +1,62 @@
+//! Finds and removes the files that a program wrote until it reached the limit on a file's size.
+//!
+//! Linux stops the writer there, but a script around it may go on as if nothing had happened. So the file is the
+//! only sure sign.
+
+use std::fs::{self, Metadata};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use rustix::process::getpid;
+use walkdir::WalkDir;
+
+use super::group::statistic;
+
+/// The unit of `ulimit -f`.
+const BLOCK: usize = 512;
+/// How far below the folder to look.
+const DEEPEST: usize = 4;
+/// Some file systems keep times in whole seconds.
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
+
+pub struct DiskWatch<'a> {
+    folder: &'a Path,
+    /// The largest size that a file can have.
+    limit: usize,
+    start: SystemTime,
+    written_before: usize,
+}
+
+impl DiskWatch<'_> {
+    pub fn start(folder: &Path, limit: usize) -> DiskWatch<'_> {
+        let (limit, start) = (limit / BLOCK * BLOCK, SystemTime::now() - CLOCK_SLACK);
+        DiskWatch { folder, limit: limit.max(BLOCK), start, written_before: bytes_written() }
+    }
+
+    /// The limit, for `ulimit -f`.
+    pub fn blocks(&self) -> usize {
+        self.limit / BLOCK
+    }
+
+    /// Gives whether there were any.
+    pub fn remove_full_files(&self) -> bool {
+        // A folder can be large, so it is searched only if enough has been written to fill a file.
+        if bytes_written().saturating_sub(self.written_before) < self.limit {
+            return false;
+        }
+        let is_full = |file: Metadata| {
+            file.is_file()
+                && file.len() == self.limit as u64
+                && file.modified().is_ok_and(|time| time >= self.start)
+        };
+        let entries = WalkDir::new(self.folder).max_depth(DEEPEST).into_iter().flatten();
+        let full = Vec::from_iter(entries.filter(|entry| entry.path().symlink_metadata().is_ok_and(is_full)));
+        full.iter().for_each(|entry| _ = fs::remove_file(entry.path()));
+        !full.is_empty()
+    }
+}
+
+/// By Hatch, and by all the processes that it has reaped.
+fn bytes_written() -> usize {
+    statistic(getpid().as_raw_pid(), "io", "wchar:")
+}
