@@ -30,6 +30,7 @@ pub enum Evidence {
     },
     /// A word of the input.
     Token(Vec<u8>),
+    LongString,
     /// The input cannot be read.
     Unreadable,
     /// Every process is waiting for another.
@@ -55,8 +56,9 @@ impl Failure {
             excerpt
         };
         let found = match &self.evidence {
-            _ if self.fault == Fault::StackOverflow => Found::Limit(limits.stack),
-            _ if self.fault == Fault::OutOfMemory => Found::Limit(limits.heap),
+            Evidence::None if self.fault == Fault::StackOverflow => Found::Limit(limits.stack),
+            Evidence::None if self.fault == Fault::OutOfMemory => Found::Limit(limits.heap),
+            Evidence::LongString => Found::LongString,
             Evidence::Unreadable => Found::Unreadable,
             Evidence::None | Evidence::Deadlock => Found::Nothing,
             &Evidence::Index { index, length } => Found::Index { index, length },

@@ -84,6 +84,8 @@ pub enum Found<'a> {
     },
     /// The limit of the stack or the heap, in bytes.
     Limit(usize),
+    /// A string would be longer than an `int` can count, whatever the limit.
+    LongString,
     /// Standard input cannot be read.
     Unreadable,
 }
@@ -102,6 +104,7 @@ impl fmt::Display for Message<'_> {
                 let variable = if is_stack { STACK_VARIABLE } else { HEAP_VARIABLE };
                 write!(f, ": the limit is {}, and {variable} raises it", Size(bytes))
             }
+            Found::LongString => write!(f, ": a string has at most {} bytes", i32::MAX),
             Found::Unreadable => write!(f, ", but the input could not be read"),
             Found::Index { index, length: 0 } => write!(f, ": it is empty, and has no item {index}"),
             Found::Index { index, length } => write!(f, ": expected 0 to {}, but found {index}", length - 1),

@@ -66,6 +66,9 @@ impl Machine<'_> {
             }
             Op::Concat => {
                 let length = self.heap.text(first).len() + self.heap.text(second).len();
+                if i32::try_from(length).is_err() {
+                    return fail(Fault::OutOfMemory, Evidence::LongString);
+                }
                 self.make_room(array_bytes(Rep::Bool, length))?;
                 let text = [args[0], args[1]].map(|slot| self.heap.text(self.get(slot))).concat();
                 self.heap.allocate_text(text)

@@ -62,6 +62,7 @@ impl Runtime {
             Evidence::None if fault == Fault::StackOverflow => Found::Limit(self.stack.limit()),
             Evidence::None if fault == Fault::OutOfMemory => Found::Limit(self.heap.limit()),
             Evidence::None => Found::Nothing,
+            Evidence::LongString => Found::LongString,
             Evidence::Unreadable => Found::Unreadable,
             Evidence::Index { index, length } => Found::Index { index, length },
             Evidence::Value(Value::NULL) if fault == Fault::NotANumber => Found::Value(Excerpt::of(b"null")),

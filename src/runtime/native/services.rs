@@ -4,7 +4,7 @@ use super::Runtime;
 use super::heap::Need;
 use super::memory::OutOfMemory;
 use super::output::Sink;
-use super::stop::Stop;
+use super::stop::{Evidence, Stop};
 use super::value::Value;
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Header, Kind};
@@ -47,7 +47,8 @@ impl Runtime {
     }
 
     pub(super) fn concat(&mut self, left: Value, right: Value) -> Result<Value, Stop> {
-        let length = i32::try_from(left.text().len() + right.text().len()).map_err(|_| OutOfMemory)?;
+        let too_long = |_| Stop::Failed(Fault::OutOfMemory, Evidence::LongString);
+        let length = i32::try_from(left.text().len() + right.text().len()).map_err(too_long)?;
         let mut parts = [left, right];
         let string = self.new_object(Header::new(Kind::Bytes, 0, length as u32), &mut parts)?;
         let [left, right] = parts.map(Value::text);

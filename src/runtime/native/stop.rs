@@ -24,6 +24,7 @@ pub enum Evidence {
     },
     /// The token that standard input gave last.
     Token,
+    LongString,
     /// Standard input cannot be read.
     Unreadable,
 }
