@@ -121,3 +121,26 @@ fn limits_beyond_the_address_space_are_cut_down() {
         assert_eq!(Program::unbuilt(file, source).shell(script).status, status);
     }
 }
+
+#[test]
+fn of_several_processes_the_one_that_runs_away_fails() {
+    let runaways = [("1 + away (n + 1) xs", "stack overflow"), ("away (n + 1) (n, xs)", "out of memory")];
+    for (step, headline) in runaways {
+        let source = format!(
+            "{BUILD} def away n xs = if n = 0 then xs else {step} end
+             def depth n = if n = 0 then 0 else 1 + depth (n - 1) end
+             def work n = if n = 0 then 7 else work (n - (build (depth 500) 0)[0]) end
+             let _ = parallel(away 1) in work 2000"
+        );
+        let program = Program::unbuilt("a.bird", &source);
+        for limit in ["5M", "7M", "8M"] {
+            let outcome = program
+                .shell(&format!("HATCH_STACK_LIMIT={limit} HATCH_HEAP_LIMIT={limit} hatch interpret a.bird"));
+            assert_eq!((outcome.status, outcome.stdout.as_str()), (0, "7\n"), "{outcome:?}");
+            assert!(
+                outcome.stderr.starts_with(&format!("error in a child process: {headline}")),
+                "{outcome:?}"
+            );
+        }
+    }
+}

@@ -1,13 +1,19 @@
 //! The memory that processes hold. All of a program's processes share one pair of limits, so the one that runs
 //! may take what the others leave.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Div, Sub};
 
 /// In bytes.
 #[derive(Clone, Copy, Default)]
 pub struct Footprint {
     pub stack: usize,
     pub heap: usize,
+}
+
+impl Footprint {
+    pub fn fits_in(self, room: Footprint) -> bool {
+        self.stack <= room.stack && self.heap <= room.heap
+    }
 }
 
 impl Add for Footprint {
@@ -27,6 +33,14 @@ impl Sub for Footprint {
             stack: self.stack.saturating_sub(other.stack),
             heap: self.heap.saturating_sub(other.heap),
         }
+    }
+}
+
+impl Div<usize> for Footprint {
+    type Output = Footprint;
+
+    fn div(self, parts: usize) -> Footprint {
+        Footprint { stack: self.stack / parts, heap: self.heap / parts }
     }
 }
 

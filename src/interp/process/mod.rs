@@ -163,6 +163,10 @@ impl<'a, M: Machine> World<'a, M> {
             let (mut fuel, mut has_run) = (FUEL_PER_TURN, false);
             self.others = self.others - process.machine.footprint();
             let turn = self.turn(&mut process, &mut fuel, &mut has_run);
+            // Near a limit, what it holds and does not use must not count against the others.
+            if !self.is_alone() && !process.machine.footprint().fits_in(self.room() / 4) {
+                process.machine.trim();
+            }
             self.others = self.others + process.machine.footprint();
             self.calls_left = self.calls_left.saturating_sub((FUEL_PER_TURN - fuel).into());
             // What was printed came first, and so does a failure to write it.
@@ -267,11 +271,11 @@ impl<'a, M: Machine> World<'a, M> {
             return Err(parent.fail(Fault::SystemRefused, Evidence::None));
         }
         parent.machine.trim();
-        let (own, room) = (parent.machine.footprint(), self.room());
-        if 2 * own.stack > room.stack {
+        let (own, half) = (parent.machine.footprint(), self.room() / 2);
+        if own.stack > half.stack {
             return Err(parent.fail(Fault::StackOverflow, Evidence::None));
         }
-        if 2 * own.heap > room.heap {
+        if own.heap > half.heap {
             return Err(parent.fail(Fault::OutOfMemory, Evidence::None));
         }
         let end = self.channels.open(parent.newest_end);
@@ -283,10 +287,16 @@ impl<'a, M: Machine> World<'a, M> {
         Ok(Reply::Forked { is_child: false, channel: Value::Channel(end) })
     }
 
-    /// What the running process may take.
+    fn is_alone(&self) -> bool {
+        self.processes.is_empty() && self.resting_main.is_none()
+    }
+
+    /// What the running process may take. It leaves some for the others, so that one that grows without end is
+    /// the one to fail.
     fn room(&self) -> Footprint {
         let heap = self.limits.heap.saturating_sub(self.channels.bytes());
-        Footprint { stack: self.limits.stack, heap } - self.others
+        let left = Footprint { stack: self.limits.stack, heap } - self.others;
+        if self.is_alone() { left } else { left - left / 8 }
     }
 
     fn next_alarm(&self) -> Option<Duration> {
