@@ -1,4 +1,4 @@
-//! Hatch away from its checkout: the package, the completions, the manual page, and colour.
+//! Hatch away from its checkout: the package, other linkers, shared libraries, the completions, the manual page, and colour.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
@@ -43,6 +43,64 @@ fn the_repository_shows_cargo_one_package() {
     let entries = WalkDir::new(env!("CARGO_MANIFEST_DIR")).min_depth(1).into_iter();
     let entries = entries.filter_entry(|entry| is_searched(&entry.file_name().to_string_lossy()));
     assert_eq!(entries.flatten().filter(|entry| entry.file_name() == "Cargo.toml").count(), 1);
+}
+
+/// Runs the build script as Cargo would.
+#[test]
+#[ignore = "needs mold"]
+fn hatch_builds_where_ld_is_mold() {
+    let folder = Folder::new();
+    let scripts =
+        WalkDir::new(Path::new(env!("OUT_DIR")).join("../..")).min_depth(2).max_depth(2).into_iter();
+    let scripts = scripts.flatten().filter(|entry| {
+        entry.file_name() == "build-script-build"
+            && entry
+                .path()
+                .parent()
+                .and_then(Path::file_name)
+                .unwrap()
+                .to_string_lossy()
+                .starts_with("hatch-")
+    });
+    let newest = scripts.max_by_key(|entry| entry.metadata().unwrap().modified().unwrap()).unwrap();
+    folder.run(
+        0,
+        &format!(
+            "mkdir bin out; ln -s $(command -v ld.mold) bin/ld
+             export OUT_DIR=$PWD/out RUSTC=rustc TARGET=x86_64-unknown-linux-gnu
+             export CARGO_CFG_TARGET_OS=linux CARGO_CFG_TARGET_ARCH=x86_64
+             cd '{}'; '{}'; test -s $OUT_DIR/standalone.o",
+            env!("CARGO_MANIFEST_DIR"),
+            newest.path().display()
+        ),
+    );
+}
+
+#[test]
+#[ignore = "needs gold and mold"]
+fn any_linker_will_do_for_ld() {
+    for linker in ["ld.gold", "ld.mold"] {
+        let folder = shared_library("-Wl,-soname,libhalf.so");
+        folder.output_of(&format!("mkdir bin; ln -s $(command -v {linker}) bin/ld"));
+        assert_eq!(folder.output_of("hatch run length.bird"), "2\n");
+        assert_eq!(folder.output_of("hatch run half.ks --link 'a, b:c/libhalf.so'"), "1.500000\n");
+    }
+}
+
+fn shared_library(flags: &str) -> Folder {
+    let folder = Folder::new()
+        .with("half.c", "double half(double x) { return x / 2; }")
+        .with("half.ks", "extern half(x); half(3);");
+    folder.output_of(&format!("mkdir 'a, b:c'; cc -shared -fPIC half.c {flags} -o 'a, b:c/libhalf.so'"));
+    folder
+}
+
+#[test]
+fn a_program_finds_its_shared_library_from_anywhere() {
+    for flags in ["", "-Wl,-soname,libhalf.so", "-Wl,-soname,libhalf.so.1"] {
+        let script = "hatch half.ks --link 'a, b:c/libhalf.so' -o half; cd /; $OLDPWD/half";
+        assert_eq!(shared_library(flags).output_of(script), "1.500000\n", "{flags}");
+    }
 }
 
 #[test]

@@ -2,14 +2,19 @@
 //! calls no C is static and needs only `ld`; one that does goes through `cc`, which knows where libc is.
 
 use std::fs;
-use std::path::{PathBuf, absolute};
+use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, Stdio};
 
+use object::Endianness;
+use object::elf::DT_SONAME;
+use object::read::elf::ElfFile64;
 use tempfile::TempDir;
 
 use super::Error;
 use crate::backend::{Assembly, object_file};
 use crate::runtime::abi::{CALL_C, CALL_LIBM};
+
+const NEEDS_CC: &str = "a program that calls C needs a C compiler to link it";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Runtime {
@@ -66,24 +71,45 @@ pub fn link(assembly: &Assembly, assembler: Assembler, objects: &[PathBuf]) -> R
     }
     let files = ["program.o", "runtime.o", "-o", "program"];
     if needs_c {
-        let (remedy, c_arguments) =
-            ("a program that calls C needs a C compiler to link it", c_arguments(objects)?);
-        run("cc", remedy, |cc| cc.current_dir(folder).arg("-no-pie").args(files).args(c_arguments))?;
+        let c_arguments = c_arguments(objects, folder)?;
+        run("cc", NEEDS_CC, |cc| cc.current_dir(folder).arg("-no-pie").args(files).args(c_arguments))?;
     } else {
         run("ld", "install binutils, or use `hatch interpret`", |ld| ld.current_dir(folder).args(files))?;
     }
     Ok(Executable(scratch))
 }
 
-fn c_arguments(objects: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+fn c_arguments(objects: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let located = objects.iter().map(|object| absolute(object).map_err(Error::file("link", object)));
-    let mut arguments = located.collect::<Result<Vec<_>, _>>()?;
+    let objects = located.collect::<Result<Vec<_>, _>>()?;
+    // A library that only another library needs must be loaded from its path too.
+    let mut arguments = vec!["-Wl,--no-as-needed".into()];
+    for (number, object) in objects.iter().enumerate() {
+        if has_soname(&fs::read(object).map_err(Error::file("link", object))?) == Ok(true) {
+            arguments.push(library_named(object, folder.join(format!("path{number}.so")))?);
+        }
+    }
+    arguments.extend_from_slice(&objects);
     if objects.is_empty() {
         // libm prints nothing, so calls of it need no flushing.
         arguments.push(format!("-Wl,--defsym,{CALL_C}={CALL_LIBM}").into());
     }
     arguments.push("-lm".into());
     Ok(arguments)
+}
+
+fn has_soname(object: &[u8]) -> object::Result<bool> {
+    let file = ElfFile64::<Endianness>::parse(object)?;
+    Ok(file.elf_dynamic_table()?.iter().any(|entry| entry.tag == DT_SONAME))
+}
+
+/// Makes an empty library whose soname is `path`. A program asks for a library by its soname, if it has one, and
+/// the loader looks for that only in the system's folders. Linked with this first, the program loads the file at
+/// `path`, which then answers to its own soname too. An `-rpath` would find only a file that is named as its soname.
+fn library_named(path: &Path, output: PathBuf) -> Result<PathBuf, Error> {
+    let flags = ["-shared", "-nostdlib", "-x", "c", "/dev/null", "-Xlinker", "-soname", "-Xlinker"];
+    run("cc", NEEDS_CC, |cc| cc.args(flags).arg(path).arg("-o").arg(&output))?;
+    Ok(output)
 }
 
 fn run(
