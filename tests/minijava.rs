@@ -177,6 +177,46 @@ fn definite_assignment_follows_constants() {
     }
 }
 
+/// The verdicts and the values are those of `javac` and `java`.
+#[test]
+fn an_octal_literal_may_fill_32_bits() {
+    let print = |number: &str| main_of(&format!("System.out.print({number});"));
+    for (number, value) in [
+        ("037777777777", "-1"),
+        ("020000000000", "-2147483648"),
+        ("-037777777776", "2"),
+        ("0000000000017", "15"),
+    ] {
+        assert_eq!(run(&print(number)).stdout, value);
+    }
+    for number in ["040000000000", "2147483648", "4294967295"] {
+        assert!(rendered(&print(number), ErrorFormat::Short).contains("out of range"), "{number}");
+    }
+    assert!(rendered(&print("0xFF"), ErrorFormat::Human).contains("a number is only digits"));
+}
+
+/// The verdicts are those of `javac`.
+#[test]
+fn a_method_may_have_a_name_that_java_has_a_use_for() {
+    let report =
+        |method| rendered(&format!("{} class A {{ public {method} }}", main_of("")), ErrorFormat::Short);
+    for accepted in [
+        "A clone() { return this; }",
+        "int[] clone() { return new int[1]; }",
+        "String clone() { return \"\"; }",
+        "int clone(int n) { return n; }",
+        "int wait(int a, int b) { return a; }",
+        "int yield() { return this.yield(); }",
+    ] {
+        assert_eq!(report(accepted), "", "{accepted}");
+    }
+    for rejected in
+        ["int clone() { return 1; }", "int finalize() { return 1; }", "int yield() { return yield(); }"]
+    {
+        assert!(report(rejected).contains("is reserved in Java"), "{rejected}");
+    }
+}
+
 fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
     [open.repeat(depth), core.into(), close.repeat(depth)].concat()
 }

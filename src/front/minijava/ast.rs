@@ -238,13 +238,15 @@ impl ExprKind {
 }
 
 impl IntLiteral {
-    /// A leading zero makes the digits octal.
+    /// A leading zero makes the digits octal, and those may fill all 32 bits, the sign's too.
     pub fn read(digits: &str) -> IntLiteral {
-        let radix = if digits.starts_with('0') { 8 } else { 10 };
-        match i32::from_str_radix(digits, radix) {
+        let is_octal = digits.starts_with('0');
+        let number =
+            if is_octal { u32::from_str_radix(digits, 8).map(u32::cast_signed) } else { digits.parse() };
+        match number {
             Ok(number) => IntLiteral::Valid(number),
             Err(_) if digits == "2147483648" => IntLiteral::MagnitudeOfMin,
-            Err(_) if radix == 8 && digits.contains(['8', '9']) => IntLiteral::NotOctal,
+            Err(_) if is_octal && digits.contains(['8', '9']) => IntLiteral::NotOctal,
             Err(_) => IntLiteral::TooLarge,
         }
     }

@@ -104,6 +104,11 @@ impl SyntaxError<'_> {
             (_, "++" | "--" | "+=" | "-=" | "*=" | "/=") => "write the assignment out, as in `i = i + 1`",
             (_, "public") if self.expects("class") => "a class has no modifiers",
             (_, "private") => "only the main class has `private static` fields, before all of its methods",
+            (Token::Word(_), _)
+                if back(0) == Some(Token::Digits) && self.before.last()?.1.end == at.start =>
+            {
+                "a number is only digits: decimal ones, or octal ones after a zero"
+            }
             (Token::Word(Word::Foreign), _) => "Java reserves this word, and MiniJava+ has no use for it",
             (Token::Semicolon, _) if back(0) == Some(Token::Word(Word::Return)) => "`return` needs a value",
             (Token::Semicolon, _) if self.expects("while") => "for a statement that does nothing, write `{}`",

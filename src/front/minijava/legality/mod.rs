@@ -21,7 +21,7 @@ pub fn faults(program: &Program) -> Findings {
     let tree = &program.tree;
     let class_names = || tree.classes.values().map(|class| &class.name);
     let is_reserved = |name: &&Name| matches!(&*name.text, "var" | "yield" | "record" | "sealed" | "permits");
-    let methods = tree.methods.iter().filter(|&(id, _)| is_reserved_method(program, id));
+    let methods = tree.methods.iter().filter(|&(id, _)| clashes_with_object(program, id));
     let reserved = class_names().filter(is_reserved).chain(methods.map(|(_, method)| &method.name));
     let mut faults: Findings = reserved.cloned().map(Fault::ReservedName).collect();
 
@@ -30,6 +30,9 @@ pub fn faults(program: &Program) -> Findings {
     let integer = class_names().chain(tree.variables.values()).find(|name| name.text == "Integer");
     faults.extend(live().filter_map(|&Expr { ref kind, at, .. }| match kind {
         ExprKind::ParseInt(_) => Some(Fault::HiddenInteger { at, declared: integer?.span }),
+        ExprKind::Call { receiver: None, method, .. } if method.text == "yield" => {
+            Some(Fault::ReservedName(method.clone()))
+        }
         ExprKind::NewArray(_, sizes) if sizes.len() > MOST_DIMENSIONS => {
             Some(Fault::TooManyDimensions { at })
         }
@@ -39,16 +42,16 @@ pub fn faults(program: &Program) -> Findings {
     faults
 }
 
-/// Whether it is a keyword, or clashes with a method of `Object`.
-fn is_reserved_method(Program { tree, symbols, .. }: &Program, id: MethodId) -> bool {
+/// Whether it has the name and parameters of a method of `Object`, which it may not override.
+fn clashes_with_object(Program { tree, symbols, .. }: &Program, id: MethodId) -> bool {
     let method = &tree.methods[id];
-    let returns = |ty| !method.is_static && symbols.signatures[id].result == Some(ty);
+    let result = symbols.signatures[id].result.filter(|_| !method.is_static);
     match &*method.name.text {
-        "yield" => true,
         _ if !method.params.is_empty() => false,
-        "clone" | "finalize" | "getClass" | "notify" | "notifyAll" | "wait" => true,
-        "toString" => !returns(Type::STRING),
-        "hashCode" => !returns(Type::INT),
+        "finalize" | "getClass" | "notify" | "notifyAll" | "wait" => true,
+        "clone" => matches!(result, None | Some(Type::INT | Type::BOOLEAN)),
+        "toString" => result != Some(Type::STRING),
+        "hashCode" => result != Some(Type::INT),
         _ => false,
     }
 }
