@@ -39,7 +39,7 @@ fn an_extern_is_checked_where_it_is_declared() {
         ErrorFormat::Human,
         &[
             "extern unused(x);\nextern nowhere(x);\nif 0 then nowhere(1) else 2;",
-            "extern sqr(x);\ndef f(x) sqr(x);",
+            "extern sqr(x);\ndef f(x) sqr(x);\nf(2);",
             "extern pow(x);\nextern printd(x y);\npow(1) + printd(1, 2);",
             "extern puts(x);\nputs(1);",
         ]

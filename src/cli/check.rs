@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::options::SourceFlags;
-use super::{Failure, Outcome, has_colour};
-use crate::driver::{Error, Language, report, warnings};
+use super::{Failure, Outcome};
+use crate::driver::{Error, Language, warnings};
+use crate::front::ErrorFormat;
 use crate::front::bird::level::{self, Levels};
-use crate::front::{ErrorFormat, render};
 
 /// Report the mistakes in programs, and build nothing
 #[derive(Args)]
@@ -51,7 +51,7 @@ impl Check {
             mistakes.sort_by_key(|mistake| mistake.primary.span.start);
         }
         if mistakes.is_empty() {
-            report(render(&advice, &source, self.source.error_format, has_colour()));
+            self.source.warn(&source, &advice);
             return Ok(0);
         }
         Err(Failure::of(&source, self.source.error_format)(Error::Rejected(mistakes)))

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::options::{BuildFlags, SourceFlags};
 use super::{Failure, Outcome, print};
 use crate::driver::{
-    Comments, Error, Only, Pipeline, Runtime, Stage, copy_file, make_folder, signals, spare_inputs,
+    Assembly, Comments, Error, Only, Pipeline, Runtime, Stage, copy_file, make_folder, signals, spare_inputs,
     write_file,
 };
 
@@ -60,17 +60,23 @@ impl Compile {
         let (source, language) = self.source.read(file)?;
         let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
         let listing = |stage| pipeline.listing(stage, Only(self.function.as_deref()));
+        let linkable = |comments| pipeline.linkable(comments, |warnings| self.source.warn(&source, warnings));
         let output = self.output.as_deref().map(|path| self.expendable(path.into())).transpose()?;
         match (stage, output) {
             (Some(stage), Some(output)) => {
                 listing(stage).and_then(|listing| signals::deferring(|| write_file(&output, listing)))
             }
             (Some(stage), None) => listing(stage).and_then(|listing| print(listing.as_bytes())),
-            (None, Some(output)) => build(&pipeline, &output),
+            (None, Some(output)) => {
+                linkable(Comments::Omitted).and_then(|assembly| build(&pipeline, &assembly, &output))
+            }
             (None, None) => {
                 let name = Path::new(OUTPUT_FOLDER).join(file.file_name().unwrap_or_default());
                 let named = |extension| self.expendable(name.with_extension(extension));
-                build_as_the_course_does(&pipeline, &named("s")?, &named("run")?)
+                let (listing, executable) = (named("s")?, named("run")?);
+                linkable(Comments::Quoted).and_then(|assembly| {
+                    build_as_the_course_does(&pipeline, &assembly, &listing, &executable)
+                })
             }
         }
         .map_err(Failure::of(&source, self.source.error_format))?;
@@ -94,16 +100,19 @@ impl Compile {
     }
 }
 
-fn build(pipeline: &Pipeline, executable: &Path) -> Result<(), Error> {
-    let assembly = pipeline.linkable(Comments::Omitted)?;
-    signals::deferring(|| copy_file(&pipeline.link(&assembly)?.path(), executable))
+fn build(pipeline: &Pipeline, assembly: &Assembly, executable: &Path) -> Result<(), Error> {
+    signals::deferring(|| copy_file(&pipeline.link(assembly)?.path(), executable))
 }
 
-fn build_as_the_course_does(pipeline: &Pipeline, listing: &Path, executable: &Path) -> Result<(), Error> {
-    let assembly = pipeline.linkable(Comments::Quoted)?;
+fn build_as_the_course_does(
+    pipeline: &Pipeline,
+    assembly: &Assembly,
+    listing: &Path,
+    executable: &Path,
+) -> Result<(), Error> {
     let text = assembly.to_string();
     signals::deferring(|| {
-        let linked = pipeline.link(&assembly)?;
+        let linked = pipeline.link(assembly)?;
         let folder = Path::new(OUTPUT_FOLDER);
         make_folder(folder)?;
         // So that both files come from one build. Not every file system has a lock to give.

@@ -29,14 +29,14 @@ pub struct Interpret {
 impl Interpret {
     pub fn execute(self) -> Outcome {
         let (source, language) = self.source.read(&self.file)?;
-        let program =
-            language.check(&source).and_then(|program| program.check_externs(&[]).map(|()| program));
-        let program = program.map_err(Failure::of(&source, self.source.error_format))?;
+        let rejected = Failure::of(&source, self.source.error_format);
+        let program = language.check(&source).map_err(&rejected)?;
+        self.source.warn(&source, &program.check_externs(&[]).map_err(&rejected)?);
         let out = &mut streams::stdout();
         if self.schedule_seed.is_none() {
             return with_host(&self.args, out, |host| program.interpret(&source, host));
         }
-        let program = program.lower();
+        let (program, _) = program.lower_to_run(&[])?;
         let dags = dependences(&program)?;
         with_host(&self.args, out, |host| schedule::run(&program, &dags, self.schedule_seed, &source, host).0)
     }

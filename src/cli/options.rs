@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::Failure;
+use super::{Failure, has_colour};
 use crate::anf::Source;
 use crate::driver::{self, Assembler, Forking, Language, OptLevel, Options};
-use crate::front::ErrorFormat;
+use crate::front::{Diagnostic, ErrorFormat, render};
 
 #[derive(Args)]
 pub struct SourceFlags {
@@ -31,6 +31,13 @@ impl SourceFlags {
             Failure::WrongCall(format!("{path} has none of the extensions {known}; give its --language"))
         })?;
         Ok((source, language))
+    }
+
+    /// Shows warnings about `source`. The course's format has none.
+    pub fn warn(&self, source: &Source, warnings: &[Diagnostic]) {
+        if self.error_format != ErrorFormat::Course {
+            driver::report(render(warnings, source, self.error_format, has_colour()));
+        }
     }
 }
 

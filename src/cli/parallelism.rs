@@ -44,14 +44,18 @@ impl Parallelism {
         let (source, language) = self.source.read(&self.file)?;
         let rejected = Failure::of(&source, self.source.error_format);
         let checked = language.check(&source).map_err(&rejected)?;
-        let program = checked.lower();
+        let (program, warnings) = if self.run {
+            checked.lower_to_run(&[]).map_err(&rejected)?
+        } else {
+            (checked.lower(), Vec::new())
+        };
+        self.source.warn(&source, &warnings);
         let dags = dependences(&program)?;
         let functions = program.functions.iter().filter(|(_, function)| function.span.is_some());
         let row =
             |id: FuncId, calls, measure| Row { name: &program.tables.functions[id].symbol, calls, measure };
 
         let (status, rows, whole): (u8, Vec<Row>, Measure) = if self.run {
-            checked.check_externs_in(&program, &[]).map_err(&rejected)?;
             let (status, tally) = with_host(&self.args, &mut streams::stderr(), |host| {
                 schedule::run(&program, &dags, None, &source, host)
             })?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Error, externs};
 use crate::anf::{self, Source};
-use crate::front::{bird, kaleidoscope, minijava};
+use crate::front::{Diagnostic, bird, kaleidoscope, minijava};
 use crate::interp::{self, Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -68,23 +68,27 @@ impl Checked {
         }
     }
 
-    /// Rejects a program that calls a C function which neither libm nor `objects` define.
-    pub fn check_externs(&self, objects: &[PathBuf]) -> Result<(), Error> {
-        let Checked::Kaleidoscope(_) = self else { return Ok(()) };
-        self.check_externs_in(&self.lower(), objects)
+    /// Rejects a program that can reach a call of a C function which neither libm nor `objects` define. Gives a
+    /// warning for each such function that it cannot reach.
+    pub fn check_externs(&self, objects: &[PathBuf]) -> Result<Vec<Diagnostic>, Error> {
+        let Checked::Kaleidoscope(_) = self else { return Ok(Vec::new()) };
+        Ok(self.lower_to_run(objects)?.1)
     }
 
-    /// The same, given what the program lowers to.
-    pub fn check_externs_in(&self, lowered: &anf::Program, objects: &[PathBuf]) -> Result<(), Error> {
-        let Checked::Kaleidoscope(program) = self else { return Ok(()) };
-        kaleidoscope::check_externs(program, lowered, &externs::library(objects)?).map_err(Error::Rejected)
+    /// ANF that calls only the C functions that there are, with the warnings of [`Checked::check_externs`].
+    pub fn lower_to_run(&self, objects: &[PathBuf]) -> Result<(anf::Program, Vec<Diagnostic>), Error> {
+        let Checked::Kaleidoscope(program) = self else { return Ok((self.lower(), Vec::new())) };
+        kaleidoscope::lower_to_run(program, &externs::library(objects)?).map_err(Error::Rejected)
     }
 
     /// Gives the exit status. The program has passed [`Checked::check_externs`] with no objects.
     pub fn interpret(&self, source: &Source, host: &mut Host) -> u8 {
         match self {
             Checked::Bird(program) => interp::bird::run(program, source, host),
-            Checked::MiniJava(_) | Checked::Kaleidoscope(_) => interp::anf::run(&self.lower(), source, host),
+            Checked::MiniJava(_) | Checked::Kaleidoscope(_) => {
+                let (lowered, _) = self.lower_to_run(&[]).expect("the externs have been checked");
+                interp::anf::run(&lowered, source, host)
+            }
         }
     }
 }

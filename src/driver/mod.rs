@@ -29,13 +29,14 @@ pub use parallelism::dependences;
 pub use session::Session;
 pub use warnings::warnings;
 
-pub use crate::backend::Comments;
+pub use crate::backend::{Assembly, Comments};
 pub use crate::ir::Forking;
 pub use crate::ir::passes::OptLevel;
 
 use crate::anf::Source;
 use crate::anf::dependence::Drawing;
-use crate::backend::{self, Assembly};
+use crate::backend;
+use crate::front::Diagnostic;
 use crate::ir::{self, passes};
 
 #[derive(Clone, Debug, Default)]
@@ -128,12 +129,13 @@ impl Pipeline<'_> {
         self.generate(&self.ir()?, comments)
     }
 
-    /// The assembly, if every C function that the program calls is there to be linked.
-    pub fn linkable(&self, comments: Comments) -> Result<Assembly, Error> {
+    /// The assembly, if every C function that the program can reach is there to be linked. `warn` is told of any
+    /// other that is missing.
+    pub fn linkable(&self, comments: Comments, warn: impl FnOnce(&[Diagnostic])) -> Result<Assembly, Error> {
         let checked = self.checked()?;
-        let anf = self.lower(&checked);
-        checked.check_externs_in(&anf, &self.options.objects)?;
+        let (anf, warnings) = self.timed("lower", || checked.lower_to_run(&self.options.objects))?;
         drop(checked);
+        warn(&warnings);
         self.generate(&self.optimise(anf)?, comments)
     }
 
@@ -147,10 +149,25 @@ impl Pipeline<'_> {
     }
 
     pub fn listing(&self, stage: Stage, only: Only) -> Result<String, Error> {
-        match stage {
-            Stage::Ast => only.outline(self.checked()?.to_string()),
-            _ => self.listing_of(self.anf()?, stage, only),
+        let checked = self.checked()?;
+        if stage == Stage::Ast && only.0.is_none() {
+            return Ok(checked.to_string());
         }
+        let anf = self.lower(&checked);
+        let defined = narrow::defined_names(&anf);
+        let listing = if stage == Stage::Ast {
+            only.outline(&checked.to_string())
+        } else {
+            drop(checked);
+            self.listing_of(anf, stage, only)
+        };
+        // Whatever the stage, a name that is none of the program's is answered with those that are.
+        listing.map_err(|error| match error {
+            Error::NoSuchFunction { name, is_gone: false, .. } if !defined.contains(&name) => {
+                Error::NoSuchFunction { name, is_gone: false, present: defined }
+            }
+            other => other,
+        })
     }
 
     /// The syntax tree is gone by now, so ANF stands in for it.
@@ -214,7 +231,7 @@ fn build_ir(anf: &crate::anf::Program) -> Result<ir::Program, Error> {
 /// Compiles and links `source`.
 pub fn build(source: &Source, language: Language, options: &Options) -> Result<Executable, Error> {
     let pipeline = Pipeline { source, language, options };
-    pipeline.link(&pipeline.linkable(Comments::Omitted)?)
+    pipeline.link(&pipeline.linkable(Comments::Omitted, |_| {})?)
 }
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use la_arena::ArenaMap;
 
 use super::Error;
-use crate::anf::{FuncId, Tables};
+use crate::anf::{self, FuncId, Tables};
 
 /// `None` picks every function.
 #[derive(Clone, Copy, Default)]
@@ -39,10 +39,7 @@ impl Only<'_> {
     }
 
     /// The definitions that are picked, from the outline of a syntax tree.
-    pub fn outline(self, outline: String) -> Result<String, Error> {
-        if self.0.is_none() {
-            return Ok(outline);
-        }
+    pub fn outline(self, outline: &str) -> Result<String, Error> {
         let (mut kept, mut names, mut class, mut is_picked) = (String::new(), Vec::new(), None, false);
         for line in outline.lines() {
             let depth = line.len() - line.trim_start().len();
@@ -63,6 +60,13 @@ impl Only<'_> {
         let present = BTreeSet::from_iter(present).into_iter().collect();
         Error::NoSuchFunction { name: self.0.unwrap_or_default().into(), is_gone, present }
     }
+}
+
+/// The functions that the source has, in alphabetical order.
+pub fn defined_names(program: &anf::Program) -> Vec<String> {
+    let written = program.functions.iter().filter(|(_, function)| function.span.is_some());
+    let names = written.map(|(id, _)| program.tables.functions[id].source.to_string());
+    BTreeSet::from_iter(names).into_iter().collect()
 }
 
 /// The function that an outline's heading defines, as a stack trace would name it.

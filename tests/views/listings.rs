@@ -20,12 +20,27 @@ fn a_function_can_be_picked_out_of_every_stage() {
         assert!(folder.output_of(&emit).contains("other"), "{stage}");
         let narrowed = folder.output_of(&format!("{emit} --function wanted"));
         assert!(narrowed.contains("wanted") && !narrowed.contains("other"), "{narrowed}");
-        folder.fails(&format!("{emit} --function absent"), 1, "the program has: main, other, wanted");
     }
     folder.output_of("hatch two.bird --emit=html --function wanted -o page.html");
     assert_eq!(folder.read("page.html").matches("\"symbol\":").count(), 1);
     folder.fails("hatch two.bird --emit=asm --function wanted", 1, "inlined or removed `wanted`");
     folder.fails("hatch two.bird --function wanted", 2, "--emit");
+}
+
+#[test]
+fn every_stage_answers_an_unknown_name_with_the_same_functions() {
+    let folder = Folder::new()
+        .with("a.bird", "def greet x = x + 1 end greet (input())")
+        .with("a.java", JAVA)
+        .with("a.ks", "def greet(x) x + 1; greet(2);");
+    for (file, names) in
+        [("a.bird", "greet, main"), ("a.java", "Greeter.greet, Main.main"), ("a.ks", "greet, main")]
+    {
+        for stage in ["ast", "anf", "ir", "asm", "dag", "cfg", "interference", "html"] {
+            let call = format!("hatch {file} --emit={stage} --function absent");
+            folder.fails(&call, 1, &format!("there is no function `absent`; the program has: {names}\n"));
+        }
+    }
 }
 
 #[test]

@@ -31,7 +31,9 @@ impl Run {
         let (source, language) = self.source.read(&self.file)?;
         let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
         let rejected = Failure::of(&source, self.source.error_format);
-        let assembly = pipeline.linkable(Comments::Omitted).map_err(rejected)?;
+        let assembly = pipeline
+            .linkable(Comments::Omitted, |warnings| self.source.warn(&source, warnings))
+            .map_err(rejected)?;
         Ok(self.run(&pipeline, &assembly)?)
     }
 

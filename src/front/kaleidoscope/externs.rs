@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::Program;
+use super::lower::{lower, lower_reachable};
 use super::mistake::Mistake;
 use crate::anf;
 use crate::front::Diagnostic;
@@ -18,6 +19,23 @@ pub struct Library {
     pub libm: FxHashMap<&'static str, usize>,
     /// The functions of the objects to be linked, which come before libm's. An object does not tell arities.
     pub linked: FxHashSet<String>,
+}
+
+/// Lowers `program` so that it calls only what `library` has. If that takes leaving out the `def`s that no
+/// expression can reach, there is a warning for each extern that they lack.
+pub fn lower_to_run(
+    program: &Program,
+    library: &Library,
+) -> Result<(anf::Program, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let whole = lower(program);
+    let Err(mistakes) = check_externs(program, &whole, library) else { return Ok((whole, Vec::new())) };
+    let reachable = lower_reachable(program);
+    check_externs(program, &reachable, library)?;
+    let as_warning = |mut mistake: Diagnostic| {
+        mistake.headline += ", but no expression can reach a call of it";
+        Diagnostic { is_warning: true, ..mistake }
+    };
+    Ok((reachable, mistakes.into_iter().map(as_warning).collect()))
 }
 
 /// `lowered` is `program` or a part of it. Each of its externs that `library` lacks is a mistake, which is

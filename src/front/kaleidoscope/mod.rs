@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 
 pub use super::limits::NESTING_LIMIT;
 pub use ast::Program;
-pub use externs::{Library, check_externs};
+pub use externs::{Library, check_externs, lower_to_run};
 pub use lower::{Callees, lower, lower_expression, lower_function};
 pub use midway::midway_test;
 

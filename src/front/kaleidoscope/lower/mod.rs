@@ -23,10 +23,19 @@ pub enum Callees {
 
 /// Every `def`, and a `main` that prints the value of each top-level expression.
 pub fn lower(program: &Program) -> anf::Program {
+    lower_items(program, program.items.values())
+}
+
+/// The same, less the `def`s that no top-level expression can reach.
+pub fn lower_reachable(program: &Program) -> anf::Program {
+    lower_items(program, program.items.values().filter(|item| matches!(item, Item::Expression(_))))
+}
+
+fn lower_items<'a>(program: &'a Program, items: impl Iterator<Item = &'a Item>) -> anf::Program {
     let mut lowering = Lowering::new(program);
     let main = lowering.tables.declare_function("main", "main");
     let mut expressions = Vec::new();
-    for item in program.items.values() {
+    for item in items {
         match item {
             Item::Extern(_) => {}
             Item::Def(prototype, _) => _ = lowering.callee(&prototype.name.text),
