@@ -9,6 +9,11 @@ use super::ssa::{self, Assignable};
 use super::{Block, Exit, Function};
 use crate::anf::{Atom, Var};
 
+/// The copies' values may meet at this many places for each block of the function, and `SPARE_JOINS` more. Where
+/// each copy branches to the next, as when a run of `if`s is threaded, they would meet by the square of the run.
+const JOINS_PER_BLOCK: usize = 4;
+const SPARE_JOINS: usize = 2000;
+
 /// Blocks, in order, that can be entered only through the first.
 pub struct Region {
     pub blocks: Vec<Block>,
@@ -17,7 +22,8 @@ pub struct Region {
 }
 
 /// Regions are the same or have no block in common. Afterwards, a use outside a region of what it defines
-/// sees whichever copy ran. Renumbers the function.
+/// sees whichever copy ran. Renumbers the function, or leaves it as it was if the copies' values would meet
+/// in too many places.
 pub fn duplicate(function: &mut Function, regions: &[Region]) {
     duplicate_and_adjust(function, regions, |_, _, _| {});
 }
@@ -31,6 +37,7 @@ pub fn duplicate_and_adjust(
     if regions.is_empty() {
         return;
     }
+    let untouched = function.clone();
     // The region that each block is in, by its first block.
     let mut heads: ArenaMap<Block, Block> = ArenaMap::new();
     let mut families: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
@@ -60,7 +67,10 @@ pub fn duplicate_and_adjust(
         adjust(function, position, &copies);
     }
     split_edges_out(function, &heads);
-    reconnect_uses(function, &heads, families);
+    if reconnect_uses(function, &heads, families).is_none() {
+        *function = untouched;
+        function.renumber();
+    }
 }
 
 /// Where a region branches out, the target has become a join, so each edge needs a block of its own again.
@@ -81,7 +91,7 @@ fn reconnect_uses(
     function: &mut Function,
     heads: &ArenaMap<Block, Block>,
     mut families: FxHashMap<Var, (Block, Assignable)>,
-) {
+) -> Option<()> {
     let mut used = Vec::new();
     for (block, data) in function.blocks.iter_mut() {
         for atom in data.atoms_mut() {
@@ -94,9 +104,7 @@ fn reconnect_uses(
             }
         }
     }
-    ssa::complete(
-        function,
-        used.iter().filter_map(|var| Some(families.remove(var)?.1)),
-        Substitution::default(),
-    );
+    let mut budget = JOINS_PER_BLOCK * function.blocks.len() + SPARE_JOINS;
+    let variables = used.iter().filter_map(|var| Some(families.remove(var)?.1));
+    ssa::complete_within(&mut budget, function, variables, Substitution::default())
 }

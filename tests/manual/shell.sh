@@ -56,5 +56,5 @@ benches/compare() {
 }
 
 benches/scaling() {
-    command benches/scaling "$@" --runs 1 --scale 0.01 --only sum --no-targets
+    command benches/scaling "$@" --runs 1 --scale 0.01 --only sum bird/lines --no-targets
 }
