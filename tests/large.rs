@@ -200,6 +200,64 @@ fn a_helper_of_the_base_case_does_not_swell_every_frame() {
     fits(&format!("def row _ = ({row}) end {down} istuple(down (input()))"), 100_000, STACK, "true\n");
 }
 
+/// Each is a mistake for any `n` below 0, and otherwise recurs about `n` deep.
+const LOOPING_RECURSIONS: [&str; 8] = [
+    "def f n = if n = 0 then 1 else n * f (n - 1) end f (input()) = 0",
+    "def f n = if n = 0 then 0 else f (n - 1) - 1 end f (input()) < 0",
+    "def f n = if n = 0 then 0 else 1 + g n end def g n = f (n - 1) end f (input()) > 0",
+    "def f n = if n = 0 then 0 else f 0 + f (n - 1) end f (input()) = 0",
+    "def f n = if n = 0 then 0 else if n % 100 = 0 then 2 * f (n - 1) else 1 + f (n - 1) end isint(f (input()))",
+    "def sum k n = if n = 0 then 0 else k n + sum k (n - 1) end sum (fun x -> x) (input()) > 0",
+    "def f n = if n = 0 then false else (n, f (n - 1)) end istuple(f (input()))",
+    "def f n = if n = 0 then false else {next: f (n - 1)} end let _ = f (input()) in true",
+];
+
+#[test]
+fn recursion_that_becomes_a_loop_still_overflows_the_stack() {
+    for text in LOOPING_RECURSIONS {
+        let source = Source::new("endless.bird", text);
+        for level in [OptLevel::O0, OptLevel::O1, OptLevel::O2] {
+            let executable = Executable::build(&source, level, Assembler::Builtin);
+            let run = |n: i32| {
+                let env = vec![("HATCH_STACK_LIMIT".into(), "1M".into())];
+                executable.run(&Given { stdin: n.to_string(), env, ..Given::default() }, &Limits::default())
+            };
+            assert_eq!(run(20_000).stdout, "true\n", "{level:?}: {text}");
+            for n in [2_000_000, -1] {
+                let found = run(n);
+                assert_eq!(found.ending, Ending::Exited(11), "{level:?}, {n}: {text}");
+                assert!(found.stderr.contains("stack overflow"), "{}", found.stderr);
+            }
+        }
+    }
+}
+
+#[test]
+fn saved_frames_count_for_no_more_than_real_ones_and_tail_calls_for_nothing() {
+    let limit = ("HATCH_STACK_LIMIT", "1M");
+    fits("def f n = if n = 0 then 0 else 1 + f (n - 1) end f (input())", 130_000, limit, "130000\n");
+    let mostly_tail = "
+        def f n = if n = 0 then 0 else if n % 1000 > 0 then f (n - 1) else 1 + f (n - 1) end
+        f (input())";
+    fits(mostly_tail, 5_000_000, limit, "5000\n");
+    let twice =
+        "def f n = if n = 0 then 0 else let r = f (n - 1) in if r < 0 then 1 + f r else r end f (input())";
+    fits(twice, 100_000, limit, "0\n");
+}
+
+#[test]
+fn threading_a_long_run_of_ifs_keeps_the_program_in_proportion() {
+    let line = |i| format!("let x{} = if x{i} > {i} then print({i}) else {i} * x{} in", i + 1, i / 2);
+    let source = Source::new("run.bird", format!("let x0 = input() in {} x1000", each(1000, "\n", line)));
+    let mut program = ir::build(&Language::Bird.check(&source).unwrap().lower()).unwrap();
+    let first_size = program.size();
+    for pass in ir::passes::schedule(OptLevel::O2) {
+        (pass.run)(&mut program);
+        assert!(program.size() < 4 * first_size, "{} makes {} of {first_size}", pass.name, program.size());
+    }
+    agrees(source.text().into());
+}
+
 #[test]
 fn recursion_through_a_closure_is_not_unrolled_into_larger_frames() {
     let text = "

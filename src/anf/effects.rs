@@ -86,7 +86,7 @@ impl Effects {
     pub fn of(op: Op, args: &[Atom]) -> Effects {
         match op {
             Op::Binary(_) | Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_) => Effects::NONE,
-            Op::Is(_) | Op::Length | Op::Arity => Effects::NONE,
+            Op::Is(_) | Op::Length | Op::Arity | Op::StackFrames => Effects::NONE,
             Op::Check(_) | Op::ParseInt => Effects::MAY_STOP,
             Op::New(_) | Op::Partial | Op::Concat | Op::Arguments => {
                 Effects { allocates: true, ..Effects::NONE }

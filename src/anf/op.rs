@@ -40,6 +40,8 @@ pub enum Op {
     /// `closure, argument`, where the closure takes more than one: the closure that takes the rest.
     /// Only the optimiser makes these.
     Partial,
+    /// The most frames that the stack could hold, as `I64`. Only the optimiser makes these.
+    StackFrames,
     /// The callee's operands: its results.
     Call(Callee),
 
@@ -128,6 +130,8 @@ pub enum Test {
     NonNull,
     /// Of an `I32`, as an array's size must be.
     NonNegative,
+    /// Of an `I64` that counts down from [`Op::StackFrames`]: it is not yet 0. Only the optimiser checks this.
+    HasRoom,
     /// A pair or an object: the optimiser's cheaper form of `Tuple`, where no other object can come.
     Pointer,
     /// Of a record or a closure: it has this shape. The optimiser asks this, and never checks it.
@@ -237,6 +241,7 @@ impl Test {
             Test::HasElement(_) => Fault::IndexOutOfBounds,
             Test::HasItem => Fault::ArrayIndexOutOfBounds,
             Test::NonZero => Fault::DivisionByZero,
+            Test::HasRoom => Fault::StackOverflow,
             Test::NonNull => Fault::NullReference,
             Test::NonNegative => Fault::NegativeArraySize,
         }

@@ -37,6 +37,7 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Length, "length"),
     (Op::Arity, "arity"),
     (Op::Partial, "partial"),
+    (Op::StackFrames, "stack_frames"),
     (Op::Call(Callee::Apply), "apply"),
     (Op::Call(Callee::Closure), "call_closure"),
     (Op::Print, "print"),
@@ -70,6 +71,7 @@ pub const PLAIN_TESTS: &[(Test, &str)] = &[
     (Test::NonZero, "nonzero"),
     (Test::NonNull, "nonnull"),
     (Test::NonNegative, "nonnegative"),
+    (Test::HasRoom, "room"),
     (Test::Pointer, "pointer"),
 ];
 

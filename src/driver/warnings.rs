@@ -1,5 +1,5 @@
-//! Advice before the run, for Bird: the operations that the flow analysis shows to be doomed, in the words
-//! of the source, and unused variables.
+//! Advice before the run: recursion that cannot end; for Bird, the operations that the flow analysis shows to be
+//! doomed, in the words of the source, and unused variables; for Kaleidoscope, missing externs that are never reached.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,14 +7,33 @@ use super::Checked;
 use crate::anf::{Tables, Test};
 use crate::front::Diagnostic;
 use crate::front::bird::{self, ast::Meaning};
-use crate::ir::analysis::Kinds;
 use crate::ir::analysis::flow::{self, Doom, Doomed};
+use crate::ir::analysis::{Kinds, endless_recursions};
 use crate::ir::{self, Origin};
 
 /// In source order.
 pub fn warnings(checked: &Checked) -> Vec<Diagnostic> {
-    let Checked::Bird(tree) = checked else { return Vec::new() };
-    let program = ir::build(&checked.lower()).expect("Bird has no locals");
+    // A program that is too large to build is still checked, but gets no advice.
+    let Ok(program) = ir::build(&checked.lower()) else { return Vec::new() };
+    let mut warnings = match checked {
+        Checked::Bird(tree) => bird_warnings(tree, &program),
+        // One that can be reached may yet be linked.
+        _ => checked.check_externs(&[]).unwrap_or_default(),
+    };
+    warnings.extend(endless_recursions(&program).filter_map(|(function, site)| {
+        let headline = format!(
+            "Function {} calls itself on every path, so it never returns.",
+            program.tables.functions[function].source
+        );
+        let warning =
+            Diagnostic::warning(headline, program.origins[site?].span, "each of these calls takes stack");
+        Some(warning.hint(Some("give it a base case, which it tests for before this call")))
+    }));
+    warnings.sort_by_key(|warning| warning.primary.span.start);
+    warnings
+}
+
+fn bird_warnings(tree: &bird::Program, program: &ir::Program) -> Vec<Diagnostic> {
     let variables: FxHashMap<_, _> = (tree.meanings.iter())
         .filter_map(|(expr, meaning)| match meaning {
             Meaning::Variable(binding, _) => Some((tree.spans[expr], tree.bindings[*binding].span)),
@@ -23,7 +42,7 @@ pub fn warnings(checked: &Checked) -> Vec<Diagnostic> {
         .collect();
     let mut warnings: Vec<Diagnostic> = bird::unused_variables(tree).collect();
     let mut blamed = FxHashSet::default();
-    for Doomed { site, doom } in flow::doomed(&program, flow::analyse(&program).as_ref()) {
+    for Doomed { site, doom } in flow::doomed(program, flow::analyse(program).as_ref()) {
         let Some(Origin { span, .. }) = site.map(|site| program.origins[site]) else { continue };
         let warning = describe(&doom, span, &program.tables);
         // A variable with the wrong value is one mistake, however often it is used.
@@ -33,7 +52,6 @@ pub fn warnings(checked: &Checked) -> Vec<Diagnostic> {
             _ => {}
         }
     }
-    warnings.sort_by_key(|warning| warning.primary.span.start);
     warnings
 }
 

@@ -156,6 +156,7 @@ impl Verifier<'_> {
             Test::HasItem => vec![Value, I32],
             Test::NonZero => vec![any],
             Test::NonNegative => vec![I32],
+            Test::HasRoom => vec![I64],
             _ => vec![Value],
         };
         let located = |place| match place {
@@ -180,6 +181,7 @@ impl Verifier<'_> {
             Op::Length | Op::ParseInt => (vec![Value], vec![I32]),
             Op::Load(place) => (located(place).0, vec![located(place).1]),
             Op::Store(place, _) => ([located(place).0, vec![located(place).1]].concat(), vec![]),
+            Op::StackFrames => (vec![], vec![I64]),
             Op::Arity => (vec![Value], vec![I64]),
             Op::Partial | Op::Concat | Op::Connect => (vec![Value, Value], vec![Value]),
             Op::Call(Callee::Function(callee)) => {

@@ -56,6 +56,56 @@ fn what_may_succeed_or_is_guarded_gives_none() {
 }
 
 #[test]
+fn a_function_that_calls_itself_on_every_path_gets_a_warning() {
+    let java = |method| {
+        format!(
+            "class Main {{ public static void main(String[] a) {{ new A().f(1); new B().f(1); }} }}
+             class A {{ A next; public int f(int n) {{ {method} }} }}
+             class B extends A {{ public int f(int n) {{ return n; }} }}"
+        )
+    };
+    for (name, program, is_endless) in [
+        ("a.bird", "def f n = n * f (n - 1) end f 5".into(), true),
+        ("a.bird", "def f n = let r = f (n - 1) in if n = 0 then 1 else r end f 5".into(), true),
+        ("a.bird", "def f n = if n = 0 then (n, f n) else f (n - 1) end f 5".into(), true),
+        ("a.bird", "def f n = n = 0 || f (n - 1) end f 5".into(), true),
+        ("a.bird", "def f n = f (print(n) + 1) end f 5".into(), false),
+        ("a.bird", "def f n = (n, fun _ -> f (n + 1)) end f 5".into(), false),
+        ("a.bird", "def f n m = (m, f n) end f 5 6".into(), false),
+        ("a.bird", "def f n = if n = 0 then g n else 1 + f (n - 1) end def g n = n end f 5".into(), false),
+        ("a.ks", "def f(n) n * f(n - 1); f(5);".into(), true),
+        ("a.ks", "def f(n) for i = 0, i < n in f(i); f(5);".into(), true),
+        ("a.ks", "def f(n) f(n + 1); f(5);".into(), false),
+        ("a.java", java("return this.f(n - 1);"), true),
+        ("a.java", java("while (n > 9) n = n / 2; return n * this.f(n - 1);"), true),
+        ("a.java", java("return 1 + next.f(n);"), false),
+        ("a.java", java("while (n > 0) n = this.f(n - 1); return n;"), false),
+        ("a.java", java("if (n > 0 && this.f(n - 1) > 0) return 1; else return 0;"), false),
+    ] {
+        let said = Folder::new().with(name, &program).run(0, &format!("hatch check {name}"));
+        assert_eq!(said.contains("f calls itself on every path"), is_endless, "{program}\n{said}");
+    }
+}
+
+#[test]
+fn an_extern_that_no_expression_reaches_is_only_a_warning() {
+    let unreached = "extern missing(); extern pow(x); def never() missing() + pow(1); def also() never();";
+    let folder = Folder::new()
+        .with("a.ks", format!("{unreached}\n2 + 2;\n# out: 4.000000\n"))
+        .with("b.ks", format!("{unreached}\nalso();"));
+    let warning = "warning: undefined function `missing`";
+    for command in
+        ["run -O0", "run -O1", "run", "interpret", "interpret --schedule-seed 1", "parallelism --run"]
+    {
+        folder.says(0, &format!("hatch {command} a.ks"), &[warning, "warning: `pow` takes", "4.000000"]);
+        folder.says(1, &format!("hatch {command} b.ks"), &["error: undefined function `missing`"]);
+    }
+    folder.says(0, "hatch -O0 a.ks; output/a.run", &[warning, "4.000000"]);
+    folder.says(0, "hatch check a.ks", &[warning]);
+    folder.run(0, "hatch test a.ks; hatch test -O0 a.ks; hatch test --interpret a.ks");
+}
+
+#[test]
 fn a_program_with_warnings_is_accepted() {
     let folder = Folder::new().with("a.bird", "if input() = 0 then 1 + true else 2");
     let (status, _, short) = folder.sh("hatch check --error-format=short a.bird");

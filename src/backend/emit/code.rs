@@ -87,6 +87,12 @@ impl Code {
         (self.frame_bytes, self.site) = (other.frame_bytes, other.site.or(self.site));
     }
 
+    /// If so, the flags tell whether `sum` is zero.
+    pub fn has_just_added_to(&self, sum: Operand, width: Width) -> bool {
+        let Some(Line::Item(Item::Instruction(last))) = self.lines.last() else { return false };
+        last.mnemonic == Mnemonic::Add && last.width == width && last.operands[0] == sum
+    }
+
     /// Whether it has no instruction.
     pub fn is_empty(&self) -> bool {
         !self.lines.iter().any(|line| matches!(line, Line::Item(Item::Instruction(_))))

@@ -45,7 +45,11 @@ impl Emitter<'_, '_> {
                 self.flags = comparison.filter(|_| !mentions(a, result) && !mentions(b, result));
             }
             (&Opcode::Guard(condition, fault), &[a, b, offender, detail]) => {
-                self.probe(condition, a, b);
+                let is_zero_test =
+                    condition.probe == Probe::Plain(Test) && condition.cc == Cc::NotEqual && a == b;
+                if !(is_zero_test && self.code.has_just_added_to(a, condition.width)) {
+                    self.probe(condition, a, b);
+                }
                 self.fail_if(condition.cc.negated(), fault, offender, detail);
             }
             (&Opcode::Reserve(bytes), []) => self.reserve(bytes, survivors.roots),

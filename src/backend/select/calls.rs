@@ -26,7 +26,7 @@ impl Call {
 /// Whether `op` becomes a call, which may collect.
 pub fn is_call(op: Op) -> bool {
     let is_inline = matches!(op, Op::Binary(_) | Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_))
-        || matches!(op, Op::Is(_) | Op::Check(_) | Op::New(_) | Op::Partial)
+        || matches!(op, Op::Is(_) | Op::Check(_) | Op::New(_) | Op::Partial | Op::StackFrames)
         || matches!(op, Op::Length | Op::Arity | Op::ForkDepth | Op::Load(_) | Op::Store(..));
     !is_inline
 }

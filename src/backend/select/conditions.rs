@@ -153,7 +153,9 @@ impl Selector<'_, '_> {
             }
             Test::HasElement(layout) => self.has_element(layout, subject, args[1]),
             Test::HasItem => cmp(Dword, Address::at(subject, LENGTH), Cc::Above, self.source(args[1])),
-            Test::NonZero | Test::NonNull => share_bits(width_of(self.function.rep(args[0])), value, value),
+            Test::NonZero | Test::NonNull | Test::HasRoom => {
+                share_bits(width_of(self.function.rep(args[0])), value, value)
+            }
             Test::NonNegative => self.compare(Comparison::Ge, args[0], Atom::I32(0)),
             Test::Shape(shape) => {
                 let low_half = Operand::Imm((self.statics.header(shape).0 as i32).into());

@@ -121,6 +121,13 @@ impl Selector<'_, '_> {
         self.unary(Mov, Dword, Address::of(depths, 4 * entry as i32))
     }
 
+    /// The smallest frame is one word.
+    pub(super) fn stack_frames(&mut self) -> Virtual {
+        let limit = self.statics.imported(abi::STACK_LIMIT);
+        let bytes = self.unary(Mov, Qword, Address::of(limit, 0));
+        self.binary(Mnemonic::Shr, Qword, bytes, Operand::Imm(WORD.ilog2().into()))
+    }
+
     /// Where `place` is, and how wide.
     fn locate(&mut self, place: Place, args: &[Atom]) -> (Address, Width) {
         let tables = &self.statics.program.tables;

@@ -107,6 +107,7 @@ impl<'p> Selector<'_, 'p> {
             Op::Partial => self.partial(args[0], args[1]),
             Op::Length => self.length(args[0]),
             Op::Arity => self.arity(args[0]),
+            Op::StackFrames => self.stack_frames(),
             Op::ForkDepth => self.fork_depth(args[0]),
             Op::Load(place) => self.load(place, args),
             Op::Store(place, barrier) => return self.store(place, barrier, args),

@@ -109,7 +109,7 @@ impl Machine<'_> {
             Test::NonZero => integer(value) != 0,
             Test::NonNull => value != Value::Null,
             Test::NonNegative => integer(value) >= 0,
-            Test::Pointer | Test::Shape(_) => unreachable!("only the optimiser asks this"),
+            Test::HasRoom | Test::Pointer | Test::Shape(_) => unreachable!("only the optimiser asks this"),
         }
     }
 

@@ -184,6 +184,11 @@ impl ProgramEffects {
         }
     }
 
+    /// Whether a function that `id` calls may call it in turn. One that calls a closure may write anything.
+    pub fn may_recur_through_others(&self, graph: &CallGraph, id: FuncId) -> bool {
+        self.of_call(Callee::Function(id)).writes == Cells::ALL || graph.cycle_size(id) > 1
+    }
+
     pub fn of(&self, inst: &Inst) -> Effects {
         inst.callee().map_or_else(|| inst.effects(), |callee| self.of_call(callee))
     }

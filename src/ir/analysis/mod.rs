@@ -8,6 +8,7 @@ mod kinds;
 mod loops;
 mod params;
 mod ranges;
+mod recursion;
 
 pub use calls::{CallGraph, ProgramEffects, located_calls, shapes_used};
 pub use cfg::Cfg;
@@ -16,3 +17,4 @@ pub use kinds::Kinds;
 pub use loops::Loops;
 pub use params::needless_params;
 pub use ranges::Ranges;
+pub use recursion::endless_recursions;

@@ -1,31 +1,38 @@
 //! Turns `a + f x` and `a * f x` into loops that carry the sum or product so far. Wrapping integers may be
 //! regrouped, and if no check follows the call, all that the function returns is an integer.
+//!
+//! The loop must take the place of all of the function's recursion. A frame that was left would have to keep the
+//! count of saved frames, which costs more than the loop gains, and each could hide a whole stack of them.
 
 use super::pending::{Pending, pending_calls};
+use super::saved_frames;
 use crate::anf::{Atom, BinaryOp, Callee, Op, Rep, Variable};
-use crate::ir::analysis::ProgramEffects;
+use crate::ir::analysis::{CallGraph, ProgramEffects};
 use crate::ir::{Exit, Function, Program};
 
 pub fn run(program: &mut Program) {
     if !program.rules.recursion_may_loop {
         return;
     }
-    let effects = ProgramEffects::new(program);
+    let (graph, effects) = (CallGraph::new(program), ProgramEffects::new(program));
     for (id, function) in program.functions.iter_mut() {
         // A tail call would have to come back for the accumulator, and so take stack.
         if function.results != [Rep::Value]
             || function.blocks.values().any(|b| matches!(b.exit, Exit::TailCall(..)))
+            || effects.may_recur_through_others(&graph, id)
         {
             continue;
         }
         let own = effects.of_call(Callee::Function(id));
-        if let Some(op) =
-            pending_calls(id, function, own).iter().find_map(|pending| operator(function, pending))
+        let calls = pending_calls(id, function, own);
+        let Some(op) = calls.first().and_then(|pending| operator(function, pending)) else { continue };
+        if calls.iter().all(|pending| operator(function, pending) == Some(op))
+            && calls.len() == function.calls().filter(|&(callee, _)| callee == Callee::Function(id)).count()
         {
             let header = function.open_loop_at_entry();
-            let mut calls = pending_calls(id, function, own);
-            calls.retain(|pending| operator(function, pending) == Some(op));
+            let calls = pending_calls(id, function, own);
             accumulate(function, header, op, &calls);
+            saved_frames::count(function);
         }
     }
 }

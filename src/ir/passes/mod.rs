@@ -17,6 +17,7 @@ mod modulo_cons;
 mod pending;
 mod ranges;
 mod rotate;
+mod saved_frames;
 mod scalars;
 mod short_circuit;
 mod specialise;

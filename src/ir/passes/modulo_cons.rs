@@ -3,6 +3,7 @@
 //! reach the tuple until its hole is filled, and the store goes through the write barrier.
 
 use super::pending::{Pending, pending_calls};
+use super::saved_frames;
 use super::tail_loops::make_loop;
 use crate::anf::{Atom, Barrier, Callee, FuncId, Layout, Op, Place, Rep, Shape, Tables, Variable};
 use crate::ir::analysis::ProgramEffects;
@@ -95,4 +96,5 @@ fn make_filler(function: &mut Function, id: FuncId, hole: Hole, calls: &[Pending
         function.blocks[block].exit = Exit::Return(Args::new());
     }
     make_loop(id, function);
+    saved_frames::count(function);
 }

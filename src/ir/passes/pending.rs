@@ -20,11 +20,12 @@ impl Pending {
     }
 
     /// Takes the call out, and has the chain start from `stand_in` instead of its result. Gives the call, and
-    /// the chain's last result. The block is left with no exit.
+    /// the chain's last result. The block is left with no exit, but with the call's site for one.
     pub fn detach(&self, function: &mut Function, stand_in: Atom) -> (Inst, Atom) {
         let data = &mut function.blocks[self.block];
         let (first, operand) = self.chain[0];
         data.insts[first].args[operand] = stand_in;
+        data.exit_site = data.insts[self.call].site;
         (data.insts.remove(self.call), std::mem::take(&mut data.exit).args()[0])
     }
 }

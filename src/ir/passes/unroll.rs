@@ -1,11 +1,9 @@
 //! Inlines a small recursive function into itself, a whole level at a time, so that one frame does the work
 //! of several. At the calls that are left it inlines the base cases, so that those need no frame at all.
 
-use rustc_hash::FxHashSet;
-
 use super::base_cases::base_cases;
 use super::inline::inline_self_calls;
-use crate::anf::{Callee, Cells, FuncId};
+use crate::anf::Callee;
 use crate::ir::analysis::{CallGraph, ProgramEffects};
 use crate::ir::{Function, Program};
 
@@ -17,8 +15,6 @@ const GROWTH: usize = 2000;
 
 pub fn run(program: &mut Program) {
     let (graph, effects) = (CallGraph::new(program), ProgramEffects::new(program));
-    let alone: FxHashSet<FuncId> =
-        graph.components.iter().filter(|members| members.len() == 1).flatten().copied().collect();
     let mut budget = GROWTH + program.size() / 2;
     for (id, function) in program.functions.iter_mut().filter(|(id, function)| function.calls_itself(*id)) {
         let original = function.clone();
@@ -33,10 +29,8 @@ pub fn run(program: &mut Program) {
             fits
         };
         // A larger frame is paid for by there being fewer, unless the recursion can also go through another
-        // function. A call through a closure is one that may write anything.
-        let recurs_only_directly =
-            alone.contains(&id) && effects.of_call(Callee::Function(id)).writes != Cells::ALL;
-        for _ in 0..if recurs_only_directly { MOST_LEVELS } else { 0 } {
+        // function.
+        for _ in 0..if effects.may_recur_through_others(&graph, id) { 0 } else { MOST_LEVELS } {
             if !inline(&original, LARGEST_UNROLLED) {
                 break;
             }
