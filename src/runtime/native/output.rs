@@ -82,34 +82,35 @@ impl<'a> Output<'a> {
         written.map_err(failure_to_write)
     }
 
-    fn append(&mut self, bytes: &[u8]) {
-        let length = self.length();
-        self.buffer[length..][..bytes.len()].copy_from_slice(bytes);
-        self.length.store(length + bytes.len(), Release);
+    /// False if there is no room for all of `bytes`, and then it adds none.
+    #[inline(always)]
+    fn append(&mut self, bytes: &[u8]) -> bool {
+        let start = self.length();
+        let Some(room) = self.buffer.get_mut(start..start + bytes.len()) else { return false };
+        room.copy_from_slice(bytes);
+        self.length.store(start + bytes.len(), Release);
+        true
     }
 
-    /// Fills the buffer and writes its whole lines, until the rest of `bytes` fits; gives that rest.
+    /// Fills the buffer and writes its whole lines, until the rest of `bytes` fits.
     #[cold]
-    fn make_room_for<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], Stop> {
-        while let Some((fitting, rest @ [_, ..])) = bytes.split_at_checked(self.buffer.len() - self.length())
-        {
+    fn put_in_pieces(&mut self, mut bytes: &[u8]) -> Result<(), Stop> {
+        while !self.append(bytes) {
+            let (fitting, rest) = bytes.split_at(self.buffer.len() - self.length());
             self.append(fitting);
             let last_line_feed = self.buffer.iter().rposition(|&byte| byte == b'\n');
             self.write_out(last_line_feed.map_or(self.length(), |index| index + 1))?;
             bytes = rest;
         }
-        Ok(bytes)
+        Ok(())
     }
 }
 
 impl Sink for Output<'_> {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        if bytes.len() <= self.buffer.len() - self.length() {
-            self.append(bytes);
-        } else {
-            let rest = self.make_room_for(bytes)?;
-            self.append(rest);
+        if !self.append(bytes) {
+            self.put_in_pieces(bytes)?;
         }
         if self.by_line && bytes.contains(&b'\n') { self.flush() } else { Ok(()) }
     }
