@@ -245,17 +245,34 @@ fn saved_frames_count_for_no_more_than_real_ones_and_tail_calls_for_nothing() {
     fits(twice, 100_000, limit, "0\n");
 }
 
-#[test]
-fn threading_a_long_run_of_ifs_keeps_the_program_in_proportion() {
-    let line = |i| format!("let x{} = if x{i} > {i} then print({i}) else {i} * x{} in", i + 1, i / 2);
-    let source = Source::new("run.bird", format!("let x0 = input() in {} x1000", each(1000, "\n", line)));
-    let mut program = ir::build(&Language::Bird.check(&source).unwrap().lower()).unwrap();
+/// No pass may make the program more than three times as large as it began.
+fn stays_in_proportion(text: &str) {
+    let checked = Language::Bird.check(&Source::new("large.bird", text)).unwrap();
+    let mut program = ir::build(&checked.lower()).unwrap();
     let first_size = program.size();
     for pass in ir::passes::schedule(OptLevel::O2) {
         (pass.run)(&mut program);
-        assert!(program.size() < 4 * first_size, "{} makes {} of {first_size}", pass.name, program.size());
+        assert!(program.size() < 3 * first_size, "{} makes {} of {first_size}", pass.name, program.size());
     }
-    agrees(source.text().into());
+}
+
+#[test]
+fn threading_a_long_run_of_ifs_keeps_the_program_in_proportion() {
+    let line = |i| format!("let x{} = if x{i} > {i} then print({i}) else {i} * x{} in", i + 1, i / 2);
+    let text = format!("let x0 = input() in {} x1000", each(1000, "\n", line));
+    stays_in_proportion(&text);
+    agrees(text);
+}
+
+#[test]
+fn inlining_thousands_of_small_functions_keeps_the_program_in_proportion() {
+    let defs = each(2000, "\n", |i| {
+        let calls = format!("f{i} (x - 1) (f{} (x - 2) t)", 7919 * 7919 % (i + 1));
+        format!("def f{} x y = let t = (x, y) in if x < 1 then t else {calls} end", i + 1)
+    });
+    let text = format!("def f0 x y = x end {defs} f2000 (input() + 4) 2");
+    stays_in_proportion(&text);
+    agrees(text);
 }
 
 #[test]

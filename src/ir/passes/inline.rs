@@ -20,6 +20,9 @@ const LARGE: usize = 400;
 const MOST_CALLS_INTO_RECURSION: usize = 6;
 /// A caller may grow by its own size, and this much more.
 const GROWTH: usize = 600;
+/// The program may grow by an eighth, and this much more. Otherwise thousands of small functions would all grow
+/// many times over. A function that moves to its only call adds nothing.
+const PROGRAM_GROWTH: usize = 10_000;
 /// Where more functions than this call each other, taking them in leaves no simple recursion, only more code.
 const LONGEST_MERGED_CYCLE: usize = 64;
 /// In a chain of calls the last function is copied into each one above it, but in one run only into so many.
@@ -29,6 +32,7 @@ pub fn run(program: &mut Program) {
     let graph = CallGraph::new(program);
     // The size of each function that may be inlined.
     let mut sizes: ArenaMap<FuncId, Size> = ArenaMap::new();
+    let mut program_budget = PROGRAM_GROWTH + program.size() / 8;
     for component in &graph.components {
         sizes.extend(
             component.iter().filter_map(|&id| Some((id, Size::if_inlinable(id, &program.functions[id], 0)?))),
@@ -36,7 +40,7 @@ pub fn run(program: &mut Program) {
         for &id in component {
             sizes.remove(id);
             let Some(mut caller) = program.functions.remove(id) else { continue };
-            let calls = choose_calls(&mut caller, id, &graph, &sizes);
+            let calls = choose_calls(&mut caller, id, &graph, &sizes, &mut program_budget);
             for (call, callee) in &calls {
                 splice(&mut caller, call, &program.functions[*callee], &mut program.origins);
             }
@@ -76,6 +80,7 @@ fn choose_calls(
     id: FuncId,
     graph: &CallGraph,
     sizes: &ArenaMap<FuncId, Size>,
+    program_budget: &mut usize,
 ) -> Vec<(CallSite, FuncId)> {
     if caller.calls().next().is_none() {
         return Vec::new();
@@ -90,15 +95,19 @@ fn choose_calls(
     let mut budget = caller.size() + GROWTH;
     caller.take_calls(|block, _, callee, args| {
         let Callee::Function(callee) = callee else { return None };
+        let is_only_call = graph.call_sites(callee) == 1 && !graph.is_exposed(callee);
         let limit = match () {
-            _ if graph.call_sites(callee) == 1 && !graph.is_exposed(callee) => LARGE,
+            _ if is_only_call => LARGE,
             _ if graph.cycle_size(callee) > LONGEST_MERGED_CYCLE => TINY,
             _ if may_repeat || loops.depth(block) > 0 || args.iter().any(is_revealing) => SMALL,
             _ => TINY,
         };
         let most_calls = if graph.is_recursive(id) { MOST_CALLS_INTO_RECURSION } else { usize::MAX };
         let size = sizes.get(callee).filter(|size| size.instructions <= limit && size.calls <= most_calls)?;
-        budget = budget.checked_sub(size.instructions.saturating_sub(TINY / 2))?;
+        let growth = size.instructions.saturating_sub(TINY / 2);
+        let program_growth = if is_only_call { 0 } else { growth };
+        (budget, *program_budget) =
+            (budget.checked_sub(growth)?, program_budget.checked_sub(program_growth)?);
         Some(callee)
     })
 }
