@@ -1,8 +1,5 @@
 //! Turns `a + f x` and `a * f x` into loops that carry the sum or product so far. Wrapping integers may be
 //! regrouped, and if no check follows the call, all that the function returns is an integer.
-//!
-//! The loop must take the place of all of the function's recursion. A frame that was left would have to keep the
-//! count of saved frames, which costs more than the loop gains, and each could hide a whole stack of them.
 
 use super::pending::{Pending, pending_calls};
 use super::saved_frames;
@@ -16,7 +13,8 @@ pub fn run(program: &mut Program) {
     }
     let (graph, effects) = (CallGraph::new(program), ProgramEffects::new(program));
     for (id, function) in program.functions.iter_mut() {
-        // A tail call would have to come back for the accumulator, and so take stack.
+        // A tail call would have to come back for the accumulator, and so take stack. Recursion through
+        // another function would start a new count of saved frames each time round.
         if function.results != [Rep::Value]
             || function.blocks.values().any(|b| matches!(b.exit, Exit::TailCall(..)))
             || effects.may_recur_through_others(&graph, id)
@@ -26,9 +24,7 @@ pub fn run(program: &mut Program) {
         let own = effects.of_call(Callee::Function(id));
         let calls = pending_calls(id, function, own);
         let Some(op) = calls.first().and_then(|pending| operator(function, pending)) else { continue };
-        if calls.iter().all(|pending| operator(function, pending) == Some(op))
-            && calls.len() == function.calls().filter(|&(callee, _)| callee == Callee::Function(id)).count()
-        {
+        if calls.iter().all(|pending| operator(function, pending) == Some(op)) {
             let header = function.open_loop_at_entry();
             let calls = pending_calls(id, function, own);
             accumulate(function, header, op, &calls);

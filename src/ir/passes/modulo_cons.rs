@@ -15,11 +15,12 @@ pub fn run(program: &mut Program) {
     }
     let effects = ProgramEffects::new(program);
     program.change_each(|program, id, function| {
-        let mut calls = pending_calls(id, function, effects.of_call(Callee::Function(id)));
-        let Some(hole) = calls.iter().find_map(|pending| Hole::of(function, pending, &program.tables)) else {
+        let calls = pending_calls(id, function, effects.of_call(Callee::Function(id)));
+        let hole_of = |pending| Hole::of(function, pending, &program.tables);
+        let Some(hole) = calls.first().and_then(hole_of) else { return };
+        if calls.iter().any(|pending| hole_of(pending) != Some(hole)) {
             return;
-        };
-        calls.retain(|pending| Hole::of(function, pending, &program.tables) == Some(hole));
+        }
         let filler = program.add_variant(id, "fill", function.clone());
         make_filler(&mut program.functions[filler], filler, hole, &calls);
         for pending in &calls {

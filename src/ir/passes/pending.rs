@@ -1,5 +1,8 @@
 //! Finds the recursive calls that are nearly tail calls: all that is pending when they return is a chain of
 //! instructions on their result. `accumulate` and `modulo-cons` turn these into loops.
+//!
+//! A loop must take the place of all of a function's calls of itself. A frame that was left would have to keep the
+//! count of saved frames, which costs more than the loop gains, and each could hide a whole stack of them.
 
 use rustc_hash::FxHashSet;
 
@@ -30,8 +33,8 @@ impl Pending {
     }
 }
 
-/// Whatever else follows such a call could as well come before it: it cannot fail, and reads nothing that the
-/// function, whose effects are `own`, may write.
+/// Gives all of the function's calls of itself, or none. Whatever else follows such a call could as well come
+/// before it: it cannot fail, and reads nothing that the function, whose effects are `own`, may write.
 pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pending> {
     let pending = |block: Block| {
         let data = &function.blocks[block];
@@ -56,5 +59,10 @@ pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pendi
         }
         (!chain.is_empty() && returned[..] == [latest]).then_some(Pending { block, call, chain })
     };
-    if function.results.len() == 1 { function.block_ids().filter_map(pending).collect() } else { Vec::new() }
+    if function.results.len() != 1 {
+        return Vec::new();
+    }
+    let calls: Vec<Pending> = function.block_ids().filter_map(pending).collect();
+    let own_calls = function.calls().filter(|&(callee, _)| callee == Callee::Function(id));
+    if calls.len() == own_calls.count() { calls } else { Vec::new() }
 }
