@@ -138,7 +138,7 @@ def join_kaleidoscope(texts: list[str]) -> str:
     """An operator keeps its first definition."""
     lines, operators = [], set()
     for number, text in enumerate(texts):
-        for line in renamed(text, r"^def (?!unary|binary)(\w+)", number).splitlines():
+        for line in renamed(text.split("\n# ")[0], r"^def (?!unary|binary)(\w+)", number).splitlines():
             operator = re.match(r"def (unary|binary) ?\S", line)
             if not operator or operator[0] not in operators:
                 lines.append(line)

@@ -266,11 +266,11 @@ fn threading_a_long_run_of_ifs_keeps_the_program_in_proportion() {
 
 #[test]
 fn inlining_thousands_of_small_functions_keeps_the_program_in_proportion() {
-    let defs = each(2000, "\n", |i| {
+    let defs = each(5000, "\n", |i| {
         let calls = format!("f{i} (x - 1) (f{} (x - 2) t)", 7919 * 7919 % (i + 1));
         format!("def f{} x y = let t = (x, y) in if x < 1 then t else {calls} end", i + 1)
     });
-    let text = format!("def f0 x y = x end {defs} f2000 (input() + 4) 2");
+    let text = format!("def f0 x y = x end {defs} f5000 (input() + 4) 2");
     stays_in_proportion(&text);
     agrees(text);
 }

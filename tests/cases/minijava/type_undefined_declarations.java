@@ -18,5 +18,5 @@ class Derived extends Base {
     public Lost f(int a) { return both.anything(); }
     public int main(String[] args) { return -2147483648 - 2147483648; }
 }
-class Longer extends Base { public int f(Lost a, int b) { return 020000000000; } }
+class Longer extends Base { public int f(Lost a, int b) { return 040000000000; } }
 // violations: 2 2 5 6 7 7 8 8 9 14 15 18 19 21 21 21
