@@ -161,7 +161,12 @@ fn shape_numbers_do_not_overflow_their_field() {
         let text = format!(
             "{closure}\nfunction f(f) -> value {{\nreturn f\n}}\nfunction main() {{\nprint &f\nexit\n}}"
         );
-        backend::generate(&ir::parse(&text).unwrap(), &Source::new("wide.bird", ""), Comments::Omitted).err()
+        match backend::generate(&ir::parse(&text).unwrap(), &Source::new("wide.bird", ""), Default::default())
+        {
+            Ok(_) => None,
+            Err(backend::Error::Overflow(overflow)) => Some(overflow),
+            Err(other) => panic!("{other:?}"),
+        }
     };
     assert_eq!(overflow(Header::MAX_SHAPES - 1), None);
     assert_eq!(overflow(Header::MAX_SHAPES), Some(backend::Overflow::Shapes(Header::MAX_SHAPES)));

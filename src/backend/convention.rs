@@ -1,8 +1,8 @@
-//! Which registers are for what. No register survives a call. Arguments that find no register go through a
+//! The calling convention, and which registers are for what. Every register is caller-saved: none survives a call.
+//! Arguments that find no register go through a
 //! global area, which the callee empties at once, so every tail call is a jump.
 
-use super::machine::Class;
-use super::x86::{R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Register};
+use super::x86::{Class, R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Register};
 use crate::ir::MOST_RESULTS;
 
 /// The next free byte of the nursery.

@@ -6,11 +6,14 @@ use std::ops::RangeInclusive;
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
-use super::allocate::{Allocation, Cause, Interference, Spill, lifetimes};
+use super::allocate::{Allocation, Cause, LiveSet, Spill};
 use super::convention::allocatable;
-use super::machine::{Condition, Function, Inst, Opcode, Operand, Probe, Target, Virtual, WideOp};
+use super::label::{Label, Labels};
+use super::machine::{
+    Condition, FlagTest, Function, Inst, Opcode, Operand, Target, Virtual, VirtualData, WideOp,
+};
 use super::statics::Statics;
-use super::x86::{Cc, Label, Labels, Width, register_name};
+use super::x86::{Cc, Width};
 use crate::anf::FuncId;
 use crate::anf::spelling::comma_separated;
 use crate::ir::{self, Site};
@@ -43,7 +46,7 @@ pub fn explain(id: FuncId, function: &Function, allocation: &Allocation, statics
     let namer = Namer { names: names(id, function, statics.program), labels: &statics.assembly.labels };
     let mut rows = Vec::new();
     let mut ranges: ArenaMap<Virtual, Vec<RangeInclusive<usize>>> =
-        lifetimes(function).into_iter().map(|(start, end, slot)| (slot, vec![start..=end])).collect();
+        allocation.slot_intervals.iter().map(|it| (it.slot, vec![it.start..=it.end])).collect();
     for (number, block) in function.blocks.iter().enumerate() {
         let start = rows.len();
         let params =
@@ -64,7 +67,7 @@ pub fn explain(id: FuncId, function: &Function, allocation: &Allocation, statics
         let class = allocatable(function.virtuals[value].class);
         Value {
             name: namer.names[value].clone(),
-            place: register.map_or_else(slot, |&register| register_name(register, Width::Qword)),
+            place: register.map_or_else(slot, |&register| register.name(Width::Qword)),
             colour: class.iter().position(|other| Some(other) == register),
             ranges: ranges[value].clone(),
             reasons: Vec::new(),
@@ -77,8 +80,8 @@ pub fn explain(id: FuncId, function: &Function, allocation: &Allocation, statics
         }
     }
     values.iter_mut().for_each(|value| value.reasons.dedup());
-    let graph = Interference::new(function, &allocation.live_registers);
-    let mut interferences: Vec<_> = graph.edges().map(|ends| ends.map(|end| positions[end])).collect();
+    let mut interferences: Vec<_> =
+        allocation.interference.edges().map(|ends| ends.map(|end| positions[end])).collect();
     interferences.sort_unstable();
     Explanation { function: id, rows, values, interferences }
 }
@@ -89,19 +92,20 @@ fn live_ranges(
     allocation: &Allocation,
     block: usize,
 ) -> Vec<(Virtual, RangeInclusive<usize>)> {
-    let insts = &function.blocks[block].insts;
-    let live_out = allocation.live_registers.live_out[block].iter();
-    let mut ends: FxHashMap<Virtual, usize> = live_out.map(|value| (value, insts.len())).collect();
-    let mut ranges = Vec::new();
-    for (position, inst) in insts.iter().enumerate().rev() {
-        let row = position + 1;
-        ranges.extend(inst.results.iter().filter_map(|&result| Some((result, row..=ends.remove(&result)?))));
-        inst.uses()
-            .filter(|&used| !function.virtuals[used].is_slot)
-            .for_each(|used| _ = ends.entry(used).or_insert(row));
-    }
-    ranges.extend(ends.into_iter().map(|(value, end)| (value, 0..=end)));
-    ranges
+    let last_row = function.blocks[block].insts.len();
+    let mut ranges: FxHashMap<Virtual, RangeInclusive<usize>> = FxHashMap::default();
+    let mut row = last_row;
+    // What is live after a row is needed in the next one. The rows come last first, so a range grows at its start.
+    let mut note = |live_after: &LiveSet<VirtualData>| {
+        for value in live_after.iter() {
+            let end = ranges.get(&value).map_or(last_row.min(row + 1), |range| *range.end());
+            ranges.insert(value, row..=end);
+        }
+        row = row.saturating_sub(1);
+    };
+    let after_label = allocation.live_registers.scan(function, block, |_, live_after| note(live_after));
+    note(&after_label);
+    ranges.into_iter().collect()
 }
 
 fn names(id: FuncId, function: &Function, program: &ir::Program) -> ArenaMap<Virtual, String> {
@@ -130,12 +134,12 @@ fn names(id: FuncId, function: &Function, program: &ir::Program) -> ArenaMap<Vir
 }
 
 /// What a condition asks of its operands.
-fn test(Condition { probe, cc, .. }: Condition) -> String {
+fn spell(Condition { test, cc, .. }: Condition) -> String {
     let negation = if cc == Cc::Equal { "" } else { "not " };
-    match probe {
-        Probe::Plain(mnemonic) => format!("{} {cc:?}", format!("{mnemonic:?}").to_lowercase()),
-        Probe::Tag(tag) => format!("{negation}tag {tag}"),
-        Probe::Tuple => format!("{negation}tuple"),
+    match test {
+        FlagTest::Plain(mnemonic) => format!("{} {cc:?}", format!("{mnemonic:?}").to_lowercase()),
+        FlagTest::Tag(tag) => format!("{negation}tag {tag}"),
+        FlagTest::Tuple => format!("{negation}tuple"),
     }
 }
 
@@ -187,20 +191,20 @@ impl Namer<'_> {
             Opcode::Wide(WideOp::Remainder) => "remainder".into(),
             Opcode::Wide(WideOp::HighProduct) => "high_product".into(),
             Opcode::Store => "store".into(),
-            Opcode::Set(condition) => format!("set[{}]", test(*condition)),
-            Opcode::Select(condition) => format!("select[{}]", test(*condition)),
+            Opcode::Set(condition) => format!("set[{}]", spell(*condition)),
+            Opcode::Select(condition) => format!("select[{}]", spell(*condition)),
             Opcode::Guard(_, fault) => {
                 operands = &operands[..2];
                 format!("guard[{fault:?}]")
             }
             Opcode::Reserve(bytes) => format!("reserve[{bytes}]"),
-            Opcode::Fill(offset) => format!("fill[{offset}]"),
-            Opcode::Born(offset) => format!("born[{offset}]"),
+            Opcode::Initialise(offset) => format!("fill[{offset}]"),
+            Opcode::ObjectAddress(offset) => format!("born[{offset}]"),
             Opcode::Barrier => "barrier".into(),
             Opcode::Call(target, _) => format!("call {}", self.target(*target)),
             Opcode::Jump(target) => format!("jump b{target}"),
             Opcode::Branch(condition, [then, otherwise]) => {
-                format!("branch[{}, b{then}, b{otherwise}]", test(*condition))
+                format!("branch[{}, b{then}, b{otherwise}]", spell(*condition))
             }
             Opcode::Switch { .. } => "switch".into(),
             Opcode::Return(_) => "return".into(),
@@ -229,7 +233,7 @@ impl Namer<'_> {
                     "it lives through the loop at b{header}, which makes calls, so it is stored ahead of that"
                 )
             }
-            Cause::Crowded(block) => {
+            Cause::BlockPressure(block) => {
                 format!("from b{block} on, more values are live than the {registers} registers can hold")
             }
             Cause::Join(block) => {

@@ -1,28 +1,25 @@
 //! Machine code over virtual registers: what instruction selection makes and register allocation changes.
 //!
-//! It is in SSA form, with the IR's rules for edges, except that a stack slot may be written in several
-//! places. An instruction is one or a few of the processor's; none depends on the flags of another.
+//! It is in SSA form, except that a stack slot may be written in several places. As in the IR, a basic block's
+//! parameters are its phis, to which a jump passes arguments, and no edge is critical. An instruction stands for one
+//! or a few of the processor's; none depends on the flags of another.
 
 use la_arena::{Arena, Idx};
 use petgraph::graph::{DiGraph, NodeIndex};
 use smallvec::SmallVec;
 
 use super::convention::Passed;
-use super::x86::{self, Cc, Label, Mnemonic, Width};
+use super::label::Label;
+use super::x86::{self, Cc, Class, Mnemonic, Width};
 use crate::anf::Var;
 use crate::ir::{self, Site};
 use crate::runtime::abi::Syscall;
 use crate::runtime::fault::Fault;
 
+/// A virtual register, or after spilling a stack slot.
 pub type Virtual = Idx<VirtualData>;
 pub type Operand = x86::Operand<Virtual>;
 pub type Address = x86::Address<Virtual>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    General,
-    Sse,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct VirtualData {
@@ -44,6 +41,7 @@ impl VirtualData {
     }
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub label: Label,
     pub virtuals: Arena<VirtualData>,
@@ -51,10 +49,10 @@ pub struct Function {
     pub blocks: Vec<Block>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Block {
     pub params: Vec<Virtual>,
-    /// The last one leaves the block.
+    /// The last one is the terminator.
     pub insts: Vec<Inst>,
     /// An estimate of how often it runs for each call of the function.
     pub frequency: f32,
@@ -91,15 +89,15 @@ pub enum Opcode {
     Select(Condition),
     /// `a, b, offender, detail`: reports the fault unless the condition holds.
     Guard(Condition, Fault),
-    /// Takes so many bytes of the nursery, which may collect.
+    /// Bump allocation: takes so many bytes of the nursery, for one object or several. It is a safepoint.
     Reserve(i32),
     /// `value`: stores it this far from the end of the reservation.
-    Fill(i32),
+    Initialise(i32),
     /// The address this far from the end of the reservation.
-    Born(i32),
-    /// `object, value, place`: tells the collector if an old object now points to a young one.
+    ObjectAddress(i32),
+    /// `object, value, place`: the write barrier. Tells the collector if an old object now points to a young one.
     Barrier,
-    /// The operands go where the list says. Every register is lost.
+    /// The operands go where the list says. Every register is lost. It is a safepoint.
     Call(Target, Vec<Passed>),
 
     Jump(usize),
@@ -133,13 +131,14 @@ pub enum Target {
 /// A way to compare two operands, and the outcome that counts as true.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Condition {
-    pub probe: Probe,
+    pub test: FlagTest,
     pub width: Width,
     pub cc: Cc,
 }
 
+/// An instruction, or a few, that set the flags from two operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Probe {
+pub enum FlagTest {
     /// `cmp`, `test` or `ucomisd`.
     Plain(Mnemonic),
     /// Equal if `a`, under the mask `b`, has this tag.
@@ -179,17 +178,17 @@ impl Inst {
 }
 
 impl Block {
-    pub fn exit(&self) -> &Inst {
+    pub fn terminator(&self) -> &Inst {
         &self.insts[self.insts.len() - 1]
     }
 
-    pub fn exit_mut(&mut self) -> &mut Inst {
+    pub fn terminator_mut(&mut self) -> &mut Inst {
         let last = self.insts.len() - 1;
         &mut self.insts[last]
     }
 
     pub fn successors(&self) -> &[usize] {
-        match &self.exit().opcode {
+        match &self.terminator().opcode {
             Opcode::Jump(target) => std::slice::from_ref(target),
             Opcode::Branch(_, targets) => targets,
             Opcode::Switch { targets, .. } => targets,
@@ -198,7 +197,7 @@ impl Block {
     }
 
     pub fn jump_target(&self) -> Option<usize> {
-        match self.exit().opcode {
+        match self.terminator().opcode {
             Opcode::Jump(target) => Some(target),
             _ => None,
         }
@@ -222,14 +221,18 @@ impl Function {
         Cfg(DiGraph::from_edges(edges))
     }
 
+    pub fn classes(&self, values: &[Virtual]) -> impl Iterator<Item = Class> {
+        values.iter().map(|&value| self.virtuals[value].class)
+    }
+
     /// The headers of the loops that `block` is in, from the innermost.
     pub fn loops_around(&self, block: usize) -> impl Iterator<Item = usize> {
         let outward = |&block: &usize| self.blocks[block].enclosing_loop;
         std::iter::successors(Some(block), outward).filter(|&block| self.blocks[block].loop_end.is_some())
     }
 
-    /// Removes the instructions and block parameters whose results go unused.
-    pub fn sweep(&mut self) {
+    /// Removes the instructions and phis whose results go unused, by mark and sweep.
+    pub fn remove_dead_code(&mut self) {
         let is_needed = self.needed();
         let is_needed = |virtual_: &Virtual| is_needed[ir::index(*virtual_)];
         let kept: Vec<Vec<bool>> =
@@ -241,11 +244,12 @@ impl Function {
             }
             if let Some(target) = block.jump_target() {
                 let mut kept = kept[target].iter();
-                block.exit_mut().operands.retain(|_| kept.next() == Some(&true));
+                block.terminator_mut().operands.retain(|_| kept.next() == Some(&true));
             }
         }
     }
 
+    /// Marks the values that an instruction with an effect uses, and then all that those are computed from.
     fn needed(&self) -> Vec<bool> {
         let mut sources: Vec<SmallVec<[Virtual; 4]>> = vec![SmallVec::new(); self.virtuals.len()];
         let mut unvisited = Vec::new();
@@ -262,7 +266,8 @@ impl Function {
         }
         let mut is_needed = vec![false; self.virtuals.len()];
         while let Some(next) = unvisited.pop() {
-            if !std::mem::replace(&mut is_needed[ir::index(next)], true) {
+            if !is_needed[ir::index(next)] {
+                is_needed[ir::index(next)] = true;
                 unvisited.extend(&sources[ir::index(next)]);
             }
         }

@@ -1,5 +1,9 @@
-//! The labels and data that code refers to: functions, static objects, and the tables indexed by shape.
+//! The labels and data that code refers to: functions, static objects, and the dispatch tables.
 //! Each datum is laid down when it is first asked for.
+//!
+//! An object's header has the number of its *shape*: its class, its record's fields, or its closure's function. Think
+//! of one dispatch table with a row for each shape, and a column for each method and field. A textbook stores that by
+//! rows, as a vtable for each class. Here it is stored by columns, so an object needs no pointer to its row.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -7,7 +11,8 @@ use std::ops::RangeInclusive;
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
-use super::x86::{Assembly, Datum, Item, Label, Scope};
+use super::assembly::{Assembly, Datum, Item};
+use super::label::{Label, Scope};
 use crate::anf::{FieldId, FuncId, SelectorId, Shape, ShapeId, TextId};
 use crate::ir::Program;
 use crate::ir::analysis::shapes_used;
@@ -17,6 +22,7 @@ use crate::runtime::layout::{Header, Kind, OBJECT_TAG, WORD};
 pub const STATIC_OBJECT_OFFSET: i32 = WORD as i32 + OBJECT_TAG as i32;
 /// The code of every partial application.
 pub const PARTIAL_ENTRY: &str = "enter_partial";
+const AREA: &str = "extra_arguments";
 
 /// Columns are dense, so together they may grow by the square of the program.
 const MOST_COLUMN_ENTRIES: usize = 20_000_000;
@@ -155,7 +161,11 @@ impl<'a> Statics<'a> {
     /// The global area for arguments, made at least `words` long.
     pub fn area(&mut self, words: usize) -> Label {
         self.area_words = self.area_words.max(words);
-        self.private("extra_arguments")
+        self.private(AREA)
+    }
+
+    pub fn existing_area(&self) -> Option<Label> {
+        self.assembly.labels.find(AREA)
     }
 
     /// Not for pairs, which have none.

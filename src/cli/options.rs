@@ -61,7 +61,7 @@ pub struct BuildFlags {
     /// Leave out every run of this pass
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = passes(OptLevel::O1, &[]))]
     skip_pass: Vec<String>,
-    /// Check the IR after every pass
+    /// Check the IR after every pass, and the machine code after register allocation
     #[arg(long)]
     verify: bool,
     /// Print the time of each stage on standard error

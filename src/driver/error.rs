@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::backend::Overflow;
+use crate::backend::{self, Overflow};
 use crate::front::Diagnostic;
 use crate::ir::{Flaw, MOST_MERGES};
 
@@ -47,7 +47,7 @@ pub enum Error {
         tool: &'static str,
         output: String,
     },
-    /// A pass broke a rule of the IR.
+    /// A pass broke a rule of the IR, or the back end made wrong code.
     Bug {
         after: &'static str,
         flaw: Flaw,
@@ -61,9 +61,12 @@ impl Error {
     }
 }
 
-impl From<Overflow> for Error {
-    fn from(overflow: Overflow) -> Error {
-        Error::Overflow(overflow)
+impl From<backend::Error> for Error {
+    fn from(error: backend::Error) -> Error {
+        match error {
+            backend::Error::Overflow(overflow) => Error::Overflow(overflow),
+            backend::Error::Flaw(flaw) => Error::Bug { after: "generate", flaw },
+        }
     }
 }
 

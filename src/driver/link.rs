@@ -57,7 +57,7 @@ pub fn link(assembly: &Assembly, assembler: Assembler, objects: &[PathBuf]) -> R
     let folder = scratch.path();
     let write =
         |name, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Error::file("write in", folder));
-    let needs_c = !objects.is_empty() || assembly.labels.has(CALL_C);
+    let needs_c = !objects.is_empty() || assembly.labels.find(CALL_C).is_some();
     write("runtime.o", if needs_c { Runtime::Hosted } else { Runtime::Standalone }.object()?)?;
     let here = std::env::current_dir().unwrap_or_default();
     match assembler {

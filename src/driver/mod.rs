@@ -46,7 +46,7 @@ pub struct Options {
     pub forking: Forking,
     /// Objects and libraries that define C functions.
     pub objects: Vec<PathBuf>,
-    /// Whether to check the IR after every pass.
+    /// Whether to check the IR after every pass, and the machine code after register allocation.
     pub verify: bool,
     /// The passes after each run of which the IR goes to standard error; `all` stands for every one.
     pub dump_after: Vec<String>,
@@ -140,7 +140,8 @@ impl Pipeline<'_> {
     }
 
     fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
-        Ok(self.timed("generate", || backend::generate(program, self.source, comments))?)
+        let extras = backend::Extras { comments, verify: self.options.verify, explanations: None };
+        Ok(self.timed("generate", || backend::generate(program, self.source, extras))?)
     }
 
     pub fn link(&self, assembly: &Assembly) -> Result<Executable, Error> {

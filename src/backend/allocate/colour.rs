@@ -1,258 +1,125 @@
-//! Colours the interference graph, with coalescing.
+//! Register assignment: colours the interference graph of a function in SSA form (Hack, 2007).
 //!
-//! Values that are copied to each other are first gathered into groups that can share a register, and each
-//! group picks one, the groups with most at stake first. That is ordinary graph colouring, and may leave a
-//! group without. Then each value takes its group's register if it can, in the order of definition. There at
-//! least one register is always free: the neighbours coloured so far are live at the definition.
+//! Assumes that spilling has left no more values live at any point than there are registers. Then colouring greedily
+//! in dominance order cannot fail. When a value's turn comes, those of its neighbours that have a colour were defined
+//! before it, so they are all live at its definition. With the value itself they fit in the registers, and so one
+//! register is free.
+//!
+//! *Any* free register would do. The rest of this file is about choosing the one that saves the most copies:
+//!
+//! ```text
+//!     b0(n):  jump b1(n)          n prefers rdi, where it arrives
+//!     b1(i):  j = i - 1           n, i and j do not interfere, and affinities join them into one group
+//!             ...                 the group plans on rdi, and each of the three finds it free
+//!             jump b1(j)          so neither jump needs a `mov`
+//! ```
 
 use la_arena::ArenaMap;
-use petgraph::graph::{NodeIndex, UnGraph};
-use petgraph::unionfind::UnionFind;
 
-use super::{LiveSet, Liveness};
-use crate::backend::convention::{self, Passed, allocatable};
-use crate::backend::machine::{Function, Opcode, Operand, Virtual, WideOp};
-use crate::backend::x86::{Mnemonic, RAX, RDX, Register};
+use super::affinity;
+use super::coalesce::{Group, Groups, coalesce};
+use super::interference::Interference;
+use super::liveness::Liveness;
+use crate::backend::convention::allocatable;
+use crate::backend::machine::{Function, Virtual};
+use crate::backend::x86::{Class, Register};
 use crate::ir::{id, index};
 
-/// Two groups that both have more edges than this are not tested for merging, which keeps coalescing linear.
-const MOST_TESTED_EDGES: usize = 2048;
+/// How much a neighbouring group's preference counts against a group's own. The neighbour might not have got the
+/// register anyway.
+const NEIGHBOURS_SHARE: f32 = 0.5;
 
-pub fn colour(function: &Function, liveness: &Liveness) -> ArenaMap<Virtual, Register> {
-    let interference = Interference::new(function, liveness);
-    let groups = coalesce(&interference, Wishes::new(function, liveness));
-    let picks = pick_for_groups(function, &interference, &groups);
+pub fn colour(function: &Function, liveness: &Liveness, graph: &Interference) -> ArenaMap<Virtual, Register> {
+    // 1. Find the copies that a good colouring would save, and coalesce the values that they join into groups.
+    let (affinities, preferences) = affinity::collect(function, liveness);
+    let groups = coalesce(function.virtuals.len(), graph, affinities, preferences);
 
+    // 2. Plan a register for each group. That is only advice, and some groups may get none.
+    let plans = plan_groups(function, graph, &groups);
+
+    // 3. In dominance order, give each value the best of the registers that no neighbour has.
     let mut registers: ArenaMap<Virtual, Register> = ArenaMap::new();
-    for &value in &interference.defined {
-        let mut scores = groups.scores(groups.of[index(value)]);
-        if let Some(pick) = picks[groups.of[index(value)]] {
-            scores[usize::from(pick.0)] = f32::MAX;
+    for &value in &graph.dominance_order {
+        let group = groups.number_of(value);
+        let mut scores = Scores::of(&groups.all[group]);
+        if let Some(planned) = plans[group] {
+            scores.put_first(planned);
         }
-        for neighbour in interference.neighbours(value) {
-            match (registers.get(neighbour), picks[groups.of[index(neighbour)]]) {
-                (Some(taken), _) => scores[usize::from(taken.0)] = f32::NEG_INFINITY,
-                (None, Some(wanted)) => {
-                    scores[usize::from(wanted.0)] -= groups.stakes[groups.of[index(neighbour)]]
-                }
-                (None, None) => {}
+        for neighbour in graph.neighbours(value) {
+            let other = groups.number_of(neighbour);
+            if let Some(&taken) = registers.get(neighbour) {
+                scores.forbid(taken);
+            } else if let Some(planned) = plans[other] {
+                // To take this one would spoil the plan of a neighbour whose turn is still to come.
+                scores.add(planned, -groups.all[other].weight);
             }
         }
-        registers.insert(value, best(function, value, &scores).expect("spilling has left a register free"));
+        let best = scores.best(function.virtuals[value].class);
+        registers.insert(value, best.expect("spilling has left a register free"));
     }
     registers
 }
 
-type Scores = [f32; Register::COUNT];
+/// Colours the graph in which each group is one node, greedily and heaviest group first. That graph need not be
+/// chordal, so a group may find every register taken. Its members then each take what they can in step 3.
+fn plan_groups(function: &Function, graph: &Interference, groups: &Groups) -> Vec<Option<Register>> {
+    let names_its_group = |&value: &Virtual| groups.number_of(value) == index(value);
+    let mut order = Vec::from_iter(graph.dominance_order.iter().copied().filter(names_its_group).map(index));
+    order.sort_by(|&a, &b| groups.all[b].weight.total_cmp(&groups.all[a].weight));
 
-/// The register of `value`'s class with the highest score, and of those the most preferred.
-fn best(function: &Function, value: Virtual, scores: &Scores) -> Option<Register> {
-    let score = |register: &Register| scores[usize::from(register.0)];
-    let candidates = allocatable(function.virtuals[value].class).iter().rev().copied();
-    candidates
-        .filter(|register| score(register) > f32::NEG_INFINITY)
-        .max_by(|a, b| score(a).total_cmp(&score(b)))
-}
-
-/// An edge joins two values of one class if one is live where the other is defined.
-pub struct Interference {
-    graph: UnGraph<(), ()>,
-    /// The values that need a register, each after those whose definitions dominate its own.
-    defined: Vec<Virtual>,
-}
-
-impl Interference {
-    pub fn new(function: &Function, liveness: &Liveness) -> Interference {
-        let mut graph = UnGraph::default();
-        for _ in function.virtuals.iter() {
-            graph.add_node(());
-        }
-        let mut defined = Vec::new();
-        let mut define = |values: &[Virtual], live: &LiveSet<_>| {
-            let values: Vec<Virtual> = values.iter().copied().filter(|&value| live.contains(value)).collect();
-            for (position, &value) in values.iter().enumerate() {
-                let class = function.virtuals[value].class;
-                for other in live.iter().filter(|other| !values[..=position].contains(other)) {
-                    if function.virtuals[other].class == class {
-                        graph.add_edge(NodeIndex::new(index(value)), NodeIndex::new(index(other)), ());
-                    }
-                }
-                defined.push(value);
-            }
-        };
-        for (number, block) in function.blocks.iter().enumerate().rev() {
-            let at_start = liveness.scan(function, number, |inst, live| define(&inst.results, live));
-            define(&block.params, &at_start);
-        }
-        defined.reverse();
-        Interference { graph, defined }
-    }
-
-    pub fn edges(&self) -> impl Iterator<Item = [Virtual; 2]> {
-        self.graph.raw_edges().iter().map(|edge| [edge.source(), edge.target()].map(|node| id(node.index())))
-    }
-
-    fn neighbours(&self, value: Virtual) -> impl Iterator<Item = Virtual> {
-        self.graph.neighbors(NodeIndex::new(index(value))).map(|node| id(node.index()))
-    }
-}
-
-/// The copies that colouring could make needless, each weighed by how often it would run.
-#[derive(Default)]
-struct Wishes {
-    together: Vec<(Virtual, Virtual, f32)>,
-    /// A negative weight is a wish to avoid the register.
-    fixed: Vec<(Virtual, Register, f32)>,
-}
-
-impl Wishes {
-    fn new(function: &Function, liveness: &Liveness) -> Wishes {
-        let mut wishes = Wishes::default();
-        let class = |value: &Virtual| function.virtuals[*value].class;
-        let params = &function.blocks[0].params;
-        wishes.pass(params.iter().copied().map(Some), convention::arguments(params.iter().map(class)), 1.0);
-        for (number, block) in function.blocks.iter().enumerate() {
-            let weight = block.frequency;
-            liveness.scan(function, number, |inst, live| {
-                let operands = || inst.operands.iter().map(Operand::reg);
-                let mut share = |operand: usize, part: f32| {
-                    wishes
-                        .together
-                        .extend(inst.operands[operand].reg().map(|a| (a, inst.results[0], part * weight)));
-                };
-                match &inst.opcode {
-                    Opcode::Copy => share(0, 1.0),
-                    // A sum can go anywhere, by `lea`.
-                    Opcode::Binary(Mnemonic::Add) => {
-                        [0, 1].into_iter().for_each(|operand| share(operand, 0.1))
-                    }
-                    Opcode::Binary(_) => share(0, 0.9),
-                    Opcode::Select(_) => [2, 3].into_iter().for_each(|operand| share(operand, 0.9)),
-                    Opcode::Wide(op) => {
-                        let survivors = live.iter().filter(|&value| value != inst.results[0]);
-                        wishes.fixed.extend(
-                            survivors.flat_map(|value| [RAX, RDX].map(|r| (value, r, -4.0 * weight))),
-                        );
-                        wishes.fixed.push((
-                            inst.results[0],
-                            if *op == WideOp::Quotient { RAX } else { RDX },
-                            weight,
-                        ));
-                    }
-                    Opcode::Jump(target) => {
-                        let pairs = operands().zip(&function.blocks[*target].params);
-                        wishes.together.extend(pairs.filter_map(|(arg, &param)| Some((arg?, param, weight))));
-                    }
-                    Opcode::Call(_, places) | Opcode::TailCall(_, places) | Opcode::Return(places) => {
-                        wishes.pass(operands(), places.iter().copied(), weight);
-                        let results = convention::results(inst.results.iter().map(class));
-                        wishes.pass(inst.results.iter().copied().map(Some), results, weight);
-                    }
-                    _ => {}
-                }
-            });
-        }
-        let kind = |value: Virtual| Some(class(&value)).filter(|_| !function.virtuals[value].is_slot);
-        wishes.together.retain(|&(a, b, _)| kind(a).is_some() && kind(a) == kind(b));
-        wishes
-    }
-
-    fn pass(
-        &mut self,
-        values: impl Iterator<Item = Option<Virtual>>,
-        places: impl Iterator<Item = Passed>,
-        weight: f32,
-    ) {
-        for pair in values.zip(places) {
-            if let (Some(value), Passed::In(register)) = pair {
-                self.fixed.push((value, register, weight));
-            }
-        }
-    }
-}
-
-/// Sets of values that do not interfere, each under the index of one of them.
-struct Groups {
-    of: Vec<usize>,
-    members: Vec<Vec<Virtual>>,
-    fixed: Vec<Vec<(Register, f32)>>,
-    /// The weight of all the wishes that depend on the group's register.
-    stakes: Vec<f32>,
-}
-
-impl Groups {
-    fn scores(&self, group: usize) -> Scores {
-        let mut scores = [0.0; Register::COUNT];
-        self.fixed[group].iter().for_each(|&(register, weight)| scores[usize::from(register.0)] += weight);
-        scores
-    }
-}
-
-fn coalesce(interference: &Interference, mut wishes: Wishes) -> Groups {
-    let count = interference.graph.node_count();
-    let mut sets = UnionFind::<usize>::new(count);
-    let mut members = vec![Vec::new(); count];
-    interference.defined.iter().for_each(|&value| members[index(value)].push(value));
-    let mut stakes = vec![0.0; count];
-    let mut edges: Vec<usize> = (0..count).map(|value| interference.neighbours(id(value)).count()).collect();
-    wishes.together.sort_by(|a, b| b.2.total_cmp(&a.2));
-    for (a, b, weight) in wishes.together {
-        let mut pair = [sets.find_mut(index(a)), sets.find_mut(index(b))];
-        pair.sort_by_key(|&group| edges[group] + members[group].len());
-        let [small, large] = pair;
-        let mut neighbours = members[small].iter().flat_map(|&member| interference.neighbours(member));
-        if small == large
-            || edges[small] > MOST_TESTED_EDGES
-            || neighbours.any(|n| sets.find(index(n)) == large)
-        {
-            continue;
-        }
-        sets.union(small, large);
-        let mut merged = std::mem::take(&mut members[large]);
-        merged.append(&mut members[small]);
-        let group = sets.find(small);
-        members[group] = merged;
-        edges[group] = edges[small] + edges[large];
-        stakes[group] = stakes[small] + stakes[large] + weight;
-    }
-    let of = sets.into_labeling();
-    let mut fixed: Vec<Vec<(Register, f32)>> = vec![Vec::new(); count];
-    for (value, register, weight) in wishes.fixed {
-        let group = of[index(value)];
-        stakes[group] += weight.abs();
-        match fixed[group].iter_mut().find(|(other, _)| *other == register) {
-            Some((_, total)) => *total += weight,
-            None => fixed[group].push((register, weight)),
-        }
-    }
-    Groups { of, members, fixed, stakes }
-}
-
-fn pick_for_groups(
-    function: &Function,
-    interference: &Interference,
-    groups: &Groups,
-) -> Vec<Option<Register>> {
-    let mut order: Vec<usize> = interference.defined.iter().map(|&value| index(value)).collect();
-    order.retain(|&value| groups.of[value] == value);
-    order.sort_by(|&a, &b| groups.stakes[b].total_cmp(&groups.stakes[a]));
-    let mut picks: Vec<Option<Register>> = vec![None; groups.of.len()];
-    let mut last_seen_by = vec![usize::MAX; groups.of.len()];
+    let mut plans: Vec<Option<Register>> = vec![None; groups.all.len()];
+    // Many edges may join two groups, but each group is to count once as the other's neighbour.
+    let mut last_counted_for = vec![None; groups.all.len()];
     for group in order {
-        let mut scores = groups.scores(group);
-        for neighbour in groups.members[group].iter().flat_map(|&member| interference.neighbours(member)) {
-            let rival = groups.of[index(neighbour)];
-            if std::mem::replace(&mut last_seen_by[rival], group) == group {
+        let mut scores = Scores::of(&groups.all[group]);
+        for neighbour in groups.all[group].members.iter().flat_map(|&member| graph.neighbours(member)) {
+            let other = groups.number_of(neighbour);
+            if last_counted_for[other] == Some(group) {
                 continue;
             }
-            match picks[rival] {
-                Some(taken) => scores[usize::from(taken.0)] = f32::NEG_INFINITY,
-                None => groups.fixed[rival]
-                    .iter()
-                    .for_each(|&(r, weight)| scores[usize::from(r.0)] -= weight / 2.0),
+            last_counted_for[other] = Some(group);
+            if let Some(taken) = plans[other] {
+                scores.forbid(taken);
+            } else {
+                for &(register, weight) in &groups.all[other].preferences {
+                    scores.add(register, -weight * NEIGHBOURS_SHARE);
+                }
             }
         }
-        picks[group] = best(function, id(group), &scores);
+        plans[group] = scores.best(function.virtuals[id(group)].class);
     }
-    picks
+    plans
+}
+
+/// How good a choice each register would be.
+struct Scores([f32; Register::COUNT]);
+
+impl Scores {
+    const FORBIDDEN: f32 = f32::NEG_INFINITY;
+
+    fn of(group: &Group) -> Scores {
+        let mut scores = Scores([0.0; Register::COUNT]);
+        group.preferences.iter().for_each(|&(register, weight)| scores.add(register, weight));
+        scores
+    }
+
+    fn add(&mut self, register: Register, weight: f32) {
+        self.0[usize::from(register.0)] += weight;
+    }
+
+    fn put_first(&mut self, register: Register) {
+        self.0[usize::from(register.0)] = f32::MAX;
+    }
+
+    fn forbid(&mut self, register: Register) {
+        self.0[usize::from(register.0)] = Scores::FORBIDDEN;
+    }
+
+    /// Of equal scores, the one that `allocatable` lists first wins. `None` if all are forbidden.
+    fn best(&self, class: Class) -> Option<Register> {
+        let score = |register: &Register| self.0[usize::from(register.0)];
+        // Reversed, since `max_by` takes the last of equals.
+        let candidates = allocatable(class).iter().rev().copied();
+        candidates.filter(|it| score(it) > Scores::FORBIDDEN).max_by(|a, b| score(a).total_cmp(&score(b)))
+    }
 }

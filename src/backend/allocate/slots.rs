@@ -1,5 +1,5 @@
-//! Packs a function's stack slots into as few words as a linear scan can. Slots stay out of the interference
-//! graph, because any number of them may be live at once.
+//! Packs a function's stack slots into few words of its frame, by linear scan (Poletto and Sarkar, 1999).
+//! Slots stay out of the interference graph, because any number of them may be live at once.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,50 +8,64 @@ use la_arena::ArenaMap;
 
 use crate::backend::machine::{Function, Virtual};
 
-pub fn assign(function: &Function) -> ArenaMap<Virtual, u32> {
+/// A slot's live interval: the first and the last point at which it matters. Points are counted through the
+/// blocks in order, with one for each block's start and one for each instruction.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Interval {
+    pub start: usize,
+    pub end: usize,
+    pub slot: Virtual,
+}
+
+/// Gives each slot a word, counted from the stack pointer. `intervals` are sorted by their starts.
+pub fn assign(intervals: &[Interval]) -> ArenaMap<Virtual, u32> {
     let mut words = ArenaMap::new();
+    // With `Reverse`, each heap gives its least first: the lowest free word, and the interval that ends soonest.
     let mut free = BinaryHeap::new();
-    let mut taken = BinaryHeap::new();
-    for (start, end, slot) in lifetimes(function) {
-        while let Some(&Reverse((_, word))) = taken.peek().filter(|Reverse((end, _))| *end < start) {
-            taken.pop();
+    let mut active = BinaryHeap::new();
+    for &Interval { start, end, slot } in intervals {
+        // 1. The intervals that have ended give their words back.
+        while let Some(&Reverse((_, word))) = active.peek().filter(|Reverse((end, _))| *end < start) {
+            active.pop();
             free.push(Reverse(word));
         }
-        let word = free.pop().map_or(taken.len() as u32, |Reverse(word)| word);
-        taken.push(Reverse((end, word)));
+        // 2. Take a free word, or else make the frame one word larger.
+        let word = free.pop().map_or(active.len() as u32, |Reverse(word)| word);
+        active.push(Reverse((end, word)));
         words.insert(slot, word);
     }
     words
 }
 
-/// For each slot that is ever read, the first and last point at which it matters, earliest first. One that is
-/// read in a loop, and first written ahead of it, matters to the end of that loop. Each block has a point
-/// for its start and one for each instruction.
-pub fn lifetimes(function: &Function) -> Vec<(usize, usize, Virtual)> {
-    // A slot's first and last point, and the last block that reads it.
-    let mut spans: ArenaMap<Virtual, (usize, usize, Option<usize>)> = ArenaMap::new();
-    let mut touch = |value: Virtual, point: usize, reader: Option<usize>| {
-        if function.virtuals[value].is_slot {
-            let (_, end, last_reader) = spans.entry(value).or_insert((point, point, None));
-            (*end, *last_reader) = (point, reader.or(*last_reader));
+/// Those of the slots that are ever read, sorted by their starts.
+pub fn live_intervals(function: &Function) -> Vec<Interval> {
+    // 1. Find the first and the last point that mentions each slot, and the last block that reads it.
+    let mut mentions: ArenaMap<Virtual, Interval> = ArenaMap::new();
+    let mut last_readers: ArenaMap<Virtual, usize> = ArenaMap::new();
+    let mut mention = |slot: Virtual, point: usize| {
+        if function.virtuals[slot].is_slot {
+            mentions.entry(slot).or_insert(Interval { start: point, end: point, slot }).end = point;
         }
     };
     let mut starts = vec![0];
     for (number, block) in function.blocks.iter().enumerate() {
-        block.params.iter().for_each(|&param| touch(param, starts[number], None));
+        block.params.iter().for_each(|&param| mention(param, starts[number]));
         for (inst, point) in block.insts.iter().zip(starts[number] + 1..) {
-            inst.uses().for_each(|used| touch(used, point, Some(number)));
-            inst.results.iter().for_each(|&result| touch(result, point, None));
+            inst.uses().chain(inst.results.iter().copied()).for_each(|value| mention(value, point));
+            last_readers.extend(inst.uses().map(|used| (used, number)));
         }
         starts.push(starts[number] + 1 + block.insts.len());
     }
-    let lifetime = |(slot, &(start, end, last_reader)): (Virtual, &(usize, usize, Option<usize>))| {
-        let outermost =
-            function.loops_around(last_reader?).take_while(|&header| start < starts[header]).last();
+
+    // 2. A slot that is written ahead of a loop and read inside it is needed in every iteration, so its interval
+    //    runs on to the end of that loop.
+    let extended = |interval: &Interval| {
+        let loops = function.loops_around(*last_readers.get(interval.slot)?);
+        let outermost = loops.take_while(|&header| interval.start < starts[header]).last();
         let after_loop = outermost.and_then(|header| function.blocks[header].loop_end);
-        Some((start, end.max(after_loop.map_or(0, |block| starts[block] - 1)), slot))
+        Some(Interval { end: interval.end.max(after_loop.map_or(0, |block| starts[block] - 1)), ..*interval })
     };
-    let mut lifetimes: Vec<_> = spans.iter().filter_map(lifetime).collect();
-    lifetimes.sort();
-    lifetimes
+    let mut intervals = Vec::from_iter(mentions.values().filter_map(extended));
+    intervals.sort();
+    intervals
 }

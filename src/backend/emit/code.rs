@@ -1,29 +1,33 @@
 //! A stretch of code under construction, which keeps track of its frame's size for the frame table.
 
-use crate::backend::allocate::Part;
-use crate::backend::x86::{Cc, Context, Instruction, Item, Label, Mnemonic, Operand, RSP, Width};
+use crate::backend::assembly::{Context, Item};
+use crate::backend::label::Label;
+use crate::backend::stack_map::StackMap;
+use crate::backend::x86::{Cc, Instruction, Mnemonic, Operand, RSP, Width};
 use crate::ir::Site;
 
-/// Where the live values are at a point where the collector may run.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Roots {
-    /// A bit for each register.
-    pub registers: u32,
-    /// In words from the stack pointer.
-    pub slots: Part,
-}
-
-/// Describes the code from the row before up to here.
+/// A row of the frame table. It describes the code from the row before up to here.
+#[derive(Clone)]
 pub struct FrameRow {
     pub frame_bytes: u32,
     pub site: Site,
-    /// Present if this is a return address.
-    pub roots: Option<Roots>,
+    /// Present if this is a safepoint.
+    pub stack_map: Option<StackMap>,
 }
 
+#[derive(Clone)]
 pub enum Line {
     Item(Item),
     Row(FrameRow),
+}
+
+impl Line {
+    pub fn stack_map(&self) -> Option<&StackMap> {
+        match self {
+            Line::Row(row) => row.stack_map.as_ref(),
+            Line::Item(_) => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -37,8 +41,8 @@ pub struct Code {
 impl Code {
     pub fn op<const N: usize>(&mut self, mnemonic: Mnemonic, width: Width, operands: [Operand; N]) {
         let context = Context { site: self.site, frame_bytes: self.frame_bytes };
-        let instruction = Instruction { mnemonic, width, operands: operands[..].into(), context };
-        self.lines.push(Line::Item(Item::Instruction(instruction)));
+        let instruction = Instruction { mnemonic, width, operands: operands[..].into() };
+        self.lines.push(Line::Item(Item::Instruction(instruction, context)));
     }
 
     pub fn wide<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
@@ -57,17 +61,21 @@ impl Code {
         self.wide(Mnemonic::J(cc), [Operand::Label(target, 0)]);
     }
 
-    pub fn call(&mut self, target: Operand, roots: Roots) {
+    pub fn call(&mut self, target: Operand, stack_map: StackMap) {
         self.wide(Mnemonic::Call, [target]);
         self.lines.push(Line::Row(FrameRow {
             frame_bytes: self.frame_bytes,
             site: self.site,
-            roots: Some(roots),
+            stack_map: Some(stack_map),
         }));
     }
 
     pub fn end_row(&mut self) {
-        self.lines.push(Line::Row(FrameRow { frame_bytes: self.frame_bytes, site: self.site, roots: None }));
+        self.lines.push(Line::Row(FrameRow {
+            frame_bytes: self.frame_bytes,
+            site: self.site,
+            stack_map: None,
+        }));
     }
 
     /// Moves the stack pointer so that the frame has this size.
@@ -89,12 +97,12 @@ impl Code {
 
     /// If so, the flags tell whether `sum` is zero.
     pub fn has_just_added_to(&self, sum: Operand, width: Width) -> bool {
-        let Some(Line::Item(Item::Instruction(last))) = self.lines.last() else { return false };
+        let Some(Line::Item(Item::Instruction(last, _))) = self.lines.last() else { return false };
         last.mnemonic == Mnemonic::Add && last.width == width && last.operands[0] == sum
     }
 
     /// Whether it has no instruction.
     pub fn is_empty(&self) -> bool {
-        !self.lines.iter().any(|line| matches!(line, Line::Item(Item::Instruction(_))))
+        !self.lines.iter().any(|line| matches!(line, Line::Item(Item::Instruction(..))))
     }
 }

@@ -1,20 +1,26 @@
 //! What each machine instruction comes to, now that its operands have places.
 
-use super::{Code, Emitter, Roots, Survivors};
+use super::{Code, Emitter, LiveAfter};
 use crate::backend::convention::{self, CALL_TARGET, HEAP, Passed, SCRATCH, SSE_SCRATCH};
-use crate::backend::machine::{self, Condition, Inst, Opcode, Probe, Target, Virtual, WideOp};
+use crate::backend::label::Label;
+use crate::backend::machine::{self, Condition, FlagTest, Inst, Opcode, Target, Virtual, WideOp};
 use crate::backend::select::KIND_BYTE;
+use crate::backend::stack_map::StackMap;
 use crate::backend::x86::Mnemonic::{self, Add, Cmp, Imul, Lea, Mov, Test};
 use crate::backend::x86::Width::{self, Byte, Dword};
-use crate::backend::x86::{Address, Cc, Label, Operand, RAX, RDI, RDX, RSI, RSP, Register};
+use crate::backend::x86::{Address, Cc, Operand, RAX, RDI, RDX, RSI, Register};
 use crate::runtime::abi::{self, Service};
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Kind, PAIR_TAG, POINTER_MASK, TAG_MASK, WORD};
 
 impl Emitter<'_, '_> {
-    pub(super) fn inst(&mut self, inst: &Inst, survivors: Survivors) {
+    pub(super) fn inst(&mut self, inst: &Inst, live_after: LiveAfter) {
         let operands: Vec<Operand> = inst.operands.iter().map(|&operand| self.operand(operand)).collect();
-        let result = inst.results.first().and_then(|&result| self.place(result)).unwrap_or(SCRATCH.into());
+        let result = inst
+            .results
+            .first()
+            .and_then(|&result| self.allocation.location(result))
+            .unwrap_or(SCRATCH.into());
         let flags = self.flags.take();
         match (&inst.opcode, &operands[..]) {
             (Opcode::Copy, &[source]) => self.code.copy(result, source),
@@ -26,17 +32,17 @@ impl Emitter<'_, '_> {
                 self.code.op(mnemonic, inst.width, [result, source]);
             }
             (&Opcode::Binary(mnemonic), &[a, b]) => self.binary(mnemonic, inst.width, result, a, b),
-            (&Opcode::Wide(op), &[a, b]) => self.wide(op, result, a, b, &survivors.registers),
+            (&Opcode::Wide(op), &[a, b]) => self.wide(op, result, a, b, &live_after.registers),
             (Opcode::Store, &[place, value]) => self.code.op(Mov, inst.width, [place, value]),
             (&Opcode::Set(condition), &[a, b]) => {
-                self.probe(condition, a, b);
+                self.set_flags(condition, a, b);
                 self.code.op(Mnemonic::Set(condition.cc), Byte, [SCRATCH.into()]);
                 self.code.op(Mnemonic::Movzx, Dword, [result, SCRATCH.into()]);
             }
             (&Opcode::Select(condition), &[a, b, yes, no]) => {
-                let comparison = Some((condition.probe, condition.width, [a, b]));
+                let comparison = Some((condition.test, condition.width, [a, b]));
                 if flags != comparison {
-                    self.probe(condition, a, b);
+                    self.set_flags(condition, a, b);
                 }
                 let (cc, moved, kept) =
                     if result == yes { (condition.cc.negated(), no, yes) } else { (condition.cc, yes, no) };
@@ -46,42 +52,45 @@ impl Emitter<'_, '_> {
             }
             (&Opcode::Guard(condition, fault), &[a, b, offender, detail]) => {
                 let is_zero_test =
-                    condition.probe == Probe::Plain(Test) && condition.cc == Cc::NotEqual && a == b;
+                    condition.test == FlagTest::Plain(Test) && condition.cc == Cc::NotEqual && a == b;
                 if !(is_zero_test && self.code.has_just_added_to(a, condition.width)) {
-                    self.probe(condition, a, b);
+                    self.set_flags(condition, a, b);
                 }
                 self.fail_if(condition.cc.negated(), fault, offender, detail);
             }
-            (&Opcode::Reserve(bytes), []) => self.reserve(bytes, survivors.roots),
-            (&Opcode::Fill(offset), &[word]) => self.code.copy(Address::at(HEAP, offset).into(), word),
-            (&Opcode::Born(offset), []) => self.code.wide(Lea, [result, Address::at(HEAP, offset).into()]),
+            (&Opcode::Reserve(bytes), []) => self.reserve(bytes, live_after.stack_map),
+            (&Opcode::Initialise(offset), &[word]) => self.code.copy(Address::at(HEAP, offset).into(), word),
+            (&Opcode::ObjectAddress(offset), []) => {
+                self.code.wide(Lea, [result, Address::at(HEAP, offset).into()])
+            }
             (Opcode::Barrier, &[object, value, slot]) => self.barrier(object, value, slot),
             (Opcode::Call(target, places), _) => {
-                self.send(places, &operands);
-                self.call(*target, survivors.roots);
-                let classes = inst.results.iter().map(|&result| self.function.virtuals[result].class);
-                self.receive(&inst.results, convention::results(classes).collect());
+                self.copy_out(places, &operands);
+                self.call(*target, live_after.stack_map);
+                let classes = self.function.classes(&inst.results);
+                self.copy_in(&inst.results, convention::results(classes).collect());
             }
             (&Opcode::Jump(target), _) => {
                 if self.is_framed[target] && self.code.frame_bytes == 0 {
                     self.open_frame();
                 }
-                let params = self.function.blocks[target].params.iter().map(|&param| self.place(param));
+                let params =
+                    self.function.blocks[target].params.iter().map(|&param| self.allocation.location(param));
                 let copies: Vec<_> =
                     params.zip(&operands).filter_map(|(param, &arg)| Some((param?, arg))).collect();
-                self.code.copy_all(copies);
+                self.code.parallel_copy(copies);
             }
-            (&Opcode::Branch(condition, _), &[a, b]) => self.probe(condition, a, b),
+            (&Opcode::Branch(condition, _), &[a, b]) => self.set_flags(condition, a, b),
             (Opcode::Switch { table, .. }, &[index]) => {
                 self.code.wide(Cmp, [index, Operand::Imm(table.len() as i64)])
             }
             (Opcode::Return(places), _) => {
-                self.send(places, &operands);
+                self.copy_out(places, &operands);
                 self.code.resize_frame(0);
                 self.code.wide(Mnemonic::Ret, []);
             }
             (Opcode::TailCall(target, places), _) => {
-                self.send(places, &operands);
+                self.copy_out(places, &operands);
                 self.code.resize_frame(0);
                 self.code.wide(Mnemonic::Jmp, [destination(*target)]);
             }
@@ -90,17 +99,9 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Where a value is kept, if it is ever used.
-    fn place(&self, value: Virtual) -> Option<Operand> {
-        let slot = || {
-            self.allocation.slots.get(value).map(|&word| Address::at(RSP, (word * WORD as u32) as i32).into())
-        };
-        self.allocation.registers.get(value).map(|&register| register.into()).or_else(slot)
-    }
-
     fn operand(&self, operand: machine::Operand) -> Operand {
         match operand {
-            Operand::Reg(value) => self.place(value).expect("a value that is used has a place"),
+            Operand::Reg(value) => self.allocation.location(value).expect("a value that is used has a place"),
             Operand::Imm(number) => Operand::Imm(number),
             Operand::Label(label, offset) => Operand::Label(label, offset),
             Operand::Memory(address) => address.map(|value| self.allocation.registers[value]).into(),
@@ -111,28 +112,28 @@ impl Emitter<'_, '_> {
         Address::of(self.statics.area(word + 1), (word * WORD) as i32).into()
     }
 
-    fn crossing(&mut self, passed: Passed) -> Operand {
+    fn location_of(&mut self, passed: Passed) -> Operand {
         match passed {
             Passed::In(register) => register.into(),
             Passed::InArea(word) => self.area_word(word),
         }
     }
 
-    fn send(&mut self, places: &[Passed], operands: &[Operand]) {
+    fn copy_out(&mut self, places: &[Passed], operands: &[Operand]) {
         let copies: Vec<_> =
-            places.iter().zip(operands).map(|(&place, &arg)| (self.crossing(place), arg)).collect();
-        self.code.copy_all(copies);
+            places.iter().zip(operands).map(|(&place, &arg)| (self.location_of(place), arg)).collect();
+        self.code.parallel_copy(copies);
     }
 
-    fn receive(&mut self, values: &[Virtual], places: Vec<Passed>) {
-        let copy = |(&value, place)| Some((self.place(value)?, self.crossing(place)));
+    fn copy_in(&mut self, values: &[Virtual], places: Vec<Passed>) {
+        let copy = |(&value, place)| Some((self.allocation.location(value)?, self.location_of(place)));
         let copies: Vec<_> = values.iter().zip(places).filter_map(copy).collect();
-        self.code.copy_all(copies);
+        self.code.parallel_copy(copies);
     }
 
     pub(super) fn receive_arguments(&mut self, params: &[Virtual]) {
-        let classes = params.iter().map(|&param| self.function.virtuals[param].class);
-        self.receive(params, convention::arguments(classes).collect());
+        let classes = self.function.classes(params);
+        self.copy_in(params, convention::arguments(classes).collect());
     }
 
     fn runtime(&mut self, symbol: &str) -> Operand {
@@ -143,19 +144,19 @@ impl Emitter<'_, '_> {
         Address::of(self.statics.imported(symbol), 0).into()
     }
 
-    fn call(&mut self, target: Target, roots: Roots) {
-        let Target::Kernel(syscall) = target else { return self.code.call(destination(target), roots) };
+    fn call(&mut self, target: Target, stack_map: StackMap) {
+        let Target::Kernel(syscall) = target else { return self.code.call(destination(target), stack_map) };
         let [before, after] = syscall.symbols().map(|symbol| self.runtime(symbol));
         let again = self.new_label(&format!("{syscall:?}").to_lowercase());
-        self.code.call(before, roots.clone());
+        self.code.call(before, stack_map.clone());
         self.code.label(again);
         self.code.copy(RAX.into(), Operand::Imm(syscall.number().into()));
         self.code.wide(Mnemonic::Syscall, []);
-        self.code.call(after, roots);
+        self.code.call(after, stack_map);
         self.code.jump_if(Cc::Below, again);
     }
 
-    /// The processor's operations overwrite their first operand.
+    /// The processor's operations are two-address code: they overwrite their first operand.
     fn binary(&mut self, mnemonic: Mnemonic, width: Width, result: Operand, a: Operand, b: Operand) {
         use Mnemonic::{Addsd, And, Mulsd, Or};
         match (mnemonic, a, b) {
@@ -181,9 +182,9 @@ impl Emitter<'_, '_> {
     }
 
     /// Whatever must outlive the instruction in `rax` or `rdx` waits in the global area, which is idle.
-    fn wide(&mut self, op: WideOp, result: Operand, a: Operand, b: Operand, survivors: &[Register]) {
+    fn wide(&mut self, op: WideOp, result: Operand, a: Operand, b: Operand, live_after: &[Register]) {
         let displaced =
-            [RAX, RDX].into_iter().enumerate().filter(|(_, register)| survivors.contains(register));
+            [RAX, RDX].into_iter().enumerate().filter(|(_, register)| live_after.contains(register));
         let displaced: Vec<(Operand, Operand)> =
             displaced.map(|(word, r)| (r.into(), self.area_word(word))).collect();
         displaced.iter().for_each(|&(register, word)| self.code.copy(word, register));
@@ -204,18 +205,18 @@ impl Emitter<'_, '_> {
     }
 
     /// Sets the flags.
-    fn probe(&mut self, condition: Condition, a: Operand, b: Operand) {
+    fn set_flags(&mut self, condition: Condition, a: Operand, b: Operand) {
         let near = |offset: i32| Address { base: a.reg(), ..Address::at(RAX, offset) }.into();
-        match condition.probe {
-            Probe::Plain(mnemonic) => self.code.op(mnemonic, condition.width, [a, b]),
-            Probe::Tag(tag) => {
+        match condition.test {
+            FlagTest::Plain(mnemonic) => self.code.op(mnemonic, condition.width, [a, b]),
+            FlagTest::Tag(tag) => {
                 self.code.op(Lea, Dword, [SCRATCH.into(), near(-i32::from(tag))]);
                 self.code.op(Test, Byte, [SCRATCH.into(), b]);
             }
-            Probe::Tuple => {
+            FlagTest::Tuple => {
                 let decided = self.new_label("decided");
-                self.probe(
-                    Condition { probe: Probe::Tag(PAIR_TAG as u8), ..condition },
+                self.set_flags(
+                    Condition { test: FlagTest::Tag(PAIR_TAG as u8), ..condition },
                     a,
                     Operand::Imm(TAG_MASK as i64),
                 );
@@ -231,19 +232,20 @@ impl Emitter<'_, '_> {
     }
 
     /// Jumps out of line on `cc`, to code that `write` gives.
-    fn aside(&mut self, cc: Cc, stem: &str, write: impl FnOnce(&mut Code)) {
+    fn out_of_line(&mut self, cc: Cc, stem: &str, write: impl FnOnce(&mut Code)) {
         let label = self.new_label(stem);
         self.code.jump_if(cc, label);
-        let mut aside = Code { lines: Vec::new(), frame_bytes: self.code.frame_bytes, site: self.code.site };
-        aside.label(label);
-        write(&mut aside);
-        self.cold.append(aside);
+        let mut out_of_line =
+            Code { lines: Vec::new(), frame_bytes: self.code.frame_bytes, site: self.code.site };
+        out_of_line.label(label);
+        write(&mut out_of_line);
+        self.cold.append(out_of_line);
     }
 
-    /// Like [`Self::aside`], for code that comes back to the label that it is given.
-    fn detour(&mut self, cc: Cc, stem: &str, write: impl FnOnce(&mut Code, Label)) {
+    /// Like [`Self::out_of_line`], for code that comes back to the label that it is given.
+    fn slow_path(&mut self, cc: Cc, stem: &str, write: impl FnOnce(&mut Code, Label)) {
         let resume = self.new_label("resume");
-        self.aside(cc, stem, |code| {
+        self.out_of_line(cc, stem, |code| {
             write(code, resume);
             code.jump(resume);
         });
@@ -254,33 +256,33 @@ impl Emitter<'_, '_> {
         let fail = self.runtime(Service::Fail.symbol());
         let has_detail =
             matches!(fault, Fault::MissingField | Fault::IndexOutOfBounds | Fault::ArrayIndexOutOfBounds);
-        self.aside(cc, &snake_case(&format!("{fault:?}")), |code| {
+        self.out_of_line(cc, &snake_case(&format!("{fault:?}")), |code| {
             let detail = has_detail.then_some((RSI.into(), detail));
-            code.copy_all(
+            code.parallel_copy(
                 [(RDI.into(), offender), (RDX.into(), Operand::Imm(fault as i64))].into_iter().chain(detail),
             );
-            code.call(fail, Roots::default());
+            code.call(fail, StackMap::default());
         });
     }
 
-    fn reserve(&mut self, bytes: i32, roots: Roots) {
+    fn reserve(&mut self, bytes: i32, stack_map: StackMap) {
         let (limit, make_room) = (self.runtime_variable(abi::HEAP_LIMIT), self.runtime(abi::MAKE_ROOM));
         self.code.wide(Add, [HEAP.into(), Operand::Imm(bytes.into())]);
         self.code.wide(Cmp, [HEAP.into(), limit]);
-        self.detour(Cc::Above, "collect", |code, _| {
+        self.slow_path(Cc::Above, "collect", |code, _| {
             code.copy(SCRATCH.into(), Operand::Imm(bytes.into()));
-            code.call(make_room, roots);
+            code.call(make_room, stack_map);
         });
     }
 
     fn barrier(&mut self, object: Operand, value: Operand, slot: Operand) {
         let (nursery, remember) = (self.runtime_variable(abi::NURSERY), self.runtime(abi::REMEMBER));
         self.code.wide(Cmp, [object, nursery]);
-        self.detour(Cc::Below, "old_object", |code, resume| {
+        self.slow_path(Cc::Below, "old_object", |code, resume| {
             code.wide(Cmp, [value, nursery]);
             code.jump_if(Cc::Below, resume);
             code.wide(Lea, [SCRATCH.into(), slot]);
-            code.call(remember, Roots::default());
+            code.call(remember, StackMap::default());
         });
     }
 }

@@ -1,7 +1,9 @@
 //! Emission: allocated machine code to the processor's instructions, with a description of each frame.
 //!
-//! A function's frame holds only its slots. It is set up where a path first needs a slot, so a path that
-//! keeps everything in registers has none. Failures and slow paths go after the function's last block.
+//! This is also where the code leaves SSA form: each jump does a parallel copy of its arguments to its target's phis.
+//!
+//! A function's frame holds only its slots. It is *shrink-wrapped*: set up where a path first needs a slot, so a path
+//! that keeps everything in registers has none. Failures and slow paths go after the function's last block.
 
 mod code;
 mod instructions;
@@ -10,13 +12,16 @@ mod partial;
 
 use smol_str::format_smolstr;
 
-pub use code::{Code, FrameRow, Line, Roots};
+pub use code::{Code, FrameRow, Line};
 pub use partial::partial_entry;
 
 use super::allocate::Allocation;
+use super::assembly::{Datum, Item};
+use super::label::Label;
 use super::machine::{self, Function, Opcode, Virtual};
+use super::stack_map::StackMap;
 use super::statics::Statics;
-use super::x86::{Address, Cc, Datum, Item, Label, Mnemonic, Operand, RSP, Register, Width};
+use super::x86::{Address, Cc, Mnemonic, Operand, RSP, Register, Width};
 use crate::anf::Source;
 use crate::ir::Site;
 use crate::runtime::abi::GUARD_BYTES;
@@ -27,12 +32,22 @@ const LOOP_ALIGNMENT: u32 = 16;
 /// How much of a source line a comment quotes.
 const QUOTED_CHARACTERS: usize = 100;
 
-/// With a `source`, its lines are quoted in comments.
+/// What one machine instruction came to, for the checker.
+#[derive(Clone)]
+pub struct Expansion {
+    pub in_line: Vec<Line>,
+    /// Its slow path, or the code that reports its failure.
+    pub out_of_line: Vec<Line>,
+}
+
+/// With a `source`, its lines are quoted in comments. `expansions` gains a list for each block: one for what comes
+/// before its first instruction, and then one for each instruction.
 pub fn emit(
     function: &Function,
     allocation: &Allocation,
     source: Option<&Source>,
     statics: &mut Statics,
+    expansions: Option<&mut Vec<Vec<Expansion>>>,
 ) -> Code {
     let labels = &mut statics.assembly.labels;
     let mut emitter = Emitter {
@@ -47,9 +62,10 @@ pub fn emit(
         is_framed: framed_blocks(function, allocation),
         code: Code::default(),
         cold: Code::default(),
-        asides: 0,
+        labels_made: 0,
         quoted_line: 0,
         flags: None,
+        expansions,
     };
     let cfg = function.cfg();
     let bodies = (0..function.blocks.len()).map(|number| {
@@ -71,8 +87,8 @@ fn inherit_sites(bodies: &mut [Code], cfg: &machine::Cfg) {
         let earlier = (number > 0).then(|| cfg.predecessors(number).min()).flatten();
         let site = body.site.or_else(|| *last_sites.get(earlier?)?);
         for line in &mut body.lines {
-            if let Line::Item(Item::Instruction(instruction)) = line {
-                instruction.context.site = instruction.context.site.or(site);
+            if let Line::Item(Item::Instruction(_, context)) = line {
+                context.site = context.site.or(site);
             }
         }
         last_sites.push(site);
@@ -109,17 +125,18 @@ struct Emitter<'a, 'p> {
     /// The block being emitted, and what is to go after all the blocks.
     code: Code,
     cold: Code,
-    asides: u32,
+    labels_made: u32,
     quoted_line: u32,
     /// The comparison whose outcome the flags still hold.
-    flags: Option<(machine::Probe, Width, [Operand; 2])>,
+    flags: Option<(machine::FlagTest, Width, [Operand; 2])>,
+    expansions: Option<&'a mut Vec<Vec<Expansion>>>,
 }
 
 /// What is live after an instruction, as far as emitting it needs to know.
 #[derive(Default)]
-struct Survivors {
+struct LiveAfter {
     registers: Vec<Register>,
-    roots: Roots,
+    stack_map: StackMap,
 }
 
 impl Emitter<'_, '_> {
@@ -128,41 +145,57 @@ impl Emitter<'_, '_> {
         let block = &self.function.blocks[number];
         self.code.site = block.insts.iter().find_map(|inst| inst.site);
         (self.quoted_line, self.flags) = (0, None);
-        if self.is_framed[number] {
-            if inherits_frame { self.code.frame_bytes = self.frame_bytes } else { self.open_frame() }
-        }
-        if number == 0 {
-            self.receive_arguments(&block.params);
-        }
-        for (inst, survivors) in block.insts.iter().zip(self.survivors(number)) {
+        self.expansions.iter_mut().for_each(|blocks| blocks.push(Vec::new()));
+        self.recording(|emitter| {
+            match (emitter.is_framed[number], inherits_frame) {
+                (true, true) => emitter.code.frame_bytes = emitter.frame_bytes,
+                (true, false) => emitter.open_frame(),
+                (false, _) => {}
+            }
+            if number == 0 {
+                emitter.receive_arguments(&block.params);
+            }
+        });
+        for (inst, live_after) in block.insts.iter().zip(self.live_after(number)) {
             self.locate(inst.site);
-            self.inst(inst, survivors);
+            self.recording(|emitter| emitter.inst(inst, live_after));
         }
         self.code.lines.shrink_to_fit();
         std::mem::take(&mut self.code)
     }
 
-    fn survivors(&self, block: usize) -> Vec<Survivors> {
+    /// Calls `write`, and keeps a copy of what it emits if the checker wants one.
+    fn recording(&mut self, write: impl FnOnce(&mut Self)) {
+        let (start, cold_start) = (self.code.lines.len(), self.cold.lines.len());
+        write(self);
+        if let Some(block) = self.expansions.as_mut().and_then(|blocks| blocks.last_mut()) {
+            let (in_line, out_of_line) =
+                (self.code.lines[start..].into(), self.cold.lines[cold_start..].into());
+            block.push(Expansion { in_line, out_of_line });
+        }
+    }
+
+    fn live_after(&self, block: usize) -> Vec<LiveAfter> {
         let Allocation { registers, live_registers, live_roots, .. } = self.allocation;
         let is_traced = |value: &Virtual| self.function.virtuals[*value].is_traced;
         let mut all = Vec::new();
         live_registers.scan(self.function, block, |inst, live| {
-            let mut survivors = Survivors::default();
+            let mut live_after = LiveAfter::default();
             let others = live.iter().filter(|value| !inst.results.contains(value));
             match inst.opcode {
-                Opcode::Wide(_) => survivors.registers.extend(others.map(|value| registers[value])),
+                Opcode::Wide(_) => live_after.registers.extend(others.map(|value| registers[value])),
                 Opcode::Reserve(_) => {
-                    survivors.roots.registers =
+                    live_after.stack_map.registers =
                         others.filter(is_traced).map(|value| 1 << registers[value].0).sum();
                 }
                 _ => {}
             }
-            all.push(survivors);
+            all.push(live_after);
         });
         let mut each = all.iter_mut();
         live_roots.scan(self.function, block, |inst, live| {
-            if let (Some(survivors), Opcode::Call(..) | Opcode::Reserve(_)) = (each.next(), &inst.opcode) {
-                survivors.roots.slots = live.whole().clone();
+            if let (Some(live_after), Opcode::Call(..) | Opcode::Reserve(_)) = (each.next(), &inst.opcode) {
+                live_after.stack_map.slots = live.clone();
             }
         });
         all.reverse();
@@ -181,6 +214,7 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// A frame larger than the guard below the stack is probed on the way down, so that it cannot step over that.
     fn open_frame(&mut self) {
         for depth in (GUARD_BYTES / 2..self.frame_bytes as usize).step_by(GUARD_BYTES / 2) {
             self.code.op(
@@ -193,13 +227,17 @@ impl Emitter<'_, '_> {
     }
 
     fn new_label(&mut self, stem: &str) -> Label {
-        self.asides += 1;
-        self.statics.assembly.labels.within(self.function.label, format_smolstr!("{stem}{}", self.asides))
+        self.labels_made += 1;
+        self.statics
+            .assembly
+            .labels
+            .within(self.function.label, format_smolstr!("{stem}{}", self.labels_made))
     }
 
     /// Joins the blocks with as few jumps as their order allows. A block that has come out empty is dropped.
     fn link(mut self, mut bodies: Vec<Code>) -> Code {
         let blocks = &self.function.blocks;
+        // 1. Find where control really goes from each block that only jumps on.
         let mut destinations: Vec<usize> = (0..blocks.len()).collect();
         for number in (1..blocks.len()).rev() {
             let passes_through = bodies[number].is_empty() && blocks[number].loop_end.is_none();
@@ -210,6 +248,7 @@ impl Emitter<'_, '_> {
         let kept: Vec<usize> = (0..blocks.len()).filter(|&number| destinations[number] == number).collect();
         let label = |block: usize| self.labels[destinations[block]];
 
+        // 2. Put the other blocks one after another, and fall through to the next wherever that is the target.
         let mut code = Code::default();
         // A block gains at most an alignment, a label, a row and two jumps.
         code.lines.reserve(bodies.iter().chain([&self.cold]).map(|body| body.lines.len() + 5).sum());
@@ -224,7 +263,7 @@ impl Emitter<'_, '_> {
                 code.label(label(number));
             }
             code.append(std::mem::take(&mut bodies[number]));
-            let last = match blocks[number].exit().opcode {
+            let last = match blocks[number].terminator().opcode {
                 Opcode::Jump(target) => Some(target),
                 Opcode::Branch(condition, [then, otherwise]) => {
                     let (cc, taken, other) =
@@ -239,8 +278,11 @@ impl Emitter<'_, '_> {
                 Opcode::Switch { ref table, ref targets } => {
                     let entries = table.iter().map(|&target| Datum::Address(label(target))).collect();
                     let table = self.statics.constant("cases", [Item::Quads(entries)]);
-                    let index =
-                        blocks[number].exit().uses().map(|index| self.allocation.registers[index]).next();
+                    let index = blocks[number]
+                        .terminator()
+                        .uses()
+                        .map(|index| self.allocation.registers[index])
+                        .next();
                     code.jump_if(Cc::AboveOrEqual, label(targets[targets.len() - 1]));
                     let entry =
                         Address { index: index.map(|index| (index, WORD as u8)), ..Address::of(table, 0) };
@@ -253,6 +295,7 @@ impl Emitter<'_, '_> {
                 code.jump(label(target));
             }
         }
+        // 3. The code that seldom runs goes last.
         code.append(std::mem::take(&mut self.cold));
         code.end_row();
         code

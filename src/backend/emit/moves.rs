@@ -1,4 +1,8 @@
-//! Copies between registers, memory and constants: one at a time, or many as if at once.
+//! Copies between registers, memory and constants: one at a time, or many as a *parallel copy*.
+//!
+//! A parallel copy reads all of its sources before it writes any target, as the phis of a block do. The processor
+//! copies one thing at a time, so the order matters. `(a, b) = (b, c)` must write `a` before `b`, and no order at all
+//! will do for the swap `(a, b) = (b, a)`, which needs a scratch register.
 
 use std::iter::successors;
 
@@ -36,9 +40,9 @@ impl Code {
         self.copy(target, scratch);
     }
 
-    /// Does the copies, given as target and source, so that each reads what was there before any of them.
+    /// Sequentialises the copies, which are given as target and source.
     /// No target comes twice, and no address depends on one.
-    pub fn copy_all(&mut self, copies: impl IntoIterator<Item = (Operand, Operand)>) {
+    pub fn parallel_copy(&mut self, copies: impl IntoIterator<Item = (Operand, Operand)>) {
         let (constants, copies): (Vec<_>, Vec<_>) = copies
             .into_iter()
             .filter(|(target, source)| target != source)
@@ -47,7 +51,7 @@ impl Code {
         let mut readers: FxHashMap<Operand, usize> = FxHashMap::default();
         copies.iter().for_each(|&(_, source)| *readers.entry(source).or_default() += 1);
 
-        // A target that nothing reads can be written, which may free its source to be written in turn.
+        // 1. A target that nothing reads can be written, which may free its source to be written in turn.
         for &(mut target, _) in &copies {
             while readers.get(&target).is_none_or(|&count| count == 0)
                 && let Some(source) = pending.remove(&target)
@@ -57,7 +61,7 @@ impl Code {
                 target = source;
             }
         }
-        // What is left are cycles.
+        // 2. What is left are cycles. Break each by saving one of its members in a scratch register.
         for &(first, _) in &copies {
             if pending.contains_key(&first) {
                 // A double is slow to reach a general register, and a copy within memory needs `SSE_SCRATCH`.
@@ -72,6 +76,7 @@ impl Code {
                 }
             }
         }
+        // 3. Constants read nothing, and so come last, when their targets have been read.
         constants.into_iter().for_each(|(target, source)| self.copy(target, source));
     }
 }

@@ -3,10 +3,11 @@
 
 use super::Code;
 use super::code::Line;
+use crate::backend::assembly::Item;
 use crate::backend::convention::{ARGUMENTS, CALL_TARGET, SCRATCH, SSE_SCRATCH};
 use crate::backend::select::{FIELDS, HEADER};
 use crate::backend::statics::{ColumnKey, PARTIAL_ENTRY, Statics};
-use crate::backend::x86::{Address, Cc, Item, Mnemonic, Operand, Width};
+use crate::backend::x86::{Address, Cc, Mnemonic, Operand, Width};
 use crate::runtime::layout::{Header, WORD};
 
 pub fn partial_entry(statics: &mut Statics) -> Code {

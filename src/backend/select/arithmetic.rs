@@ -2,7 +2,8 @@
 
 use super::{Selector, width_of};
 use crate::anf::{Atom, BinaryOp, Op, Rep};
-use crate::backend::machine::{Address, Class, Opcode, Operand, Virtual, WideOp};
+use crate::backend::machine::{Address, Opcode, Operand, Virtual, WideOp};
+use crate::backend::x86::Class;
 use crate::backend::x86::Mnemonic::{self, Add, Imul, Lea, Mov, Movsxd, Sar, Shl, Shr, Sub};
 use crate::backend::x86::Width::{self, Dword, Qword};
 
@@ -49,14 +50,14 @@ impl Selector<'_, '_> {
     fn sum_as_address(&mut self, inner: Atom, other: Atom) -> Option<Address> {
         let inner = self.foldable(inner)?;
         let &[Atom::Var(x), y] = &inner.args[..] else { return None };
-        let x = self.homes[x];
+        let x = self.virtual_of[x];
         let address = match (inner.op, y) {
             (Op::Binary(BinaryOp::Mul), _) => multiple_as_address(x, y.as_integer()?)?,
-            (Op::Binary(BinaryOp::Add), Atom::Var(y)) => Address::at(x, 0).indexed(self.homes[y], 1),
+            (Op::Binary(BinaryOp::Add), Atom::Var(y)) => Address::at(x, 0).indexed(self.virtual_of[y], 1),
             (Op::Binary(BinaryOp::Add), _) => Address::at(x, self.displacement(y)?),
             _ => return None,
         };
-        match (other.var().map(|var| self.homes[var]), address) {
+        match (other.var().map(|var| self.virtual_of[var]), address) {
             (None, _) => {
                 Some(Address { offset: address.offset.checked_add(self.displacement(other)?)?, ..address })
             }

@@ -3,9 +3,9 @@
 use super::{Selector, class_of};
 use crate::anf::{Atom, Callee, Op, Rep};
 use crate::backend::convention::{self, CALL_TARGET, Passed};
-use crate::backend::machine::{Class, Inst, Opcode, Operand, Target};
+use crate::backend::machine::{Inst, Opcode, Operand, Target};
 use crate::backend::statics::ColumnKey;
-use crate::backend::x86::{Mnemonic, RDI, RSI, Width};
+use crate::backend::x86::{Class, Mnemonic, RDI, RSI, Width};
 use crate::ir;
 use crate::runtime::abi::{CALL_C, Service, Syscall};
 use crate::runtime::layout::{Kind, WORD};
@@ -23,30 +23,66 @@ impl Call {
     }
 }
 
-/// Whether `op` becomes a call, which may collect.
-pub fn is_call(op: Op) -> bool {
-    let is_inline = matches!(op, Op::Binary(_) | Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_))
-        || matches!(op, Op::Is(_) | Op::Check(_) | Op::New(_) | Op::Partial | Op::StackFrames)
-        || matches!(op, Op::Length | Op::Arity | Op::ForkDepth | Op::Load(_) | Op::Store(..));
-    !is_inline
+/// What is called, for an operation that is not inline code.
+#[derive(Clone, Copy)]
+pub enum Routine {
+    Function(Callee),
+    Kernel(Syscall),
+    Runtime(Service),
+    /// The runtime, with a service or an argument that depends on a representation.
+    Display,
+    NewArray(Rep),
+}
+
+impl Routine {
+    /// `None` if `op` is inline code. Any call may collect, so no reservation of the nursery may be open across one.
+    /// That holds because this is the only way for an operation to become a call.
+    pub fn of(op: Op) -> Option<Routine> {
+        Some(match op {
+            Op::Call(callee) => Routine::Function(callee),
+            Op::Sleep => Routine::Kernel(Syscall::Sleep),
+            Op::Fork => Routine::Kernel(Syscall::Fork),
+            Op::Pipe => Routine::Kernel(Syscall::Pipe),
+            Op::Read => Routine::Kernel(Syscall::Read),
+            Op::Write => Routine::Kernel(Syscall::Write),
+            Op::Print => Routine::Runtime(Service::Print),
+            Op::PutByte => Routine::Runtime(Service::WriteByte),
+            Op::Input => Routine::Runtime(Service::Input),
+            Op::Arguments => Routine::Runtime(Service::Arguments),
+            Op::Concat => Routine::Runtime(Service::Concat),
+            Op::ParseInt => Routine::Runtime(Service::ParseInt),
+            Op::Connect => Routine::Runtime(Service::Connect),
+            Op::ClaimCore => Routine::Runtime(Service::ClaimCore),
+            Op::AwaitWorker => Routine::Runtime(Service::AwaitWorker),
+            Op::Display => Routine::Display,
+            Op::NewArray(rep) => Routine::NewArray(rep),
+            _ => return None,
+        })
+    }
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn call(&mut self, inst: &ir::Inst) {
-        debug_assert!(is_call(inst.op), "a reservation could span the call for {:?}", inst.op);
+    pub(super) fn call(&mut self, routine: Routine, inst: &ir::Inst) {
         let args = &inst.args[..];
-        let call = match inst.op {
-            Op::Call(callee) => self.prepare_call(callee, args),
-            Op::Sleep => self.prepare(Target::Kernel(Syscall::Sleep), args),
-            Op::Fork => self.prepare(Target::Kernel(Syscall::Fork), args),
-            Op::Pipe => self.prepare(Target::Kernel(Syscall::Pipe), args),
-            Op::Read => self.prepare(Target::Kernel(Syscall::Read), args),
+        let call = match routine {
+            Routine::Function(callee) => self.prepare_call(callee, args),
             // The value goes as a word, whatever it is.
-            Op::Write => Call {
+            Routine::Kernel(Syscall::Write) => Call {
                 places: convention::arguments([Class::General; 2].into_iter()).collect(),
                 ..self.prepare(Target::Kernel(Syscall::Write), args)
             },
-            Op::NewArray(rep) => {
+            Routine::Kernel(syscall) => self.prepare(Target::Kernel(syscall), args),
+            Routine::Runtime(service) => self.prepare_service(service, args),
+            Routine::Display => {
+                let service = match self.function.rep(args[0]) {
+                    Rep::Value => Service::WriteText,
+                    Rep::Bool => Service::WriteBool,
+                    Rep::F64 => Service::WriteDouble,
+                    Rep::I32 | Rep::I64 => Service::WriteInt,
+                };
+                self.prepare_service(service, args)
+            }
+            Routine::NewArray(rep) => {
                 let kind = match rep {
                     Rep::Bool => Kind::Bytes,
                     Rep::I32 => Kind::Ints,
@@ -54,7 +90,6 @@ impl Selector<'_, '_> {
                 };
                 self.prepare_service(Service::NewArray, &[args[0], Atom::I64(kind as i64)])
             }
-            _ => self.prepare_service(self.service(inst), args),
         };
         let opcode = Opcode::Call(call.target, call.places);
         let rep = inst.results.first().map(|&result| self.function.vars[result].rep);
@@ -66,9 +101,9 @@ impl Selector<'_, '_> {
             } else {
                 self.copy(Class::Sse, word)
             };
-            self.homes.insert(inst.results[0], result);
+            self.virtual_of.insert(inst.results[0], result);
         } else {
-            let results = inst.results.iter().map(|&result| self.home(result)).collect();
+            let results = inst.results.iter().map(|&result| self.define(result)).collect();
             self.insts.push(Inst {
                 opcode,
                 width: Width::Qword,
@@ -76,27 +111,6 @@ impl Selector<'_, '_> {
                 operands: call.operands.into(),
                 site: self.site,
             });
-        }
-    }
-
-    fn service(&self, inst: &ir::Inst) -> Service {
-        match inst.op {
-            Op::Print => Service::Print,
-            Op::Display => match self.function.rep(inst.args[0]) {
-                Rep::Value => Service::WriteText,
-                Rep::Bool => Service::WriteBool,
-                Rep::F64 => Service::WriteDouble,
-                Rep::I32 | Rep::I64 => Service::WriteInt,
-            },
-            Op::PutByte => Service::WriteByte,
-            Op::Input => Service::Input,
-            Op::Arguments => Service::Arguments,
-            Op::Concat => Service::Concat,
-            Op::ParseInt => Service::ParseInt,
-            Op::Connect => Service::Connect,
-            Op::ClaimCore => Service::ClaimCore,
-            Op::AwaitWorker => Service::AwaitWorker,
-            other => unreachable!("{other:?} is not a service of the runtime"),
         }
     }
 

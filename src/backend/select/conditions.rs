@@ -4,43 +4,43 @@
 use super::memory::{HEADER, KIND_BYTE, LENGTH};
 use super::{Selector, width_of};
 use crate::anf::{Atom, BinaryOp, Comparison, Layout, Op, Rep, Test};
-use crate::backend::machine::{Address, Class, Condition, Opcode, Operand, Probe, Virtual};
+use crate::backend::machine::{Address, Condition, FlagTest, Opcode, Operand, Virtual};
 use crate::backend::statics::ColumnKey;
 use crate::backend::x86::Width::{self, Byte, Dword, Qword};
-use crate::backend::x86::{Cc, Mnemonic};
+use crate::backend::x86::{Cc, Class, Mnemonic};
 use crate::ir;
 use crate::runtime::layout::{
     BOOLEAN_TAG, CHANNEL_TAG, FALSE, Kind, OBJECT_TAG, PAIR_TAG, POINTER_MASK, TAG_MASK, TRUE,
 };
 
 /// A condition with the two operands that it is about.
-type Question = (Condition, [Operand; 2]);
+type Predicate = (Condition, [Operand; 2]);
 
-fn cmp(width: Width, a: impl Into<Operand>, cc: Cc, b: Operand) -> Question {
-    (Condition { probe: Probe::Plain(Mnemonic::Cmp), width, cc }, [a.into(), b])
+fn cmp(width: Width, a: impl Into<Operand>, cc: Cc, b: Operand) -> Predicate {
+    (Condition { test: FlagTest::Plain(Mnemonic::Cmp), width, cc }, [a.into(), b])
 }
 
 /// Whether `a` and `b` have a bit in common.
-fn share_bits(width: Width, a: impl Into<Operand>, b: Operand) -> Question {
+fn share_bits(width: Width, a: impl Into<Operand>, b: Operand) -> Predicate {
     let width = if matches!(b, Operand::Imm(0..=127)) { Byte } else { width };
-    (Condition { probe: Probe::Plain(Mnemonic::Test), width, cc: Cc::NotEqual }, [a.into(), b])
+    (Condition { test: FlagTest::Plain(Mnemonic::Test), width, cc: Cc::NotEqual }, [a.into(), b])
 }
 
-fn has_tag(value: Operand, tag: u64, mask: u64) -> Question {
+fn has_tag(value: Operand, tag: u64, mask: u64) -> Predicate {
     (
-        Condition { probe: Probe::Tag(tag as u8), width: Byte, cc: Cc::Equal },
+        Condition { test: FlagTest::Tag(tag as u8), width: Byte, cc: Cc::Equal },
         [value, Operand::Imm(mask as i64)],
     )
 }
 
-fn not((condition, operands): Question) -> Question {
+fn not((condition, operands): Predicate) -> Predicate {
     (condition.negated(), operands)
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn condition(&mut self, truth: Atom) -> Question {
+    pub(super) fn condition(&mut self, truth: Atom) -> Predicate {
         match self.recent.iter().find(|inst| truth == inst.results[0].into()) {
-            Some(&inst) => self.question(inst),
+            Some(&inst) => self.predicate(inst),
             _ => {
                 let truth = Operand::Reg(self.register(truth));
                 share_bits(Dword, truth, truth)
@@ -48,7 +48,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn question(&mut self, inst: &ir::Inst) -> Question {
+    fn predicate(&mut self, inst: &ir::Inst) -> Predicate {
         match inst.op {
             Op::Compare(comparison) => self.compare(comparison, inst.args[0], inst.args[1]),
             Op::Is(test) => self.test(test, &inst.args),
@@ -57,17 +57,17 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn truth(&mut self, inst: &ir::Inst) -> Virtual {
-        let (condition, operands) = self.question(inst);
+        let (condition, operands) = self.predicate(inst);
         self.compute(Class::General, Opcode::Set(condition), Dword, &operands)
     }
 
     pub(super) fn choose(&mut self, truth: Atom, yes: Atom, no: Atom) -> Virtual {
         let (yes, no) = (self.register(yes), self.register(no));
-        let question = self.condition(truth);
-        self.choose_by(question, yes, no)
+        let predicate = self.condition(truth);
+        self.choose_by(predicate, yes, no)
     }
 
-    fn choose_by(&mut self, (condition, [a, b]): Question, yes: Virtual, no: Virtual) -> Virtual {
+    fn choose_by(&mut self, (condition, [a, b]): Predicate, yes: Virtual, no: Virtual) -> Virtual {
         self.compute(
             Class::General,
             Opcode::Select(condition),
@@ -94,7 +94,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn compare(&mut self, comparison: Comparison, a: Atom, b: Atom) -> Question {
+    fn compare(&mut self, comparison: Comparison, a: Atom, b: Atom) -> Predicate {
         let rep = self.function.rep(a);
         if a.is_constant() && !b.is_constant() && rep != Rep::F64 {
             return self.compare(comparison.swapped(), b, a);
@@ -111,7 +111,7 @@ impl Selector<'_, '_> {
         let (left, right) = (Operand::Reg(self.register(a)), self.source(b));
         if rep == Rep::F64 {
             return (
-                Condition { probe: Probe::Plain(Mnemonic::Ucomisd), width, cc: unsigned },
+                Condition { test: FlagTest::Plain(Mnemonic::Ucomisd), width, cc: unsigned },
                 [left, right],
             );
         }
@@ -128,7 +128,7 @@ impl Selector<'_, '_> {
     }
 
     /// The last step of a test. For closures and fields, [`Self::check`] makes the steps before it.
-    fn test(&mut self, test: Test, args: &[Atom]) -> Question {
+    fn test(&mut self, test: Test, args: &[Atom]) -> Predicate {
         let subject = self.register(args[0]);
         let value = Operand::Reg(subject);
         match test {
@@ -137,7 +137,7 @@ impl Selector<'_, '_> {
             Test::Channel => has_tag(value, CHANNEL_TAG, TAG_MASK),
             Test::Pointer => has_tag(value, OBJECT_TAG, POINTER_MASK),
             Test::Tuple => {
-                (Condition { probe: Probe::Tuple, width: Byte, cc: Cc::Equal }, [value, Operand::Imm(0)])
+                (Condition { test: FlagTest::Tuple, width: Byte, cc: Cc::Equal }, [value, Operand::Imm(0)])
             }
             Test::Closure => {
                 share_bits(Byte, Address::at(subject, KIND_BYTE), Operand::Imm(Kind::Closure as i64))
@@ -165,7 +165,7 @@ impl Selector<'_, '_> {
     }
 
     /// Compared without sign, a negative index is too large.
-    fn has_element(&mut self, layout: Layout, tuple: Virtual, index: Atom) -> Question {
+    fn has_element(&mut self, layout: Layout, tuple: Virtual, index: Atom) -> Predicate {
         let length = Address::at(tuple, LENGTH);
         if let (Layout::Object, Atom::Int(index @ 0..=0x7FFF_FFFF)) = (layout, index) {
             return cmp(Dword, length, Cc::Above, Operand::Imm(index));
@@ -188,7 +188,7 @@ impl Selector<'_, '_> {
             Test::HasField(field) => Operand::Imm(ir::index(field) as i64),
             _ => args.get(1).map_or(Operand::Imm(0), |&index| self.operand(index)),
         };
-        let guard = |selector: &mut Self, (condition, [a, b]): Question| {
+        let guard = |selector: &mut Self, (condition, [a, b]): Predicate| {
             selector.emit(Opcode::Guard(condition, test.fault()), Qword, &[a, b, offender, detail]);
         };
         if matches!(test, Test::Closure | Test::HasField(_)) {
@@ -201,7 +201,7 @@ impl Selector<'_, '_> {
                 Operand::Reg(self.binary(Mnemonic::Sub, Dword, shape, Operand::Imm(column.first.into())));
             guard(self, cmp(Dword, entry, Cc::Below, Operand::Imm(column.length.into())));
         }
-        let question = self.test(test, args);
-        guard(self, question);
+        let predicate = self.test(test, args);
+        guard(self, predicate);
     }
 }

@@ -1,9 +1,11 @@
 //! Loads, stores and allocation, by the layout of `runtime::layout`.
 
+use super::calls::Routine;
 use super::{Selector, width_of};
 use crate::anf::{Atom, Barrier, Layout, Op, Place, Rep, Shape, ShapeId};
-use crate::backend::machine::{Address, Class, Opcode, Operand, Virtual};
+use crate::backend::machine::{Address, Opcode, Operand, Virtual};
 use crate::backend::statics::ColumnKey;
+use crate::backend::x86::Class;
 use crate::backend::x86::Mnemonic::{self, Mov};
 use crate::backend::x86::Width::{self, Byte, Dword, Qword};
 use crate::ir;
@@ -46,7 +48,7 @@ impl Selector<'_, '_> {
         if self.reserved > 0 || self.bytes_allocated(insts[0].op) == 0 {
             return;
         }
-        for inst in insts.iter().take_while(|inst| !super::calls::is_call(inst.op)) {
+        for inst in insts.iter().take_while(|inst| Routine::of(inst.op).is_none()) {
             let total = self.reserved + self.bytes_allocated(inst.op);
             if self.reserved > 0 && total > LARGEST_RESERVATION {
                 break;
@@ -58,7 +60,7 @@ impl Selector<'_, '_> {
 
     /// Fills the next word of the reservation.
     fn fill(&mut self, word: Operand) {
-        self.emit(Opcode::Fill(-self.reserved), Qword, &[word]);
+        self.emit(Opcode::Initialise(-self.reserved), Qword, &[word]);
         self.reserved -= WORD;
     }
 
@@ -78,7 +80,7 @@ impl Selector<'_, '_> {
             };
             self.fill(word);
         }
-        self.compute(Class::General, Opcode::Born(value), Qword, &[])
+        self.compute(Class::General, Opcode::ObjectAddress(value), Qword, &[])
     }
 
     pub(super) fn new_object(&mut self, shape: ShapeId, fields: &[Atom]) -> Virtual {

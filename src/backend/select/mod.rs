@@ -1,7 +1,8 @@
 //! Instruction selection: the IR to machine code over virtual registers.
 //!
-//! Each IR instruction is translated where it stands, and may look back at what defines its operands to
-//! fold that in. Whatever is left unused by folding is swept away at the end. A 32-bit integer or a `Bool`
+//! The method is macro expansion, with a little tree matching: each IR instruction is translated where it stands, and
+//! may look back at what defines its operands to fold that in. What folding leaves unused is removed at the end.
+//! A 32-bit integer or a `Bool`
 //! always has zeros in the upper half of its register.
 
 mod arithmetic;
@@ -14,21 +15,23 @@ use la_arena::{Arena, ArenaMap};
 pub use memory::{FIELDS, HEADER, KIND_BYTE};
 
 use super::convention;
-use super::machine::{self, Address, Class, Inst, Opcode, Operand, Virtual, VirtualData};
-use super::order::order;
+use super::layout::lay_out;
+use super::machine::{self, Address, Inst, Opcode, Operand, Virtual, VirtualData};
 use super::statics::{STATIC_OBJECT_OFFSET, Statics};
-use super::x86::{Mnemonic, Width};
+use super::x86::{Class, Mnemonic, Width};
 use crate::anf::{Atom, FuncId, Op, Rep, Var};
 use crate::ir::{self, Block, Exit, Site};
 use crate::runtime::abi::Service;
 use crate::runtime::layout;
+use calls::Routine;
 
+/// How many comparisons are remembered, to be made again where they are used.
 const RECENT_COMPARISONS: usize = 16;
 
 /// Assumes that `apply` has been expanded.
 pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
     let function = &statics.program.functions[id];
-    let order = order(function);
+    let order = lay_out(function);
     let mut selector = Selector {
         function,
         definitions: function.definitions(),
@@ -36,18 +39,18 @@ pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
         statics,
         positions: order.positions,
         virtuals: Arena::new(),
-        homes: ArenaMap::new(),
+        virtual_of: ArenaMap::new(),
         insts: Vec::new(),
         site: None,
         reserved: 0,
         recent: Vec::new(),
     };
-    let mut blocks = order.outlines;
+    let mut blocks = order.empty_blocks;
     let mut recent_on_entry = ArenaMap::new();
     for (&source, block) in order.blocks.iter().zip(&mut blocks) {
         selector.recent = recent_on_entry.remove(source).unwrap_or_default();
         let source = &function.blocks[source];
-        block.params = source.params.iter().map(|&param| selector.home(param)).collect();
+        block.params = source.params.iter().map(|&param| selector.define(param)).collect();
         for (position, inst) in source.insts.iter().enumerate() {
             selector.site = inst.site;
             selector.reserve_for(&source.insts[position..]);
@@ -64,7 +67,7 @@ pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
     }
     let mut function =
         machine::Function { label: selector.statics.function(id), virtuals: selector.virtuals, blocks };
-    function.sweep();
+    function.remove_dead_code();
     function
 }
 
@@ -76,7 +79,7 @@ struct Selector<'a, 'p> {
     positions: ArenaMap<Block, usize>,
     virtuals: Arena<VirtualData>,
     /// The virtual register that holds each IR variable.
-    homes: ArenaMap<Var, Virtual>,
+    virtual_of: ArenaMap<Var, Virtual>,
     insts: Vec<Inst>,
     site: Site,
     /// Bytes of the current reservation that no object has taken yet.
@@ -96,6 +99,9 @@ fn width_of(rep: Rep) -> Width {
 
 impl<'p> Selector<'_, 'p> {
     fn inst(&mut self, inst: &ir::Inst) {
+        if let Some(routine) = Routine::of(inst.op) {
+            return self.call(routine, inst);
+        }
         let args = &inst.args[..];
         let result = match inst.op {
             Op::Binary(op) => self.arithmetic(op, args[0], args[1]),
@@ -111,20 +117,20 @@ impl<'p> Selector<'_, 'p> {
             Op::ForkDepth => self.fork_depth(args[0]),
             Op::Load(place) => self.load(place, args),
             Op::Store(place, barrier) => return self.store(place, barrier, args),
-            _ => return self.call(inst),
+            other => unreachable!("{other:?} is neither a call nor inline code"),
         };
         let var = inst.results[0];
         let may_point = matches!(inst.op, Op::Select | Op::New(_) | Op::Partial | Op::Load(_));
         self.virtuals[result].is_traced |= may_point && self.function.vars[var].rep == Rep::Value;
         self.virtuals[result].holds.get_or_insert(var);
-        self.homes.insert(var, result);
+        self.virtual_of.insert(var, result);
     }
 
     fn note(&mut self, inst: &'p ir::Inst) {
         if matches!(inst.op, Op::Compare(_) | Op::Is(_)) {
             self.recent.insert(0, inst);
             self.recent.truncate(RECENT_COMPARISONS);
-        } else if calls::is_call(inst.op) || inst.effects().allocates {
+        } else if Routine::of(inst.op).is_some() || inst.effects().allocates {
             self.recent.clear();
         }
     }
@@ -178,14 +184,15 @@ impl<'p> Selector<'_, 'p> {
         self.emit(Opcode::Switch { table, targets }, Width::Qword, &[Operand::Reg(index)]);
     }
 
-    fn home(&mut self, var: Var) -> Virtual {
+    /// For a parameter or the result of a call, which no other instruction here has defined.
+    fn define(&mut self, var: Var) -> Virtual {
         let rep = self.function.vars[var].rep;
         let data = VirtualData {
             is_traced: rep == Rep::Value,
             holds: Some(var),
             ..VirtualData::register(class_of(rep))
         };
-        *self.homes.entry(var).or_insert_with(|| self.virtuals.alloc(data))
+        *self.virtual_of.entry(var).or_insert_with(|| self.virtuals.alloc(data))
     }
 
     /// The instruction that defines `atom`, if nothing else uses it, so that folding it in saves work.
@@ -196,7 +203,7 @@ impl<'p> Selector<'_, 'p> {
     /// `atom` as something to copy from. A constant may be too wide for any other use.
     fn operand(&mut self, atom: Atom) -> Operand {
         match atom {
-            Atom::Var(var) => Operand::Reg(self.homes[var]),
+            Atom::Var(var) => Operand::Reg(self.virtual_of[var]),
             Atom::Int(number) => Operand::Imm(layout::integer(number) as i64),
             Atom::Boolean(truth) => Operand::Imm(layout::boolean(truth) as i64),
             Atom::Null => Operand::Imm(layout::NULL as i64),

@@ -2,7 +2,8 @@
 
 use iced_x86::{Code, Encoder, MemoryOperand, OpKind};
 
-use super::{Instruction, Label, Mnemonic, Operand, Register, Width};
+use super::{Cc, Instruction, Mnemonic, Operand, Register, Width};
+use crate::backend::label::Label;
 
 /// Four bytes of an instruction that are to hold a label's address.
 pub struct Patch {
@@ -79,19 +80,36 @@ pub fn encode(encoder: &mut Encoder, instruction: &Instruction, mut patch: impl 
 }
 
 fn iced_register(Register(number): Register, width: Width) -> iced_x86::Register {
-    let number = u32::from(number);
-    match width {
-        _ if number >= 16 => iced_x86::Register::XMM0 + (number - 16),
-        // The four high bytes, `ah` to `bh`, come between `bl` and `spl`.
-        Width::Byte => iced_x86::Register::AL + if number < 4 { number } else { number + 4 },
-        Width::Dword => iced_x86::Register::EAX + number,
-        Width::Qword => iced_x86::Register::RAX + number,
-    }
+    use iced_x86::Register::*;
+    let by_number = match width {
+        _ if number >= 16 => [
+            XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14,
+            XMM15,
+        ],
+        Width::Byte => [AL, CL, DL, BL, SPL, BPL, SIL, DIL, R8L, R9L, R10L, R11L, R12L, R13L, R14L, R15L],
+        Width::Dword => {
+            [EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, R8D, R9D, R10D, R11D, R12D, R13D, R14D, R15D]
+        }
+        Width::Qword => [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15],
+    };
+    by_number[usize::from(number % 16)]
 }
 
-/// The code `steps` after `first`. iced lists codes in opcode order.
-fn nth(first: Code, steps: usize) -> Code {
-    Code::try_from(first as usize + steps).unwrap_or(Code::INVALID)
+/// The forms of `set` for this condition, and of `cmov` of 32 and of 64 bits.
+fn conditional_forms(cc: Cc) -> (Code, [Code; 2]) {
+    use Code::*;
+    match cc {
+        Cc::Below => (Setb_rm8, [Cmovb_r32_rm32, Cmovb_r64_rm64]),
+        Cc::AboveOrEqual => (Setae_rm8, [Cmovae_r32_rm32, Cmovae_r64_rm64]),
+        Cc::Equal => (Sete_rm8, [Cmove_r32_rm32, Cmove_r64_rm64]),
+        Cc::NotEqual => (Setne_rm8, [Cmovne_r32_rm32, Cmovne_r64_rm64]),
+        Cc::BelowOrEqual => (Setbe_rm8, [Cmovbe_r32_rm32, Cmovbe_r64_rm64]),
+        Cc::Above => (Seta_rm8, [Cmova_r32_rm32, Cmova_r64_rm64]),
+        Cc::Less => (Setl_rm8, [Cmovl_r32_rm32, Cmovl_r64_rm64]),
+        Cc::GreaterOrEqual => (Setge_rm8, [Cmovge_r32_rm32, Cmovge_r64_rm64]),
+        Cc::LessOrEqual => (Setle_rm8, [Cmovle_r32_rm32, Cmovle_r64_rm64]),
+        Cc::Greater => (Setg_rm8, [Cmovg_r32_rm32, Cmovg_r64_rm64]),
+    }
 }
 
 /// The form of the instruction, and the kind of its immediate if it has one.
@@ -100,41 +118,73 @@ fn form(instruction: &Instruction) -> (Code, OpKind) {
     use Operand::{Imm, Memory, Reg};
     let operands = &instruction.operands[..];
     let is_wide = instruction.width == Width::Qword;
-    // A form for 64 bits directly follows the one for 32.
-    let sized = |dword: Code| nth(dword, is_wide.into());
+    let sized = |[dword, qword]: [Code; 2]| if is_wide { qword } else { dword };
     let has_immediate = matches!(operands.last(), Some(Imm(_) | Operand::Label(..)));
     let is_short = matches!(operands.last(), Some(&Imm(number)) if i8::try_from(number).is_ok());
     let long_kind = if is_wide { OpKind::Immediate32to64 } else { OpKind::Immediate32 };
     let short_kind = if is_wide { OpKind::Immediate8to64 } else { OpKind::Immediate8to32 };
     let writes_memory = matches!(operands.first(), Some(Memory(_)));
-    let arithmetic = |[load, store, short, long]: [Code; 4]| match () {
+    let arithmetic = |[load, store, short, long]: [[Code; 2]; 4]| match () {
         _ if is_short => (sized(short), short_kind),
         _ if has_immediate => (sized(long), long_kind),
         _ => (sized(if writes_memory { store } else { load }), long_kind),
     };
     let code = match (instruction.mnemonic, instruction.width, operands) {
         (Mnemonic::Add, ..) => {
-            return arithmetic([Add_r32_rm32, Add_rm32_r32, Add_rm32_imm8, Add_rm32_imm32]);
+            return arithmetic([
+                [Add_r32_rm32, Add_r64_rm64],
+                [Add_rm32_r32, Add_rm64_r64],
+                [Add_rm32_imm8, Add_rm64_imm8],
+                [Add_rm32_imm32, Add_rm64_imm32],
+            ]);
         }
         (Mnemonic::Sub, ..) => {
-            return arithmetic([Sub_r32_rm32, Sub_rm32_r32, Sub_rm32_imm8, Sub_rm32_imm32]);
+            return arithmetic([
+                [Sub_r32_rm32, Sub_r64_rm64],
+                [Sub_rm32_r32, Sub_rm64_r64],
+                [Sub_rm32_imm8, Sub_rm64_imm8],
+                [Sub_rm32_imm32, Sub_rm64_imm32],
+            ]);
         }
         (Mnemonic::And, ..) => {
-            return arithmetic([And_r32_rm32, And_rm32_r32, And_rm32_imm8, And_rm32_imm32]);
+            return arithmetic([
+                [And_r32_rm32, And_r64_rm64],
+                [And_rm32_r32, And_rm64_r64],
+                [And_rm32_imm8, And_rm64_imm8],
+                [And_rm32_imm32, And_rm64_imm32],
+            ]);
         }
-        (Mnemonic::Or, ..) => return arithmetic([Or_r32_rm32, Or_rm32_r32, Or_rm32_imm8, Or_rm32_imm32]),
+        (Mnemonic::Or, ..) => {
+            return arithmetic([
+                [Or_r32_rm32, Or_r64_rm64],
+                [Or_rm32_r32, Or_rm64_r64],
+                [Or_rm32_imm8, Or_rm64_imm8],
+                [Or_rm32_imm32, Or_rm64_imm32],
+            ]);
+        }
         (Mnemonic::Cmp, ..) => {
-            return arithmetic([Cmp_r32_rm32, Cmp_rm32_r32, Cmp_rm32_imm8, Cmp_rm32_imm32]);
+            return arithmetic([
+                [Cmp_r32_rm32, Cmp_r64_rm64],
+                [Cmp_rm32_r32, Cmp_rm64_r64],
+                [Cmp_rm32_imm8, Cmp_rm64_imm8],
+                [Cmp_rm32_imm32, Cmp_rm64_imm32],
+            ]);
         }
-        (Mnemonic::Imul, _, [_]) => sized(Imul_rm32),
+        (Mnemonic::Imul, _, [_]) => sized([Imul_rm32, Imul_rm64]),
         (Mnemonic::Imul, ..) => {
-            return arithmetic([Imul_r32_rm32, INVALID, Imul_r32_rm32_imm8, Imul_r32_rm32_imm32]);
+            return arithmetic([
+                [Imul_r32_rm32, Imul_r64_rm64],
+                [INVALID, INVALID],
+                [Imul_r32_rm32_imm8, Imul_r64_rm64_imm8],
+                [Imul_r32_rm32_imm32, Imul_r64_rm64_imm32],
+            ]);
         }
-        (Mnemonic::Shl, ..) => return (sized(Shl_rm32_imm8), OpKind::Immediate8),
-        (Mnemonic::Shr, ..) => return (sized(Shr_rm32_imm8), OpKind::Immediate8),
-        (Mnemonic::Sar, ..) => return (sized(Sar_rm32_imm8), OpKind::Immediate8),
+        (Mnemonic::Shl, ..) => return (sized([Shl_rm32_imm8, Shl_rm64_imm8]), OpKind::Immediate8),
+        (Mnemonic::Shr, ..) => return (sized([Shr_rm32_imm8, Shr_rm64_imm8]), OpKind::Immediate8),
+        (Mnemonic::Sar, ..) => return (sized([Sar_rm32_imm8, Sar_rm64_imm8]), OpKind::Immediate8),
         (Mnemonic::Test, Width::Byte, _) => return (Test_rm8_imm8, OpKind::Immediate8),
-        (Mnemonic::Test, ..) => sized(if has_immediate { Test_rm32_imm32 } else { Test_rm32_r32 }),
+        (Mnemonic::Test, ..) if has_immediate => sized([Test_rm32_imm32, Test_rm64_imm32]),
+        (Mnemonic::Test, ..) => sized([Test_rm32_r32, Test_rm64_r64]),
         (Mnemonic::Mov, Width::Byte, _) if has_immediate => return (Mov_rm8_imm8, OpKind::Immediate8),
         (Mnemonic::Mov, Width::Byte, _) => Mov_rm8_r8,
         (Mnemonic::Mov, Width::Qword, &[Reg(_), Imm(number)]) if u32::try_from(number).is_err() => {
@@ -144,15 +194,16 @@ fn form(instruction: &Instruction) -> (Code, OpKind) {
             Mov_rm64_imm32
         }
         (Mnemonic::Mov, _, [Reg(_), _]) if has_immediate => return (Mov_r32_imm32, OpKind::Immediate32),
-        (Mnemonic::Mov, ..) if has_immediate => sized(Mov_rm32_imm32),
-        (Mnemonic::Mov, ..) => sized(if writes_memory { Mov_rm32_r32 } else { Mov_r32_rm32 }),
+        (Mnemonic::Mov, ..) if has_immediate => sized([Mov_rm32_imm32, Mov_rm64_imm32]),
+        (Mnemonic::Mov, ..) if writes_memory => sized([Mov_rm32_r32, Mov_rm64_r64]),
+        (Mnemonic::Mov, ..) => sized([Mov_r32_rm32, Mov_r64_rm64]),
         (Mnemonic::Movzx, ..) => Movzx_r32_rm8,
         (Mnemonic::Movsxd, ..) => Movsxd_r64_rm32,
-        (Mnemonic::Lea, ..) => sized(Lea_r32_m),
-        (Mnemonic::Idiv, ..) => sized(Idiv_rm32),
+        (Mnemonic::Lea, ..) => sized([Lea_r32_m, Lea_r64_m]),
+        (Mnemonic::Idiv, ..) => sized([Idiv_rm32, Idiv_rm64]),
         (Mnemonic::Cqo, ..) => Cqo,
-        (Mnemonic::Set(cc), ..) => nth(Seto_rm8, cc as usize),
-        (Mnemonic::Cmov(cc), ..) => sized(nth(Cmovo_r32_rm32, 3 * cc as usize)),
+        (Mnemonic::Set(cc), ..) => conditional_forms(cc).0,
+        (Mnemonic::Cmov(cc), ..) => sized(conditional_forms(cc).1),
         (Mnemonic::J(_), ..) => INVALID,
         (Mnemonic::Jmp, ..) => Jmp_rm64,
         (Mnemonic::Call, ..) => Call_rm64,
@@ -174,3 +225,27 @@ fn form(instruction: &Instruction) -> (Code, OpKind) {
     };
     (code, long_kind)
 }
+
+/// The bytes ahead of the distance, in a direct jump or call.
+pub fn branch_opcode(mnemonic: Mnemonic, is_short: bool) -> smallvec::SmallVec<[u8; 2]> {
+    match (mnemonic, is_short) {
+        (Mnemonic::J(cc), true) => [0x70 + cc as u8][..].into(),
+        (Mnemonic::J(cc), false) => [0x0F, 0x80 + cc as u8].into(),
+        (Mnemonic::Jmp, true) => [0xEB][..].into(),
+        (Mnemonic::Jmp, false) => [0xE9][..].into(),
+        _ => [0xE8][..].into(),
+    }
+}
+
+/// The instructions that do nothing in one to nine bytes, as the processors' manuals recommend them.
+pub const NOPS: [&[u8]; 9] = [
+    &[0x90],
+    &[0x66, 0x90],
+    &[0x0F, 0x1F, 0x00],
+    &[0x0F, 0x1F, 0x40, 0x00],
+    &[0x0F, 0x1F, 0x44, 0x00, 0x00],
+    &[0x66, 0x0F, 0x1F, 0x44, 0x00, 0x00],
+    &[0x0F, 0x1F, 0x80, 0x00, 0x00, 0x00, 0x00],
+    &[0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+    &[0x66, 0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+];

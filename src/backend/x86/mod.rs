@@ -1,21 +1,10 @@
-//! The one list of x86-64 instructions and data from which both the NASM text and the ELF object are made.
+//! The part of the x86-64 instruction set that Hatch uses: registers, operands and instructions.
 
-mod dwarf;
-mod elf;
-mod encode;
-mod nasm;
-mod source_map;
+pub mod encode;
 
-use la_arena::{Arena, Idx};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use smol_str::SmolStr;
 
-pub use elf::object_file;
-pub use nasm::register_name;
-pub use source_map::SourceMap;
-
-use crate::ir::Site;
+use super::label::Label;
 
 /// A general register by its hardware number, or an SSE register by 16 more than its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,6 +37,25 @@ impl Register {
     pub fn is_sse(self) -> bool {
         self.0 >= 16
     }
+
+    pub fn name(self, width: Width) -> String {
+        const STEMS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
+        let Register(number) = self;
+        match (STEMS.get(usize::from(number)), width) {
+            (Some(stem), Width::Qword) => format!("r{stem}"),
+            (Some(stem), Width::Dword) => format!("e{stem}"),
+            (Some(stem), Width::Byte) => format!("{}l", stem.trim_end_matches('x')),
+            (None, _) if number >= 16 => format!("xmm{}", number - 16),
+            (None, _) => format!("r{number}{}", ["b", "d", ""][width as usize]),
+        }
+    }
+}
+
+/// A register class. Doubles are kept in SSE registers, and all else in general ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    General,
+    Sse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -214,19 +222,10 @@ pub struct Instruction {
     pub mnemonic: Mnemonic,
     pub width: Width,
     pub operands: SmallVec<[Operand; 2]>,
-    pub context: Context,
-}
-
-/// What holds as an instruction starts. The runtime's frame table has this for return addresses, and DWARF
-/// for every instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Context {
-    pub site: Site,
-    pub frame_bytes: u32,
 }
 
 impl Instruction {
-    fn operand_width(&self, position: usize) -> Width {
+    pub fn operand_width(&self, position: usize) -> Width {
         match (self.mnemonic, position) {
             (Mnemonic::Movzx, 1) => Width::Byte,
             (Mnemonic::Movsxd, 1) => Width::Dword,
@@ -235,86 +234,10 @@ impl Instruction {
     }
 
     /// Where it goes, if it is a direct jump or call.
-    fn target(&self) -> Option<Label> {
+    pub fn target(&self) -> Option<Label> {
         match (self.mnemonic, self.operands.first()) {
             (Mnemonic::J(_) | Mnemonic::Jmp | Mnemonic::Call, Some(&Operand::Label(label, _))) => Some(label),
             _ => None,
         }
     }
-}
-
-pub type Label = Idx<LabelData>;
-
-#[derive(Clone, Debug)]
-pub struct LabelData {
-    pub name: SmolStr,
-    pub scope: Scope,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Defined by the runtime or a library.
-    Imported,
-    Exported,
-    File,
-    /// Inside the function with this label.
-    Within(Label),
-}
-
-#[derive(Default)]
-pub struct Labels {
-    pub all: Arena<LabelData>,
-    by_name: FxHashMap<SmolStr, Label>,
-}
-
-impl Labels {
-    /// The one label with this name.
-    pub fn named(&mut self, name: &str, scope: Scope) -> Label {
-        let all = &mut self.all;
-        *self.by_name.entry(name.into()).or_insert_with(|| all.alloc(LabelData { name: name.into(), scope }))
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.by_name.contains_key(name)
-    }
-
-    pub fn imported(&mut self, name: &str) -> Label {
-        self.named(name, Scope::Imported)
-    }
-
-    pub fn within(&mut self, function: Label, name: SmolStr) -> Label {
-        self.all.alloc(LabelData { name, scope: Scope::Within(function) })
-    }
-}
-
-/// A number in a table.
-#[derive(Clone, Copy, Debug)]
-pub enum Datum {
-    Number(i64),
-    Address(Label),
-    /// From the second label to the first, both in the code.
-    Distance(Label, Label),
-}
-
-#[derive(Clone, Debug)]
-pub enum Item {
-    Label(Label),
-    Instruction(Instruction),
-    Comment(String),
-    Align(u32),
-    Quads(Vec<Datum>),
-    Longs(Vec<Datum>),
-    Bytes(Vec<u8>),
-    /// So many zero bytes: all that the zeroed section holds.
-    Space(usize),
-}
-
-/// A whole program. It displays as NASM.
-#[derive(Default)]
-pub struct Assembly {
-    pub labels: Labels,
-    pub code: Vec<Item>,
-    pub constants: Vec<Item>,
-    pub zeroed: Vec<Item>,
-    pub source_map: SourceMap,
 }

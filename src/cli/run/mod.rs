@@ -46,7 +46,7 @@ impl Run {
         use crate::runtime::abi::Syscall;
 
         let [before_fork, _] = Syscall::Fork.symbols();
-        let may_fork = assembly.labels.has(before_fork) || !pipeline.options.objects.is_empty();
+        let may_fork = assembly.labels.find(before_fork).is_some() || !pipeline.options.objects.is_empty();
         let mut main = signals::deferring(|| {
             let executable = pipeline.link(assembly)?;
             let started = processes::Processes::start(&executable.path(), &self.args, may_fork);

@@ -167,7 +167,7 @@ impl<'a> Recorder<'a> {
         Version { pass: 0, lines: self.listing(program, id, lines), blocks: blocks.collect() }
     }
 
-    pub fn add_code(&mut self, program: &ir::Program, source: &Source) -> Result<(), backend::Overflow> {
+    pub fn add_code(&mut self, program: &ir::Program, source: &Source) -> Result<(), backend::Error> {
         let (assembly, explanations) = backend::generate_explained(program, source)?;
         for (id, lines) in assembly.functions() {
             if self.functions.contains_idx(id) {

@@ -12,8 +12,9 @@ use gimli::{DwAt, DwTag, Encoding, Format, LittleEndian, X86_64};
 use la_arena::Idx;
 use rustc_hash::FxHashMap;
 
-use super::{Context, Label, SourceMap};
+use super::{Context, SourceMap};
 use crate::anf::FuncId;
+use crate::backend::label::Label;
 use crate::ir::Origin;
 use crate::runtime::layout::WORD;
 

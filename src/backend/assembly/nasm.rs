@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{
-    Address, Assembly, Cc, Datum, Instruction, Item, Label, Mnemonic, Operand, Register, Scope, Width,
-};
+use super::{Assembly, Datum, Item};
 use crate::anf::FuncId;
+use crate::backend::label::{Label, Scope};
+use crate::backend::x86::{Address, Cc, Instruction, Mnemonic, Operand, Width};
 use crate::ir::Site;
 
 impl Display for Assembly {
@@ -51,8 +51,7 @@ impl Assembly {
                 let text = fmt::from_fn(|out| {
                     Printer { enclosing: Some(label), ..Printer::new(self, out) }.item(item)
                 });
-                let site =
-                    if let Item::Instruction(instruction) = item { instruction.context.site } else { None };
+                let site = if let Item::Instruction(_, context) = item { context.site } else { None };
                 (text.to_string().trim_start_matches('\n').to_owned(), site)
             };
             // What pads the end belongs to the next function.
@@ -104,7 +103,10 @@ impl<'a, 'f> Printer<'a, 'f> {
                 self.label(*label)?;
                 self.out.write_char(':')
             }
-            Item::Instruction(instruction) => self.instruction(instruction),
+            Item::Instruction(instruction, context) => {
+                self.locate(context.site)?;
+                self.instruction(instruction)
+            }
             // A final backslash would join the next line to the comment.
             Item::Comment(text) => {
                 let text = text.replace(char::is_control, " ");
@@ -173,7 +175,6 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) -> fmt::Result {
-        self.locate(instruction.context.site)?;
         let name = match instruction.mnemonic {
             Mnemonic::Set(cc) => format!("set{}", suffix(cc)),
             Mnemonic::Cmov(cc) => format!("cmov{}", suffix(cc)),
@@ -190,7 +191,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             self.out.write_str(if position == 0 { " " } else { ", " })?;
             let width = instruction.operand_width(position);
             match *operand {
-                Operand::Reg(register) => self.out.write_str(&register_name(register, width))?,
+                Operand::Reg(register) => self.out.write_str(&register.name(width))?,
                 Operand::Imm(number) => self.number(number)?,
                 Operand::Label(label, offset) => self.address(Address::of(label, offset))?,
                 Operand::Memory(address) => {
@@ -213,7 +214,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             plus = " + ";
         }
         for (register, scale) in address.base.map(|base| (base, 1)).into_iter().chain(address.index) {
-            write!(self.out, "{plus}{}", register_name(register, Width::Qword))?;
+            write!(self.out, "{plus}{}", register.name(Width::Qword))?;
             if scale > 1 {
                 write!(self.out, "*{scale}")?;
             }
@@ -228,16 +229,16 @@ impl<'a, 'f> Printer<'a, 'f> {
 }
 
 fn suffix(cc: Cc) -> &'static str {
-    ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"][cc as usize]
-}
-
-pub fn register_name(Register(number): Register, width: Width) -> String {
-    const STEMS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
-    match (STEMS.get(usize::from(number)), width) {
-        (Some(stem), Width::Qword) => format!("r{stem}"),
-        (Some(stem), Width::Dword) => format!("e{stem}"),
-        (Some(stem), Width::Byte) => format!("{}l", stem.trim_end_matches('x')),
-        (None, _) if number >= 16 => format!("xmm{}", number - 16),
-        (None, _) => format!("r{number}{}", ["b", "d", ""][width as usize]),
+    match cc {
+        Cc::Below => "b",
+        Cc::AboveOrEqual => "ae",
+        Cc::Equal => "e",
+        Cc::NotEqual => "ne",
+        Cc::BelowOrEqual => "be",
+        Cc::Above => "a",
+        Cc::Less => "l",
+        Cc::GreaterOrEqual => "ge",
+        Cc::LessOrEqual => "le",
+        Cc::Greater => "g",
     }
 }

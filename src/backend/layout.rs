@@ -1,6 +1,7 @@
 //! Block layout: the order in which a function's blocks are emitted, and how often each is likely to run.
 //!
-//! The order is reverse postorder with every loop pulled together, so what leaves a loop comes after it.
+//! The order is reverse postorder with every loop pulled together, so what leaves a loop comes after it. The
+//! frequencies are static estimates, from the shape of the control-flow graph alone.
 
 use la_arena::ArenaMap;
 
@@ -13,19 +14,20 @@ const TRIPS: f32 = 8.0;
 /// Keeps the estimate finite in a deep nest.
 const HIGHEST_FREQUENCY: f32 = 1e12;
 
-pub struct Order {
+pub struct Layout {
     pub blocks: Vec<Block>,
     pub positions: ArenaMap<Block, usize>,
     /// For each position, a machine block that is still empty.
-    pub outlines: Vec<machine::Block>,
+    pub empty_blocks: Vec<machine::Block>,
 }
 
-pub fn order(function: &Function) -> Order {
+pub fn lay_out(function: &Function) -> Layout {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg);
     let is_header = |block| loops.innermost(block) == Some(block);
     let enclosing = |block| if is_header(block) { loops.outer(block) } else { loops.innermost(block) };
 
+    // 1. Walk the loop forest in preorder: each header, then the blocks and the inner loops that belong to it.
     let mut unvisited = Vec::new();
     let mut members: ArenaMap<Block, Vec<Block>> = ArenaMap::new();
     for block in function.block_ids().rev() {
@@ -39,8 +41,9 @@ pub fn order(function: &Function) -> Order {
     let positions: ArenaMap<Block, usize> =
         blocks.iter().enumerate().map(|(at, &block)| (block, at)).collect();
 
+    // 2. Note each block's frequency and loop.
     let frequencies = frequencies(function, &cfg, &loops);
-    let mut outlines: Vec<machine::Block> = blocks
+    let mut empty_blocks: Vec<machine::Block> = blocks
         .iter()
         .map(|&block| machine::Block {
             frequency: frequencies[block],
@@ -49,13 +52,15 @@ pub fn order(function: &Function) -> Order {
             ..Default::default()
         })
         .collect();
-    for position in (0..outlines.len()).rev() {
-        if let Some(header) = outlines[position].enclosing_loop {
-            let end = outlines[position].loop_end.unwrap_or(position + 1);
-            outlines[header].loop_end = outlines[header].loop_end.max(Some(end));
+
+    // 3. A loop ends after its last block. Backward, an inner loop's end is known before the outer one asks for it.
+    for position in (0..empty_blocks.len()).rev() {
+        if let Some(header) = empty_blocks[position].enclosing_loop {
+            let end = empty_blocks[position].loop_end.unwrap_or(position + 1);
+            empty_blocks[header].loop_end = empty_blocks[header].loop_end.max(Some(end));
         }
     }
-    Order { blocks, positions, outlines }
+    Layout { blocks, positions, empty_blocks }
 }
 
 /// A branch shares its frequency evenly, except that leaving a loop, or the program, is rare.

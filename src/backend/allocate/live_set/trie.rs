@@ -1,30 +1,21 @@
-//! A set of arena indices that shares its parts with the sets that it was made from.
+//! How a `LiveSet` is stored: as a persistent trie of bit words, which for a small function is just one word. Nothing
+//! here is needed to understand register allocation.
 //!
-//! Neighbouring points of a function have nearly the same values live. Here a copy is free, and a union costs
-//! only as much as the sets differ, so thousands of values can be live across thousands of blocks.
-//! The set is a trie of bit words, and for a small function just one word.
+//! Neighbouring points of a function have nearly the same values live. A trie shares its nodes with those that it was
+//! made from, so a copy is free, and a union costs only as much as the sets differ. Thousands of values can then be
+//! live across thousands of blocks.
 
 use std::hash::{Hash, Hasher};
-use std::marker::PhantomData;
 use std::rc::Rc;
 
-use la_arena::Idx;
 use smallvec::{SmallVec, smallvec};
-
-use crate::ir::{id, index};
 
 const FAN: usize = 8;
 const WORD_BITS: usize = u64::BITS as usize;
 
-/// Sets that are combined must have been made with the same capacity.
-pub struct LiveSet<T> {
-    part: Part,
-    members: PhantomData<Idx<T>>,
-}
-
-/// The members of a set in a stretch of indices. Two parts are equal only if they are shared, or are words.
+/// A set of the numbers from `first` on. Two tries are equal only if they share their root, or are words.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Part {
+pub struct Trie {
     first: usize,
     capacity: usize,
     node: Node,
@@ -39,69 +30,46 @@ enum Node {
 
 const EMPTY: Node = Node::Word(0);
 
-impl<T> LiveSet<T> {
-    /// An empty set for the indices below `count`.
-    pub fn with_capacity(count: usize) -> LiveSet<T> {
+impl Trie {
+    pub(super) fn with_capacity(count: usize) -> Trie {
         let mut capacity = WORD_BITS;
         while capacity < count {
             capacity *= FAN;
         }
-        LiveSet { part: Part { first: 0, capacity, node: EMPTY }, members: PhantomData }
+        Trie { first: 0, capacity, node: EMPTY }
     }
 
-    pub fn contains(&self, member: Idx<T>) -> bool {
-        if index(member) >= self.part.capacity {
+    pub(super) fn contains(&self, member: usize) -> bool {
+        if member >= self.capacity {
             return false;
         }
-        let (mut node, mut shift) = (&self.part.node, self.part.capacity.ilog2());
+        let (mut node, mut shift) = (&self.node, self.capacity.ilog2());
         loop {
             match node {
-                Node::Word(bits) => return bits >> (index(member) % WORD_BITS) & 1 == 1,
+                Node::Word(bits) => return bits >> (member % WORD_BITS) & 1 == 1,
                 Node::Branch(children) => {
                     shift -= FAN.ilog2();
-                    node = &children[(index(member) >> shift) % FAN];
+                    node = &children[(member >> shift) % FAN];
                 }
             }
         }
     }
 
-    pub fn set(&mut self, member: Idx<T>, is_member: bool) {
+    pub(super) fn set(&mut self, member: usize, is_member: bool) {
         if self.contains(member) != is_member {
-            self.part.node.flip(index(member), self.part.capacity.ilog2());
+            self.node.flip(member, self.capacity.ilog2());
         }
     }
 
-    pub fn union(&self, other: &LiveSet<T>) -> LiveSet<T> {
-        self.with_node(self.part.node.union(&other.part.node))
+    pub(super) fn union(&self, other: &Trie) -> Trie {
+        Trie { node: self.node.union(&other.node), ..*self }
     }
 
-    fn with_node(&self, node: Node) -> LiveSet<T> {
-        LiveSet { part: Part { node, ..self.part }, members: PhantomData }
+    #[cfg(test)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.node == EMPTY
     }
 
-    /// In order of index.
-    pub fn iter(&self) -> impl Iterator<Item = Idx<T>> {
-        self.part.members().map(id)
-    }
-
-    pub fn whole(&self) -> &Part {
-        &self.part
-    }
-}
-
-impl<T> Clone for LiveSet<T> {
-    fn clone(&self) -> LiveSet<T> {
-        self.with_node(self.part.node.clone())
-    }
-}
-
-impl Default for Part {
-    fn default() -> Part {
-        Part { first: 0, capacity: WORD_BITS, node: EMPTY }
-    }
-}
-
-impl Part {
     pub fn members(&self) -> impl Iterator<Item = usize> {
         let mut unvisited: SmallVec<[_; 16]> = smallvec![(&self.node, self.first, self.capacity)];
         let (mut first, mut bits) = (0, 0u64);
@@ -118,10 +86,10 @@ impl Part {
         })
     }
 
-    /// The smaller parts that it is made of. A word has none.
-    pub fn parts(&self) -> impl Iterator<Item = Part> {
+    /// The smaller tries that it is made of. A word has none.
+    pub fn subtries(&self) -> impl Iterator<Item = Trie> {
         let children = self.node.children(self.first, self.capacity);
-        children.map(|(node, first, capacity)| Part { first, capacity, node: node.clone() })
+        children.map(|(node, first, capacity)| Trie { first, capacity, node: node.clone() })
     }
 }
 
@@ -190,48 +158,5 @@ impl Eq for Node {}
 impl Hash for Node {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.identity().hash(hasher);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use proptest::collection::vec;
-    use proptest::prelude::*;
-
-    use super::*;
-
-    const CAPACITY: usize = 5000;
-
-    fn changed(
-        set: &(LiveSet<()>, BTreeSet<usize>),
-        changes: &[(usize, bool)],
-    ) -> (LiveSet<()>, BTreeSet<usize>) {
-        let (mut set, mut model) = set.clone();
-        for &(member, is_member) in changes {
-            set.set(id(member), is_member);
-            _ = if is_member { model.insert(member) } else { model.remove(&member) };
-        }
-        (set, model)
-    }
-
-    fn changes() -> impl Strategy<Value = Vec<(usize, bool)>> {
-        // Few distinct members, so that they collide, in every part of the trie.
-        vec(((0..40usize).prop_map(|n| n * n * n % CAPACITY), any::<bool>()), 0..60)
-    }
-
-    proptest! {
-        #[test]
-        fn relatives_behave_as_separate_sets(first in changes(), left in changes(), right in changes()) {
-            let parent = changed(&(LiveSet::with_capacity(CAPACITY), BTreeSet::new()), &first);
-            let (left, right) = (changed(&parent, &left), changed(&parent, &right));
-            let union = (left.0.union(&right.0), &left.1 | &right.1);
-            for (set, model) in [parent, left, right, union] {
-                prop_assert!(set.iter().map(index).eq(model.iter().copied()));
-                prop_assert!((0..FAN * CAPACITY).filter(|&member| set.contains(id(member))).eq(model.iter().copied()));
-                prop_assert_eq!(set.whole().node == EMPTY, model.is_empty());
-            }
-        }
     }
 }

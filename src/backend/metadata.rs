@@ -1,16 +1,18 @@
-//! The tables by which the runtime knows a program, as `runtime::abi` lays them out: frames with their stack
+//! Metadata: the tables by which the runtime knows a program, as `runtime::abi` lays them out: frames with their stack
 //! maps, source positions, shapes and names.
 
 use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
-use super::emit::{Code, FrameRow, Line, Roots};
+use super::assembly::{Datum, Item};
+use super::emit::{Code, FrameRow, Line};
+use super::label::{Label, Scope};
+use super::stack_map::StackMapTable;
 use super::statics::Statics;
-use super::x86::{Datum, Item, Label, Scope};
 use crate::anf::{Shape, Source};
 use crate::ir::{Origin, Site};
-use crate::runtime::abi::{self, NO_SITE, PARTS_SHIFT};
+use crate::runtime::abi::{self, NO_SITE};
 use crate::runtime::layout::WORD;
 
 /// A table of 32-bit numbers, a row to a line.
@@ -23,52 +25,40 @@ impl Rows {
     }
 }
 
-pub struct Description<'a> {
+pub struct Metadata<'a> {
     source: &'a Source,
     code_start: Label,
     frames: Rows,
-    roots: Rows,
-    root_words: u32,
-    root_starts: FxHashMap<Roots, u32>,
+    stack_maps: StackMapTable,
     sites: Rows,
     site_numbers: FxHashMap<Idx<Origin>, u32>,
     names: Vec<u8>,
     name_starts: FxHashMap<String, u32>,
 }
 
-impl<'a> Description<'a> {
+impl<'a> Metadata<'a> {
     /// Comes before any code.
-    pub fn new(source: &'a Source, statics: &mut Statics) -> Description<'a> {
+    pub fn new(source: &'a Source, statics: &mut Statics) -> Metadata<'a> {
         let code_start = statics.private("code_start");
         statics.assembly.code.push(Item::Label(code_start));
-        let (frames, roots, root_starts, sites, site_numbers, names, name_starts) = Default::default();
-        Description {
-            source,
-            code_start,
-            frames,
-            roots,
-            root_words: 0,
-            root_starts,
-            sites,
-            site_numbers,
-            names,
-            name_starts,
-        }
+        let (frames, stack_maps, sites, site_numbers, names, name_starts) = Default::default();
+        Metadata { source, code_start, frames, stack_maps, sites, site_numbers, names, name_starts }
     }
 
     /// Adds a function's code to the assembly, and its rows to the frame table. A row that is no return
     /// address is left out if it covers nothing, or if the next row says as much.
     pub fn add(&mut self, function: Label, code: Code, statics: &mut Statics) {
+        // Backward, each row is met just before the last instruction that it covers.
         let mut is_needed = vec![true; code.lines.len()];
         let mut next_frame_bytes = None;
         let mut awaits_instruction = None;
         for (position, line) in code.lines.iter().enumerate().rev() {
             match line {
                 Line::Row(row) => {
-                    is_needed[position] = row.roots.is_some();
+                    is_needed[position] = row.stack_map.is_some();
                     awaits_instruction = Some((position, row));
                 }
-                Line::Item(Item::Instruction(_)) => {
+                Line::Item(Item::Instruction(..)) => {
                     if let Some((position, row)) = awaits_instruction.take() {
                         is_needed[position] |= next_frame_bytes != Some(row.frame_bytes);
                         next_frame_bytes = Some(row.frame_bytes);
@@ -94,31 +84,10 @@ impl<'a> Description<'a> {
     }
 
     fn add_frame(&mut self, end: Label, row: FrameRow, statics: &Statics) {
-        let roots = self.stack_map(row.roots.unwrap_or_default());
-        let numbers =
-            [row.frame_bytes, self.site(row.site, statics), roots].map(|number| Datum::Number(number.into()));
+        let stack_map = self.stack_maps.add(&row.stack_map.unwrap_or_default());
+        let numbers = [row.frame_bytes, self.site(row.site, statics), stack_map]
+            .map(|number| Datum::Number(number.into()));
         self.frames.0.push(Item::Longs([&[Datum::Distance(end, self.code_start)], &numbers[..]].concat()));
-    }
-
-    /// Gives where the map starts. That of a large frame refers to maps of its parts, which its neighbours share.
-    fn stack_map(&mut self, roots: Roots) -> u32 {
-        if let Some(&start) = self.root_starts.get(&roots) {
-            return start;
-        }
-        let parts: Vec<u32> =
-            roots.slots.parts().map(|slots| self.stack_map(Roots { registers: 0, slots })).collect();
-        let own: Vec<u32> = if parts.is_empty() {
-            roots.slots.members().map(|slot| slot as u32).collect()
-        } else {
-            Vec::new()
-        };
-        let row = [vec![roots.registers | (parts.len() as u32) << PARTS_SHIFT, own.len() as u32], own, parts]
-            .concat();
-        let start = self.root_words;
-        self.root_words += row.len() as u32;
-        self.roots.push(row);
-        self.root_starts.insert(roots, start);
-        start
     }
 
     fn site(&mut self, site: Site, statics: &Statics) -> u32 {
@@ -188,13 +157,15 @@ impl<'a> Description<'a> {
         let table =
             |label, length: usize| Item::Quads(vec![Datum::Address(label), Datum::Number(length as i64)]);
         let names = Rows(vec![Item::Bytes(self.names.clone())]);
+        let mut stack_maps = Rows::default();
+        self.stack_maps.rows.into_iter().for_each(|row| stack_maps.push(row));
         for (name, columns, length, rows) in [
             ("frame_table", "end, bytes, site, stack map", self.frames.0.len(), self.frames),
             (
                 "stack_maps",
                 "registers and number of parts, count, slots, parts",
-                self.root_words as usize,
-                self.roots,
+                self.stack_maps.length as usize,
+                stack_maps,
             ),
             (
                 "site_table",

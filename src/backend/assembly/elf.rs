@@ -1,4 +1,4 @@
-//! The built-in assembler: lays out the code, with each jump as short as it can be, and writes an ELF object.
+//! The built-in assembler: lays out the code and the data, and writes an ELF object with their symbols and relocations.
 
 use gimli::write::RelocationTarget;
 use iced_x86::Encoder;
@@ -12,8 +12,11 @@ use object::{
 use rustc_hash::FxHashMap;
 
 use super::dwarf::{Routine, debug_sections};
-use super::encode::{Patch, encode};
-use super::{Assembly, Context, Datum, Item, Label, Mnemonic, Scope};
+use super::relax::{Piece, relax};
+use super::{Assembly, Datum, Item};
+use crate::backend::label::{Label, Scope};
+use crate::backend::x86::Mnemonic;
+use crate::backend::x86::encode::{NOPS, Patch, branch_opcode, encode};
 
 /// The relocatable object for `assembly`. A debugger will look for its source from `folder`.
 pub fn object_file(assembly: &Assembly, folder: &str) -> Vec<u8> {
@@ -166,62 +169,10 @@ fn lay_out_data(items: &[Item], code_labels: &ArenaMap<Label, usize>) -> Section
     section
 }
 
-/// A stretch of code. Only the sizes of jumps and of padding depend on the layout.
-enum Piece {
-    Label(Label),
-    /// That of the next instruction.
-    Context(Context),
-    Fixed {
-        length: usize,
-        patches: Vec<Patch>,
-    },
-    Branch {
-        mnemonic: Mnemonic,
-        target: Label,
-        is_short: bool,
-    },
-    Align(usize),
-}
-
-impl Piece {
-    fn length(&self, offset: usize) -> usize {
-        match *self {
-            Piece::Label(_) | Piece::Context(_) => 0,
-            Piece::Fixed { length, .. } => length,
-            Piece::Branch { is_short: true, .. } => 2,
-            Piece::Branch { mnemonic, .. } => branch_opcode(mnemonic, false).len() + 4,
-            Piece::Align(bytes) => offset.next_multiple_of(bytes) - offset,
-        }
-    }
-}
-
-fn branch_opcode(mnemonic: Mnemonic, is_short: bool) -> smallvec::SmallVec<[u8; 2]> {
-    match (mnemonic, is_short) {
-        (Mnemonic::J(cc), true) => [0x70 + cc as u8][..].into(),
-        (Mnemonic::J(cc), false) => [0x0F, 0x80 + cc as u8].into(),
-        (Mnemonic::Jmp, true) => [0xEB][..].into(),
-        (Mnemonic::Jmp, false) => [0xE9][..].into(),
-        _ => [0xE8][..].into(),
-    }
-}
-
-/// The instructions that do nothing in one to nine bytes, as the processors' manuals recommend them.
-const NOPS: [&[u8]; 9] = [
-    &[0x90],
-    &[0x66, 0x90],
-    &[0x0F, 0x1F, 0x00],
-    &[0x0F, 0x1F, 0x40, 0x00],
-    &[0x0F, 0x1F, 0x44, 0x00, 0x00],
-    &[0x66, 0x0F, 0x1F, 0x44, 0x00, 0x00],
-    &[0x0F, 0x1F, 0x80, 0x00, 0x00, 0x00, 0x00],
-    &[0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-    &[0x66, 0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-];
-
 fn lay_out_code(assembly: &Assembly) -> (Section, Vec<Routine>) {
     let mut routines: Vec<Routine> = Vec::new();
     let (mut pieces, fixed) = encode_pieces(assembly);
-    let mut section = Section { labels: size_jumps(&mut pieces), ..Section::default() };
+    let mut section = Section { labels: relax(&mut pieces), ..Section::default() };
     let mut fixed = &fixed[..];
     for piece in pieces {
         let start = section.bytes.len();
@@ -273,15 +224,16 @@ fn encode_pieces(assembly: &Assembly) -> (Vec<Piece>, Vec<u8>) {
     for item in &assembly.code {
         match item {
             Item::Label(_) => context = None,
-            Item::Instruction(next) if context.replace(next.context) != Some(next.context) => {
-                pieces.push(Piece::Context(next.context));
+            &Item::Instruction(_, next) if context != Some(next) => {
+                context = Some(next);
+                pieces.push(Piece::Context(next));
             }
             _ => {}
         }
         pieces.push(match item {
             Item::Label(label) => Piece::Label(*label),
             Item::Align(bytes) => Piece::Align(*bytes as usize),
-            Item::Instruction(instruction) => match instruction.target() {
+            Item::Instruction(instruction, _) => match instruction.target() {
                 Some(target) => {
                     let is_near = instruction.mnemonic == Mnemonic::Call
                         || assembly.labels.all[target].scope == Scope::Imported;
@@ -297,30 +249,4 @@ fn encode_pieces(assembly: &Assembly) -> (Vec<Piece>, Vec<u8>) {
         });
     }
     (pieces, encoder.take_buffer())
-}
-
-/// Lengthens the jumps that cannot reach until all can, and gives each label's offset.
-fn size_jumps(pieces: &mut [Piece]) -> ArenaMap<Label, usize> {
-    let mut labels = ArenaMap::new();
-    loop {
-        let mut offset = 0;
-        let mut short_jumps = Vec::new();
-        for piece in pieces.iter_mut() {
-            offset += piece.length(offset);
-            match piece {
-                Piece::Label(label) => _ = labels.insert(*label, offset),
-                Piece::Branch { target, is_short, .. } if *is_short => {
-                    short_jumps.push((offset, *target, is_short))
-                }
-                _ => {}
-            }
-        }
-        short_jumps.retain(|&(end, target, _)| i8::try_from(labels[target] as i64 - end as i64).is_err());
-        if short_jumps.is_empty() {
-            return labels;
-        }
-        for (_, _, is_short) in short_jumps {
-            *is_short = false;
-        }
-    }
 }

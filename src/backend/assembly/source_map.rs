@@ -4,8 +4,8 @@ use la_arena::{ArenaMap, Idx};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::Label;
 use crate::anf::{FuncId, Position, Source};
+use crate::backend::label::Label;
 use crate::ir::{Origin, Program};
 
 #[derive(Default)]
