@@ -7,7 +7,7 @@ use la_arena::ArenaMap;
 
 use super::machine;
 use crate::ir::analysis::{Cfg, Loops};
-use crate::ir::{Block, Exit, Function};
+use crate::ir::{Block, Function, Terminator};
 
 /// How many times a loop is taken to go round.
 const TRIPS: f32 = 8.0;
@@ -72,11 +72,12 @@ fn frequencies(function: &Function, cfg: &Cfg, loops: &Loops) -> ArenaMap<Block,
             frequencies[block] = (frequencies[block] * TRIPS).min(HIGHEST_FREQUENCY);
         }
         let weight = |&successor: &Block| {
-            let ends = matches!(function.blocks[successor].exit, Exit::Halt | Exit::Unreachable);
+            let ends =
+                matches!(function.blocks[successor].terminator, Terminator::Halt | Terminator::Unreachable);
             if ends || loops.depth(successor) < loops.depth(block) { 1.0 / (TRIPS - 1.0) } else { 1.0 }
         };
-        let total: f32 = data.exit.successors().iter().map(weight).sum();
-        for successor in data.exit.successors().iter().filter(|&&successor| successor > block) {
+        let total: f32 = data.terminator.successors().iter().map(weight).sum();
+        for successor in data.terminator.successors().iter().filter(|&&successor| successor > block) {
             frequencies[*successor] += frequencies[block] * weight(successor) / total;
         }
     }

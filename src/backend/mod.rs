@@ -27,7 +27,7 @@ use self::emit::Code;
 use self::metadata::Metadata;
 use self::statics::{PARTIAL_ENTRY, Statics};
 use crate::anf::{FuncId, Source};
-use crate::ir::{self, Flaw, Program};
+use crate::ir::{self, Program, VerifyError};
 
 /// Whether the assembly quotes source lines in comments.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -51,7 +51,7 @@ pub struct Extras<'a> {
 pub enum Error {
     Overflow(Overflow),
     /// The checker has found a bug in the back end.
-    Flaw(Flaw),
+    Flaw(VerifyError),
 }
 
 /// Assumes that `program` has been through the passes, at any level.
@@ -104,7 +104,7 @@ fn generate_function(
         Checker { original, allocated, allocation, expansions: &expansions, area }.check().map_err(
             |(block, problem)| {
                 let function = statics.program.tables.functions[id].symbol.to_string();
-                Error::Flaw(Flaw { function, block: ir::id(block), problem })
+                Error::Flaw(VerifyError { function, block: ir::id(block), problem })
             },
         )?;
     }

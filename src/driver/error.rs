@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::backend::{self, Overflow};
 use crate::front::Diagnostic;
-use crate::ir::{Flaw, MOST_MERGES};
+use crate::ir::{MOST_MERGES, VerifyError};
 
 const MOST_NAMED_FUNCTIONS: usize = 12;
 
@@ -50,7 +50,7 @@ pub enum Error {
     /// A pass broke a rule of the IR, or the back end made wrong code.
     Bug {
         after: &'static str,
-        flaw: Flaw,
+        flaw: VerifyError,
     },
 }
 

@@ -6,7 +6,7 @@ use smol_str::{SmolStr, ToSmolStr};
 
 use crate::anf::graphviz::{STYLE, escaped};
 use crate::backend::Explanation;
-use crate::ir::{self, Exit, Listing};
+use crate::ir::{self, Listing, Terminator};
 
 /// The most registers that a class has. Their colours are spread round the circle of hues.
 const HUES: usize = 15;
@@ -22,10 +22,10 @@ pub fn control_flow(program: &ir::Program) -> impl Display {
                 let label: String =
                     listing.lines[lines].iter().map(|(text, _)| escaped(text) + "\\l").collect();
                 writeln!(out, "{node} [label=\"{label}\"]")?;
-                for (position, &next) in data.exit.successors().iter().enumerate() {
+                for (position, &next) in data.terminator.successors().iter().enumerate() {
                     // Blocks are in reverse postorder, so only the edge that closes a loop goes back.
                     let style = if next <= block { "dashed" } else { "solid" };
-                    let label = edge_label(&data.exit, position);
+                    let label = edge_label(&data.terminator, position);
                     writeln!(
                         out,
                         "{node} -> f{number}_b{} [label=\" {label}\", style={style}]",
@@ -40,10 +40,10 @@ pub fn control_flow(program: &ir::Program) -> impl Display {
 }
 
 /// When control goes to the successor at `position`.
-pub fn edge_label(exit: &Exit, position: usize) -> SmolStr {
-    match exit {
-        Exit::Branch(..) => ["yes", "no"][position].into(),
-        Exit::Switch(_, cases, _) => cases.get(position).map_or("else".into(), ToSmolStr::to_smolstr),
+pub fn edge_label(terminator: &Terminator, position: usize) -> SmolStr {
+    match terminator {
+        Terminator::Branch(..) => ["yes", "no"][position].into(),
+        Terminator::Switch(_, cases, _) => cases.get(position).map_or("else".into(), ToSmolStr::to_smolstr),
         _ => SmolStr::default(),
     }
 }

@@ -4,7 +4,7 @@ use la_arena::{Arena, ArenaMap};
 
 use super::edit::Substitution;
 use super::ssa::{self, Assignable};
-use super::{Block, Exit, Function, Inst, Origin, Program, Site};
+use super::{Block, Function, Inst, Origin, Program, Site, Terminator};
 use crate::anf::{self, Action, End, FuncId, LocalId, Span, StepId};
 use crate::with_room_to_recurse;
 
@@ -74,7 +74,7 @@ impl Builder<'_> {
     }
 
     fn empty_block(&mut self) -> Block {
-        self.function.add_block(Vec::new(), Exit::Unreachable, None)
+        self.function.add_block(Vec::new(), Terminator::Unreachable, None)
     }
 
     /// Builds `source` into `current` and the blocks that follow it.
@@ -84,16 +84,18 @@ impl Builder<'_> {
             current = with_room_to_recurse(|| self.step(step, current, targets));
         }
         self.function.blocks[current].insts.shrink_to_fit();
-        self.function.blocks[current].exit = match &source.end {
-            End::Yield(value) => targets.on_yield.map_or(Exit::Unreachable, |next| Exit::jump(next, *value)),
-            End::Break => targets.on_break.map_or(Exit::Unreachable, |next| Exit::jump(next, [])),
-            End::Return(value) => Exit::Return(value.iter().copied().collect()),
-            End::TailCall { callee, args, span } => {
-                self.function.blocks[current].exit_site = self.site(*span, None);
-                Exit::TailCall(*callee, args.as_slice().into())
+        self.function.blocks[current].terminator = match &source.end {
+            End::Yield(value) => {
+                targets.on_yield.map_or(Terminator::Unreachable, |next| Terminator::jump(next, *value))
             }
-            End::Exit => Exit::Halt,
-            End::Unreachable => Exit::Unreachable,
+            End::Break => targets.on_break.map_or(Terminator::Unreachable, |next| Terminator::jump(next, [])),
+            End::Return(value) => Terminator::Return(value.iter().copied().collect()),
+            End::TailCall { callee, args, span } => {
+                self.function.blocks[current].terminator_site = self.site(*span, None);
+                Terminator::TailCall(*callee, args.as_slice().into())
+            }
+            End::Exit => Terminator::Halt,
+            End::Unreachable => Terminator::Unreachable,
         };
     }
 
@@ -119,17 +121,17 @@ impl Builder<'_> {
             Action::If { condition, then, otherwise } => {
                 let arms = [self.empty_block(), self.empty_block()];
                 let join =
-                    self.function.add_block(step.result.into_iter().collect(), Exit::Unreachable, None);
+                    self.function.add_block(step.result.into_iter().collect(), Terminator::Unreachable, None);
                 self.function.blocks[current].insts.shrink_to_fit();
-                self.function.blocks[current].exit = Exit::Branch(condition, arms);
-                self.function.blocks[current].exit_site = site;
+                self.function.blocks[current].terminator = Terminator::Branch(condition, arms);
+                self.function.blocks[current].terminator_site = site;
                 self.block(then, arms[0], Targets { on_yield: Some(join), ..targets });
                 self.block(otherwise, arms[1], Targets { on_yield: Some(join), ..targets });
                 return join;
             }
             Action::Loop(body) => {
                 let (header, after) = (self.empty_block(), self.empty_block());
-                self.function.blocks[current].exit = Exit::jump(header, []);
+                self.function.blocks[current].terminator = Terminator::jump(header, []);
                 self.block(body, header, Targets { on_yield: Some(header), on_break: Some(after) });
                 return after;
             }

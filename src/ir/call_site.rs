@@ -1,10 +1,10 @@
 //! Takes calls out of a function so that a pass can put something else in their place, without minding
 //! whether they were tail calls.
 
-use super::{Args, Block, Exit, Function, Inst, Site};
+use super::{Args, Block, Function, Inst, Site, Terminator};
 use crate::anf::{Atom, Callee, Op, Test};
 
-/// A call that has been taken out. Its block has no exit until one of the `finish` methods gives it one.
+/// A call that has been taken out. Its block has no terminator until one of the `finish` methods gives it one.
 #[derive(Clone)]
 pub struct CallSite {
     pub block: Block,
@@ -27,13 +27,18 @@ impl Function {
         for block in self.block_ids() {
             let data = &mut self.blocks[block];
             let count = data.insts.len();
-            if let Exit::TailCall(callee, args) = &data.exit
+            if let Terminator::TailCall(callee, args) = &data.terminator
                 && let Some(planned) = plan(block, count, *callee, args)
             {
-                let call =
-                    CallSite { block, callee: *callee, args: args.clone(), site: data.exit_site, next: None };
+                let call = CallSite {
+                    block,
+                    callee: *callee,
+                    args: args.clone(),
+                    site: data.terminator_site,
+                    next: None,
+                };
                 taken.push((call, planned));
-                data.exit = Exit::Unreachable;
+                data.terminator = Terminator::Unreachable;
             }
             for position in (0..count).rev() {
                 let inst = &self.blocks[block].insts[position];
@@ -56,17 +61,17 @@ impl Function {
 impl CallSite {
     /// Ends the block with `values` as the call's results.
     pub fn finish_with(&self, function: &mut Function, values: Args) {
-        function.blocks[self.block].exit = match self.next {
-            Some(next) => Exit::Jump(next, values),
-            None => Exit::Return(values),
+        function.blocks[self.block].terminator = match self.next {
+            Some(next) => Terminator::Jump(next, values),
+            None => Terminator::Return(values),
         };
     }
 
     /// Ends the block with this call instead, in tail position if the original was.
     pub fn finish_by_calling(&self, function: &mut Function, callee: Callee, args: Args) {
-        function.blocks[self.block].exit_site = self.site;
+        function.blocks[self.block].terminator_site = self.site;
         let Some(next) = self.next else {
-            function.blocks[self.block].exit = Exit::TailCall(callee, args);
+            function.blocks[self.block].terminator = Terminator::TailCall(callee, args);
             return;
         };
         let params = function.blocks[next].params.clone();
@@ -92,8 +97,8 @@ impl CallSite {
 
     /// Ends the block with a branch, and gives the call's place in each arm.
     pub fn branch(&self, function: &mut Function, condition: Atom) -> [CallSite; 2] {
-        let arms = [(); 2].map(|()| function.add_block(Vec::new(), Exit::Unreachable, self.site));
-        function.blocks[self.block].exit = Exit::Branch(condition, arms);
+        let arms = [(); 2].map(|()| function.add_block(Vec::new(), Terminator::Unreachable, self.site));
+        function.blocks[self.block].terminator = Terminator::Branch(condition, arms);
         arms.map(|block| CallSite { block, ..self.clone() })
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Substitution;
 use super::ssa::{self, Assignable};
-use super::{Block, Exit, Function};
+use super::{Block, Function, Terminator};
 use crate::anf::{Atom, Var};
 
 /// The copies' values may meet at this many places for each block of the function, and `SPARE_JOINS` more. Where
@@ -56,14 +56,14 @@ pub fn duplicate_and_adjust(
             }
         }
         for original in blocks {
-            let targets = function.blocks[copies[original]].exit.successors_mut().iter_mut();
+            let targets = function.blocks[copies[original]].terminator.successors_mut().iter_mut();
             targets
                 .filter(|target| **target != blocks[0])
                 .for_each(|target| *target = *copies.get(target).unwrap_or(target));
         }
         entered_from
             .iter()
-            .for_each(|&from| function.blocks[from].exit.successors_mut().fill(copies[&blocks[0]]));
+            .for_each(|&from| function.blocks[from].terminator.successors_mut().fill(copies[&blocks[0]]));
         adjust(function, position, &copies);
     }
     split_edges_out(function, &heads);
@@ -76,14 +76,15 @@ pub fn duplicate_and_adjust(
 /// Where a region branches out, the target has become a join, so each edge needs a block of its own again.
 fn split_edges_out(function: &mut Function, heads: &ArenaMap<Block, Block>) {
     for (block, head) in heads.iter() {
-        let mut exit = std::mem::take(&mut function.blocks[block].exit);
-        if !matches!(exit, Exit::Jump(..)) {
-            for target in exit.successors_mut().iter_mut().filter(|target| heads.get(**target) != Some(head))
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        if !matches!(terminator, Terminator::Jump(..)) {
+            for target in
+                terminator.successors_mut().iter_mut().filter(|target| heads.get(**target) != Some(head))
             {
-                *target = function.add_block(Vec::new(), Exit::jump(*target, []), None);
+                *target = function.add_block(Vec::new(), Terminator::jump(*target, []), None);
             }
         }
-        function.blocks[block].exit = exit;
+        function.blocks[block].terminator = terminator;
     }
 }
 

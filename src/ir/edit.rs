@@ -4,7 +4,7 @@
 use la_arena::{Arena, ArenaMap};
 use rustc_hash::FxHashMap;
 
-use super::{Args, Block, BlockData, Exit, Function, Inst, Site, id, index};
+use super::{Args, Block, BlockData, Function, Inst, Site, Terminator, id, index};
 use crate::anf::{Atom, Op, Rep, Var, Variable};
 
 /// Variables that are to be replaced, each by an atom that may itself have been replaced since.
@@ -67,8 +67,8 @@ impl Function {
         self.vars.alloc(self.vars[var].clone())
     }
 
-    pub fn add_block(&mut self, params: Vec<Var>, exit: Exit, exit_site: Site) -> Block {
-        self.blocks.alloc(BlockData { params, insts: Vec::new(), exit, exit_site })
+    pub fn add_block(&mut self, params: Vec<Var>, terminator: Terminator, terminator_site: Site) -> Block {
+        self.blocks.alloc(BlockData { params, insts: Vec::new(), terminator, terminator_site })
     }
 
     /// Appends an instruction with one result to `block`.
@@ -80,29 +80,30 @@ impl Function {
 
     /// Ends `block` with a branch on what `test` gives: to `otherwise` if that is false, and else to the new
     /// block that this returns.
-    pub fn go_on_if(&mut self, block: Block, test: Op, args: &[Atom], otherwise: Exit) -> Block {
-        let site = self.blocks[block].exit_site;
+    pub fn go_on_if(&mut self, block: Block, test: Op, args: &[Atom], otherwise: Terminator) -> Block {
+        let site = self.blocks[block].terminator_site;
         let condition = self.push(block, Rep::Bool, test, args, site);
-        let arms = [Exit::Unreachable, otherwise].map(|exit| self.add_block(Vec::new(), exit, site));
-        self.blocks[block].exit = Exit::Branch(condition, arms);
+        let arms = [Terminator::Unreachable, otherwise]
+            .map(|terminator| self.add_block(Vec::new(), terminator, site));
+        self.blocks[block].terminator = Terminator::Branch(condition, arms);
         arms[0]
     }
 
-    /// Moves the instructions from `position` on, and the exit, to a new block with these parameters.
+    /// Moves the instructions from `position` on, and the terminator, to a new block with these parameters.
     pub fn split_before(&mut self, block: Block, position: usize, params: Vec<Var>) -> Block {
         let data = &mut self.blocks[block];
-        let (insts, exit, exit_site) =
-            (data.insts.split_off(position), std::mem::take(&mut data.exit), data.exit_site);
-        self.blocks.alloc(BlockData { params, insts, exit, exit_site })
+        let (insts, terminator, terminator_site) =
+            (data.insts.split_off(position), std::mem::take(&mut data.terminator), data.terminator_site);
+        self.blocks.alloc(BlockData { params, insts, terminator, terminator_site })
     }
 
-    /// Takes the instruction at `position` out of `block`, which is left with no exit. What followed it
+    /// Takes the instruction at `position` out of `block`, which is left with no terminator. What followed it
     /// becomes a new block, whose parameters are the instruction's results.
     pub fn split_at(&mut self, block: Block, position: usize) -> (Inst, Block) {
         let rest =
             self.split_before(block, position + 1, self.blocks[block].insts[position].results.to_vec());
         let inst = self.blocks[block].insts.remove(position);
-        self.blocks[block].exit_site = inst.site;
+        self.blocks[block].terminator_site = inst.site;
         (inst, rest)
     }
 
@@ -112,9 +113,9 @@ impl Function {
             return;
         }
         for block in self.block_ids() {
-            if let Exit::Jump(target, args) = &self.blocks[block].exit {
+            if let Terminator::Jump(target, args) = &self.blocks[block].terminator {
                 let passed = self.blocks[*target].params.iter().zip(args).filter(|(param, _)| keep(**param));
-                self.blocks[block].exit = Exit::jump(*target, passed.map(|(_, &arg)| arg));
+                self.blocks[block].terminator = Terminator::jump(*target, passed.map(|(_, &arg)| arg));
             }
         }
         for block in self.blocks.values_mut().skip(1) {
@@ -128,7 +129,7 @@ impl Function {
         let body = std::mem::take(&mut self.blocks[entry]);
         let params: Vec<Var> = body.params.iter().map(|&param| self.twin(param)).collect();
         let header = self.blocks.alloc(body);
-        self.blocks[entry].exit = Exit::jump(header, params.iter().map(|&param| param.into()));
+        self.blocks[entry].terminator = Terminator::jump(header, params.iter().map(|&param| param.into()));
         self.blocks[entry].params = params;
         header
     }
@@ -159,11 +160,11 @@ impl Function {
     pub fn renumber(&mut self) -> Vec<Option<Block>> {
         let mut postorder = Vec::with_capacity(self.blocks.len());
         let mut seen = vec![false; self.blocks.len()];
-        let mut path = vec![(self.entry(), self.blocks[self.entry()].exit.successors().iter())];
+        let mut path = vec![(self.entry(), self.blocks[self.entry()].terminator.successors().iter())];
         while let Some((block, unvisited)) = path.last_mut() {
             match unvisited.next_back() {
                 Some(&next) if std::mem::replace(&mut seen[index(next)], true) => {}
-                Some(&next) => path.push((next, self.blocks[next].exit.successors().iter())),
+                Some(&next) => path.push((next, self.blocks[next].terminator.successors().iter())),
                 None => {
                     postorder.push(*block);
                     path.pop();
@@ -179,7 +180,7 @@ impl Function {
         }
         let renumbered = postorder.iter().rev().map(|&block| {
             let mut data = std::mem::take(&mut self.blocks[block]);
-            for target in data.exit.successors_mut() {
+            for target in data.terminator.successors_mut() {
                 *target = numbers[index(*target)].expect("a successor is reached");
             }
             data

@@ -25,8 +25,8 @@ pub struct Function {
 pub struct BlockData {
     pub params: Vec<Var>,
     pub insts: Vec<Inst>,
-    pub exit: Exit,
-    pub exit_site: Site,
+    pub terminator: Terminator,
+    pub terminator_site: Site,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +39,7 @@ pub struct Inst {
 
 /// A block's terminator.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Exit {
+pub enum Terminator {
     Jump(Block, Args),
     /// To the first block if the `Bool` holds, else to the second.
     Branch(Atom, [Block; 2]),
@@ -75,54 +75,54 @@ impl Inst {
     }
 }
 
-impl Exit {
-    pub fn jump(target: Block, args: impl IntoIterator<Item = Atom>) -> Exit {
-        Exit::Jump(target, args.into_iter().collect())
+impl Terminator {
+    pub fn jump(target: Block, args: impl IntoIterator<Item = Atom>) -> Terminator {
+        Terminator::Jump(target, args.into_iter().collect())
     }
 
     pub fn successors(&self) -> &[Block] {
         match self {
-            Exit::Jump(target, _) => std::slice::from_ref(target),
-            Exit::Branch(_, targets) => targets,
-            Exit::Switch(_, _, targets) => targets,
+            Terminator::Jump(target, _) => std::slice::from_ref(target),
+            Terminator::Branch(_, targets) => targets,
+            Terminator::Switch(_, _, targets) => targets,
             _ => &[],
         }
     }
 
     pub fn successors_mut(&mut self) -> &mut [Block] {
         match self {
-            Exit::Jump(target, _) => std::slice::from_mut(target),
-            Exit::Branch(_, targets) => targets,
-            Exit::Switch(_, _, targets) => targets,
+            Terminator::Jump(target, _) => std::slice::from_mut(target),
+            Terminator::Branch(_, targets) => targets,
+            Terminator::Switch(_, _, targets) => targets,
             _ => &mut [],
         }
     }
 
     pub fn args(&self) -> &[Atom] {
         match self {
-            Exit::Jump(_, args) | Exit::Return(args) | Exit::TailCall(_, args) => args,
-            Exit::Branch(arg, _) | Exit::Switch(arg, ..) => std::slice::from_ref(arg),
-            Exit::Halt | Exit::Unreachable => &[],
+            Terminator::Jump(_, args) | Terminator::Return(args) | Terminator::TailCall(_, args) => args,
+            Terminator::Branch(arg, _) | Terminator::Switch(arg, ..) => std::slice::from_ref(arg),
+            Terminator::Halt | Terminator::Unreachable => &[],
         }
     }
 
     pub fn args_mut(&mut self) -> &mut [Atom] {
         match self {
-            Exit::Jump(_, args) | Exit::Return(args) | Exit::TailCall(_, args) => args,
-            Exit::Branch(arg, _) | Exit::Switch(arg, ..) => std::slice::from_mut(arg),
-            Exit::Halt | Exit::Unreachable => &mut [],
+            Terminator::Jump(_, args) | Terminator::Return(args) | Terminator::TailCall(_, args) => args,
+            Terminator::Branch(arg, _) | Terminator::Switch(arg, ..) => std::slice::from_mut(arg),
+            Terminator::Halt | Terminator::Unreachable => &mut [],
         }
     }
 }
 
 impl BlockData {
-    /// Every operand, the exit's included.
+    /// Every operand, the terminator's included.
     pub fn atoms(&self) -> impl Iterator<Item = Atom> {
-        self.insts.iter().flat_map(|inst| &inst.args).chain(self.exit.args()).copied()
+        self.insts.iter().flat_map(|inst| &inst.args).chain(self.terminator.args()).copied()
     }
 
     pub fn atoms_mut(&mut self) -> impl Iterator<Item = &mut Atom> {
-        self.insts.iter_mut().flat_map(|inst| &mut inst.args).chain(self.exit.args_mut())
+        self.insts.iter_mut().flat_map(|inst| &mut inst.args).chain(self.terminator.args_mut())
     }
 
     /// The parameters, then every instruction's results.
@@ -137,21 +137,21 @@ impl BlockData {
     /// Roughly how many machine instructions it makes: the measure of every budget.
     pub fn size(&self) -> usize {
         let insts = self.insts.iter().map(|inst| inst.args.len().saturating_sub(1).max(1));
-        insts.sum::<usize>() + self.exit.args().len().div_ceil(2)
+        insts.sum::<usize>() + self.terminator.args().len().div_ceil(2)
     }
 
     /// Every call with its operands, a tail call included.
     pub fn calls(&self) -> impl Iterator<Item = (Callee, &Args)> {
-        let tail = match &self.exit {
-            Exit::TailCall(callee, args) => Some((*callee, args)),
+        let tail = match &self.terminator {
+            Terminator::TailCall(callee, args) => Some((*callee, args)),
             _ => None,
         };
         self.insts.iter().filter_map(|inst| Some((inst.callee()?, &inst.args))).chain(tail)
     }
 
     pub fn calls_mut(&mut self) -> impl Iterator<Item = (&mut Callee, &mut Args)> {
-        let tail = match &mut self.exit {
-            Exit::TailCall(callee, args) => Some((callee, args)),
+        let tail = match &mut self.terminator {
+            Terminator::TailCall(callee, args) => Some((callee, args)),
             _ => None,
         };
         let inner = self.insts.iter_mut().filter_map(|inst| match &mut inst.op {
@@ -199,8 +199,8 @@ impl Function {
 
     /// If `block` is an arm of a branch: the condition, and whether it holds there.
     pub fn condition_on_entry(&self, cfg: &Cfg, block: Block) -> Option<(Var, bool)> {
-        match self.blocks[cfg.only_predecessor(block)?].exit {
-            Exit::Branch(Atom::Var(condition), [then, _]) => Some((condition, block == then)),
+        match self.blocks[cfg.only_predecessor(block)?].terminator {
+            Terminator::Branch(Atom::Var(condition), [then, _]) => Some((condition, block == then)),
             _ => None,
         }
     }
@@ -228,7 +228,7 @@ impl Function {
     }
 
     /// The block that defines each variable.
-    pub fn homes(&self) -> ArenaMap<Var, Block> {
+    pub fn defining_blocks(&self) -> ArenaMap<Var, Block> {
         let mut homes = ArenaMap::with_capacity(self.vars.len());
         for (block, data) in self.blocks.iter() {
             homes.extend(data.defined().map(|var| (var, block)));

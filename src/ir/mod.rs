@@ -21,9 +21,9 @@ mod verify;
 use la_arena::{Arena, ArenaMap, Idx};
 
 pub use build::{MOST_MERGES, build};
-pub use function::{Args, Block, BlockData, Exit, Function, Inst, MOST_RESULTS};
+pub use function::{Args, Block, BlockData, Function, Inst, MOST_RESULTS, Terminator};
 pub use text::{Listing, ParseError, parse};
-pub use verify::{Flaw, verify};
+pub use verify::{VerifyError, verify};
 
 use crate::anf::{FuncId, Rules, Span, StepId, Tables};
 

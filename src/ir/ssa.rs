@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::{Cfg, Dominators, Frontiers, NearestDominator};
 use super::edit::Substitution;
-use super::{Block, Exit, Function, index};
+use super::{Block, Function, Terminator, index};
 use crate::anf::{Atom, Var, Variable};
 
 /// One assignable variable: what blocks leave in it, and the variables that stand for its value where a
@@ -124,7 +124,7 @@ impl Search<'_> {
         while let Some(join) = self.unfed.pop() {
             for predecessor in cfg.predecessors(join) {
                 let value = self.value_at_end(Some(predecessor));
-                if let Exit::Jump(_, args) = &mut self.function.blocks[predecessor].exit {
+                if let Terminator::Jump(_, args) = &mut self.function.blocks[predecessor].terminator {
                     args.push(value);
                 }
             }

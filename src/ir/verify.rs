@@ -13,28 +13,28 @@ use std::fmt::{self, Display, Formatter};
 use la_arena::ArenaMap;
 
 use super::analysis::{Cfg, Dominators};
-use super::{Block, Exit, Function, Inst, MOST_RESULTS, Program};
+use super::{Block, Function, Inst, MOST_RESULTS, Program, Terminator};
 use crate::anf::{Atom, Callee, Op, Place, Rep, Test, Var, spelling};
 
 /// A broken rule, and where.
 #[derive(Debug)]
-pub struct Flaw {
+pub struct VerifyError {
     pub function: String,
     pub block: Block,
     pub problem: String,
 }
 
-impl Display for Flaw {
+impl Display for VerifyError {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "in {}, block b{}: {}", self.function, self.block.into_raw(), self.problem)
     }
 }
 
-pub fn verify(program: &Program) -> Result<(), Flaw> {
+pub fn verify(program: &Program) -> Result<(), VerifyError> {
     for (id, function) in program.functions.iter() {
         let verifier = Verifier { program, function };
         verifier.graph().and_then(|dominators| verifier.blocks(&dominators)).map_err(
-            |(block, problem)| Flaw {
+            |(block, problem)| VerifyError {
                 function: program.tables.functions[id].symbol.to_string(),
                 block,
                 problem,
@@ -67,7 +67,9 @@ impl Verifier<'_> {
             let is_shared = |&target: &Block| {
                 cfg.only_predecessor(target).is_none() || !self.function.blocks[target].params.is_empty()
             };
-            if !matches!(data.exit, Exit::Jump(..)) && data.exit.successors().iter().any(is_shared) {
+            if !matches!(data.terminator, Terminator::Jump(..))
+                && data.terminator.successors().iter().any(is_shared)
+            {
                 return Err((block, "a target of its branch has parameters or another predecessor".into()));
             }
         }
@@ -105,35 +107,37 @@ impl Verifier<'_> {
                 format!("`{}` {problem}", spelling::op_name(&self.program.tables, inst.op))
             })?;
         }
-        visit(data.exit.args(), &[])?;
+        visit(data.terminator.args(), &[])?;
         let closes_loop = |&target: &Block| target > block || dominators.dominates(target, block);
-        require(data.exit.successors().iter().all(closes_loop), || "it enters a loop from the side".into())?;
-        self.exit(&data.exit).map_err(|problem| format!("its exit {problem}"))
+        require(data.terminator.successors().iter().all(closes_loop), || {
+            "it enters a loop from the side".into()
+        })?;
+        self.terminator(&data.terminator).map_err(|problem| format!("its exit {problem}"))
     }
 
     fn reps(&self, atoms: &[Atom]) -> Vec<Rep> {
         atoms.iter().map(|&atom| self.function.rep(atom)).collect()
     }
 
-    fn exit(&self, exit: &Exit) -> Result<(), String> {
+    fn terminator(&self, terminator: &Terminator) -> Result<(), String> {
         require(self.function.results.len() <= MOST_RESULTS, || {
             "leaves a function with too many results".into()
         })?;
-        let given = self.reps(exit.args());
-        let expected = match exit {
-            Exit::Jump(target, _) => reps_of(self.function, &self.function.blocks[*target].params),
-            Exit::Branch(..) => vec![Rep::Bool],
-            Exit::Switch(_, cases, targets) => {
+        let given = self.reps(terminator.args());
+        let expected = match terminator {
+            Terminator::Jump(target, _) => reps_of(self.function, &self.function.blocks[*target].params),
+            Terminator::Branch(..) => vec![Rep::Bool],
+            Terminator::Switch(_, cases, targets) => {
                 require(targets.len() == cases.len() + 1, || "needs one more target than cases".into())?;
                 vec![if given[0] == Rep::I32 { Rep::I32 } else { Rep::Value }]
             }
-            Exit::Return(_) => self.function.results.clone(),
-            Exit::TailCall(callee, _) => {
+            Terminator::Return(_) => self.function.results.clone(),
+            Terminator::TailCall(callee, _) => {
                 let (params, results) = self.signature(Op::Call(*callee), &given)?;
                 same_reps("returns", &results, &self.function.results)?;
                 params
             }
-            Exit::Halt | Exit::Unreachable => Vec::new(),
+            Terminator::Halt | Terminator::Unreachable => Vec::new(),
         };
         same_reps("is given", &given, &expected)
     }

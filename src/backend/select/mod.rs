@@ -20,7 +20,7 @@ use super::machine::{self, Address, Inst, Opcode, Operand, Virtual, VirtualData}
 use super::statics::{STATIC_OBJECT_OFFSET, Statics};
 use super::x86::{Class, Mnemonic, Width};
 use crate::anf::{Atom, FuncId, Op, Rep, Var};
-use crate::ir::{self, Block, Exit, Site};
+use crate::ir::{self, Block, Site, Terminator};
 use crate::runtime::abi::Service;
 use crate::runtime::layout;
 use calls::Routine;
@@ -57,9 +57,9 @@ pub fn select(id: FuncId, statics: &mut Statics) -> machine::Function {
             selector.inst(inst);
             selector.note(inst);
         }
-        selector.site = source.exit_site;
-        selector.exit(&source.exit);
-        if let Exit::Branch(_, arms) = source.exit {
+        selector.site = source.terminator_site;
+        selector.terminator(&source.terminator);
+        if let Terminator::Branch(_, arms) = source.terminator {
             recent_on_entry.extend(arms.map(|arm| (arm, selector.recent.clone())));
         }
         // Most blocks are short, and get no more room than they need.
@@ -135,33 +135,34 @@ impl<'p> Selector<'_, 'p> {
         }
     }
 
-    fn exit(&mut self, exit: &Exit) {
-        let targets: Vec<usize> = exit.successors().iter().map(|&block| self.positions[block]).collect();
-        match exit {
-            Exit::Jump(_, args) => {
+    fn terminator(&mut self, terminator: &Terminator) {
+        let targets: Vec<usize> =
+            terminator.successors().iter().map(|&block| self.positions[block]).collect();
+        match terminator {
+            Terminator::Jump(_, args) => {
                 let operands = self.operands(args);
                 self.emit(Opcode::Jump(targets[0]), Width::Qword, &operands);
             }
-            Exit::Branch(truth, _) => {
+            Terminator::Branch(truth, _) => {
                 let (condition, operands) = self.condition(*truth);
                 self.emit(Opcode::Branch(condition, [targets[0], targets[1]]), Width::Qword, &operands);
             }
-            Exit::Switch(value, cases, _) => self.switch(*value, cases, targets),
-            Exit::Return(values) => {
+            Terminator::Switch(value, cases, _) => self.switch(*value, cases, targets),
+            Terminator::Return(values) => {
                 let places = convention::results(self.function.results.iter().map(|&rep| class_of(rep)));
                 let operands = self.operands(values);
                 self.emit(Opcode::Return(places.collect()), Width::Qword, &operands);
             }
-            Exit::TailCall(callee, args) => {
+            Terminator::TailCall(callee, args) => {
                 let call = self.prepare_call(*callee, args);
                 self.emit(Opcode::TailCall(call.target, call.places), Width::Qword, &call.operands);
             }
-            Exit::Halt => {
+            Terminator::Halt => {
                 let call = self.prepare_service(Service::Exit, &[]);
                 self.emit(Opcode::Call(call.target, call.places), Width::Qword, &[]);
                 self.emit(Opcode::Trap, Width::Qword, &[]);
             }
-            Exit::Unreachable => self.emit(Opcode::Trap, Width::Qword, &[]),
+            Terminator::Unreachable => self.emit(Opcode::Trap, Width::Qword, &[]),
         }
     }
 

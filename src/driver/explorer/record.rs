@@ -159,9 +159,9 @@ impl<'a> Recorder<'a> {
     fn version(&mut self, program: &ir::Program, id: FuncId) -> Version {
         let Listing { lines, blocks, .. } = Listing::new(program, id);
         let blocks = program.functions[id].blocks.values().zip(blocks).map(|(block, rows)| {
-            let successors = block.exit.successors().iter().enumerate();
+            let successors = block.terminator.successors().iter().enumerate();
             let edges = successors
-                .map(|(position, &next)| (next.into_raw().into(), edge_label(&block.exit, position)));
+                .map(|(position, &next)| (next.into_raw().into(), edge_label(&block.terminator, position)));
             (rows.start as u32, rows.end as u32, edges.collect())
         });
         Version { pass: 0, lines: self.listing(program, id, lines), blocks: blocks.collect() }

@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::Loops;
 use super::flow::{Flow, Location};
 use crate::anf::{Atom, Callee, Cells, Effects, FuncId, Op, Shape, ShapeId, Tables, Test};
-use crate::ir::{Block, BlockData, Exit, Function, Inst, Program, id, index};
+use crate::ir::{Block, BlockData, Function, Inst, Program, Terminator, id, index};
 
 /// The shapes of the objects that `function` makes, names or tests for.
 pub fn shapes_used(function: &Function) -> impl Iterator<Item = ShapeId> {
@@ -127,7 +127,7 @@ pub fn located_calls(id: FuncId, function: &Function) -> impl Iterator<Item = (L
 }
 
 fn calls_in(id: FuncId, block: Block, data: &BlockData) -> impl Iterator<Item = (Location, Callee)> {
-    let tail = if let Exit::TailCall(callee, _) = data.exit { Some(callee) } else { None };
+    let tail = if let Terminator::TailCall(callee, _) = data.terminator { Some(callee) } else { None };
     let callees = data.insts.iter().map(Inst::callee).chain([tail]).enumerate();
     callees.filter_map(move |(position, callee)| Some(((id, block, position), callee?)))
 }
@@ -211,10 +211,10 @@ impl ProgramEffects {
 
 /// Those that a block has apart from its calls.
 fn own_effects(block: Block, data: &BlockData) -> Effects {
-    let mut effects = match data.exit {
-        Exit::Halt => Effects::INTERACTS,
-        Exit::Unreachable => Effects::MAY_STOP,
-        Exit::Jump(header, _) if header <= block => Effects::MAY_STOP,
+    let mut effects = match data.terminator {
+        Terminator::Halt => Effects::INTERACTS,
+        Terminator::Unreachable => Effects::MAY_STOP,
+        Terminator::Jump(header, _) if header <= block => Effects::MAY_STOP,
         _ => Effects::NONE,
     };
     data.insts.iter().filter(|inst| inst.callee().is_none()).for_each(|inst| effects |= inst.effects());

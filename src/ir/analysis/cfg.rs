@@ -15,7 +15,7 @@ impl Cfg {
             graph.add_node(false);
         }
         for (block, data) in function.blocks.iter() {
-            for &successor in data.exit.successors() {
+            for &successor in data.terminator.successors() {
                 graph.add_edge(node(block), node(successor), ());
                 graph[node(successor)] |= successor <= block;
             }

@@ -6,7 +6,7 @@ mod dominators;
 pub mod flow;
 mod kinds;
 mod loops;
-mod params;
+mod phis;
 mod ranges;
 mod recursion;
 
@@ -15,6 +15,6 @@ pub use cfg::Cfg;
 pub use dominators::{Dominators, Frontiers, NearestDominator, Scoped};
 pub use kinds::Kinds;
 pub use loops::Loops;
-pub use params::needless_params;
+pub use phis::redundant_phis;
 pub use ranges::Ranges;
 pub use recursion::endless_recursions;

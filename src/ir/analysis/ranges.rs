@@ -117,7 +117,7 @@ impl<'a> Ranges<'a> {
             dominators: Dominators::new(&cfg),
             cfg,
             definitions,
-            homes: function.homes(),
+            homes: function.defining_blocks(),
             facts,
         }
     }
@@ -228,8 +228,9 @@ impl<'a> Ranges<'a> {
         };
         proof.assumed.push((param, limit));
         let mut arrivals = self.cfg.predecessors(join);
-        let holds = arrivals
-            .all(|from| self.step(self.function.blocks[from].exit.args()[position], limit, from, proof));
+        let holds = arrivals.all(|from| {
+            self.step(self.function.blocks[from].terminator.args()[position], limit, from, proof)
+        });
         proof.assumed.pop();
         holds
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::anf::{Atom, Callee, FuncId, SelectorId, Shape};
-use crate::ir::{Exit, Function, Program, Site, index};
+use crate::ir::{Function, Program, Site, Terminator, index};
 
 /// For each function that calls itself on every path, the first such call that is not in tail position. One that
 /// only makes tail calls of itself is a loop, and may be meant to be endless.
@@ -38,11 +38,13 @@ fn unavoidable_call(function: &Function, is_recursive: impl Fn(Callee, &[Atom]) 
         }
         let call =
             data.insts.iter().find(|inst| inst.callee().is_some_and(|to| is_recursive(to, &inst.args)));
-        match (call, &data.exit) {
+        match (call, &data.terminator) {
             (Some(call), _) => first = first.or(Some(call.site)),
-            (None, Exit::Return(_)) => return None,
-            (None, Exit::TailCall(callee, args)) if !is_recursive(*callee, args) => return None,
-            (None, exit) => exit.successors().iter().for_each(|&next| is_reached[index(next)] = true),
+            (None, Terminator::Return(_)) => return None,
+            (None, Terminator::TailCall(callee, args)) if !is_recursive(*callee, args) => return None,
+            (None, terminator) => {
+                terminator.successors().iter().for_each(|&next| is_reached[index(next)] = true)
+            }
         }
     }
     first

@@ -5,7 +5,7 @@ use super::pending::{Pending, pending_calls};
 use super::saved_frames;
 use crate::anf::{Atom, BinaryOp, Callee, Op, Rep, Variable};
 use crate::ir::analysis::{CallGraph, ProgramEffects};
-use crate::ir::{Exit, Function, Program};
+use crate::ir::{Function, Program, Terminator};
 
 pub fn run(program: &mut Program) {
     if !program.rules.recursion_may_loop {
@@ -16,7 +16,7 @@ pub fn run(program: &mut Program) {
         // A tail call would have to come back for the accumulator, and so take stack. Recursion through
         // another function would start a new count of saved frames each time round.
         if function.results != [Rep::Value]
-            || function.blocks.values().any(|b| matches!(b.exit, Exit::TailCall(..)))
+            || function.blocks.values().any(|b| matches!(b.terminator, Terminator::TailCall(..)))
             || effects.may_recur_through_others(&graph, id)
         {
             continue;
@@ -47,17 +47,18 @@ fn accumulate(function: &mut Function, header: crate::ir::Block, op: BinaryOp, c
     let so_far = function.vars.alloc(Variable { name: "so_far".into(), rep: Rep::Value });
     function.blocks[header].params.push(so_far);
     let entry = function.entry();
-    if let Exit::Jump(_, args) = &mut function.blocks[entry].exit {
+    if let Terminator::Jump(_, args) = &mut function.blocks[entry].terminator {
         args.push(Atom::Int((op == BinaryOp::Mul).into()));
     }
     for pending in calls {
         let (call, total) = pending.detach(function, so_far.into());
-        function.blocks[pending.block].exit = Exit::jump(header, call.args.into_iter().chain([total]));
+        function.blocks[pending.block].terminator =
+            Terminator::jump(header, call.args.into_iter().chain([total]));
     }
     for block in function.block_ids() {
-        if let Exit::Return(returned) = &function.blocks[block].exit {
+        if let Terminator::Return(returned) = &function.blocks[block].terminator {
             let total = function.push(block, Rep::Value, Op::Binary(op), &[so_far.into(), returned[0]], None);
-            function.blocks[block].exit = Exit::Return([total][..].into());
+            function.blocks[block].terminator = Terminator::Return([total][..].into());
         }
     }
     function.renumber();

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::anf::{Atom, BinaryOp, Callee, Cells, Comparison, FuncId, Op, Rep, Var, Variable};
 use crate::ir::analysis::flow::{self, Flow};
 use crate::ir::analysis::{CallGraph, Cfg, Dominators, Kinds, Loops, ProgramEffects};
-use crate::ir::{Block, BlockData, Exit, Forking, Function, Inst, Program};
+use crate::ir::{Block, BlockData, Forking, Function, Inst, Program, Terminator};
 use crate::runtime::abi::FORCED_FAMILY;
 
 /// What a call adds to the depth. The later of two is often "and all the rest", which shrinks only slowly, and
@@ -62,7 +62,7 @@ pub fn run(program: &mut Program) {
     }
 }
 
-/// A place before an instruction, or before a block's exit.
+/// A place before an instruction, or before a block's terminator.
 type Point = (Block, usize);
 
 struct Pair {
@@ -102,7 +102,7 @@ impl Finder {
 
     fn takes_long(&self, block: Block, data: &BlockData) -> bool {
         data.calls().any(|(callee, _)| self.is_expensive(callee))
-            || data.exit.successors().iter().any(|&next| next <= block)
+            || data.terminator.successors().iter().any(|&next| next <= block)
     }
 
     fn is_quiet(&self, inst: &Inst) -> bool {
@@ -167,14 +167,15 @@ impl Finder {
     /// as those of the first operand do in `(if c then f x else 0) + f y`.
     fn work_between(&self, function: &Function, start: Block, join: Block) -> Option<FxHashSet<Block>> {
         let mut region = FxHashSet::default();
-        let mut unvisited = function.blocks[start].exit.successors().to_vec();
+        let mut unvisited = function.blocks[start].terminator.successors().to_vec();
         while let Some(block) = unvisited.pop() {
             let data = &function.blocks[block];
             if block != join && region.insert(block) {
-                let stays =
-                    block > start && !data.exit.successors().is_empty() && region.len() <= LARGEST_REGION;
+                let stays = block > start
+                    && !data.terminator.successors().is_empty()
+                    && region.len() <= LARGEST_REGION;
                 (stays && data.insts.iter().all(|inst| self.is_quiet(inst))).then_some(())?;
-                unvisited.extend(data.exit.successors());
+                unvisited.extend(data.terminator.successors());
             }
         }
         region.iter().any(|&block| self.takes_long(block, &function.blocks[block])).then_some(region)
@@ -211,8 +212,8 @@ fn make_clone(
 
     function.open_loop_at_entry();
     let entry = function.entry();
-    let onward = std::mem::take(&mut function.blocks[entry].exit);
-    let hand_over = Exit::TailCall(Callee::Function(original), onward.args().into());
+    let onward = std::mem::take(&mut function.blocks[entry].terminator);
+    let hand_over = Terminator::TailCall(Callee::Function(original), onward.args().into());
     function.blocks[entry].params.push(depth);
     let limit = depth_limit(function, entry, family);
     let shallow = function.go_on_if(entry, Op::Compare(Comparison::Lt), &[depth.into(), limit], hand_over);
@@ -220,7 +221,7 @@ fn make_clone(
         let sum = Inst::new(Some(var), Op::Binary(BinaryOp::Add), [depth.into(), Atom::I32(step)], None);
         function.blocks[shallow].insts.push(sum);
     }
-    function.blocks[shallow].exit = onward;
+    function.blocks[shallow].terminator = onward;
     function.renumber();
 }
 
@@ -264,32 +265,33 @@ fn insert_fork(
 ) {
     let (site, result) = (work[work.len() - 1].site, work[work.len() - 1].results[0]);
     let rest = function.split_before(block, position, vec![line]);
-    let alone = || Exit::jump(rest, [Atom::Boolean(false)]);
-    function.blocks[block].exit_site = site;
+    let alone = || Terminator::jump(rest, [Atom::Boolean(false)]);
+    function.blocks[block].terminator_site = site;
     let limit = depth_limit(function, block, place[0]);
     block = function.go_on_if(block, Op::Compare(Comparison::Lt), &[place[1], limit], alone());
     block = function.go_on_if(block, Op::ClaimCore, &place, alone());
     let pipe = function.push(block, Rep::Value, Op::Pipe, &[], site);
     block = function.go_on_if(block, Op::Compare(Comparison::Ne), &[pipe, Atom::Boolean(false)], alone());
-    block = function.go_on_if(block, Op::Fork, &[], Exit::jump(rest, [pipe]));
+    block = function.go_on_if(block, Op::Fork, &[], Terminator::jump(rest, [pipe]));
 
-    let mut worker = BlockData { params: Vec::new(), insts: work, exit: Exit::Halt, exit_site: site };
+    let mut worker =
+        BlockData { params: Vec::new(), insts: work, terminator: Terminator::Halt, terminator_site: site };
     worker.insts.push(Inst::new(None, Op::Write, [pipe, result.into()], site));
     let worker = function.add_copy(worker, None, &mut FxHashMap::default());
-    function.blocks[block].exit = Exit::jump(worker, []);
+    function.blocks[block].terminator = Terminator::jump(worker, []);
 }
 
 fn insert_join(function: &mut Function, (mut block, position): Point, line: Var) {
     let (mut call, rest) = function.split_at(block, position);
     let (site, rep) = (call.site, function.vars[call.results[0]].rep);
     call.results[0] = function.twin(call.results[0]);
-    let by_itself = function.add_block(Vec::new(), Exit::jump(rest, [call.results[0].into()]), site);
+    let by_itself = function.add_block(Vec::new(), Terminator::jump(rest, [call.results[0].into()]), site);
     function.blocks[by_itself].insts.push(call);
 
-    let alone = || Exit::jump(by_itself, []);
+    let alone = || Terminator::jump(by_itself, []);
     block =
         function.go_on_if(block, Op::Compare(Comparison::Ne), &[line.into(), Atom::Boolean(false)], alone());
     block = function.go_on_if(block, Op::AwaitWorker, &[line.into()], alone());
     let value = function.push(block, rep, Op::Read, &[line.into()], site);
-    function.blocks[block].exit = Exit::jump(rest, [value]);
+    function.blocks[block].terminator = Terminator::jump(rest, [value]);
 }

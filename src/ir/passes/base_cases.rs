@@ -4,13 +4,13 @@
 use super::{cfg, dce};
 use crate::anf::{Atom, Callee, Cells, FuncId};
 use crate::ir::analysis::Cfg;
-use crate::ir::{Block, BlockData, Exit, Function, index};
+use crate::ir::{Block, BlockData, Function, Terminator, index};
 
 /// A check may run twice: if it fails the first time, that is where the call would have failed.
 fn may_run_twice(block: &BlockData) -> bool {
     let is_quiet =
         block.insts.iter().map(|inst| inst.effects()).all(|e| e.writes == Cells::NONE && !e.interacts);
-    is_quiet && !matches!(block.exit, Exit::TailCall(..) | Exit::Halt)
+    is_quiet && !matches!(block.terminator, Terminator::TailCall(..) | Terminator::Halt)
 }
 
 pub fn base_cases(id: FuncId, function: &Function) -> Option<Function> {
@@ -27,18 +27,18 @@ pub fn base_cases(id: FuncId, function: &Function) -> Option<Function> {
     for (block, data) in function.blocks.iter().rev() {
         let leads_to_return = |&next: &Block| next > block && is_kept[index(next)];
         is_kept[index(block)] = !may_give_up[index(block)]
-            || may_run_twice(data) && data.exit.successors().iter().any(leads_to_return);
+            || may_run_twice(data) && data.terminator.successors().iter().any(leads_to_return);
     }
     if !is_kept[0] {
         return None;
     }
     let mut copy = function.clone();
-    let give_up = Exit::TailCall(
+    let give_up = Terminator::TailCall(
         Callee::Function(id),
         function.params().iter().map(|&param| Atom::Var(param)).collect(),
     );
     for (_, data) in copy.blocks.iter_mut().filter(|(block, _)| !is_kept[index(*block)]) {
-        (data.insts, data.exit, data.exit_site) = (Vec::new(), give_up.clone(), None);
+        (data.insts, data.terminator, data.terminator_site) = (Vec::new(), give_up.clone(), None);
     }
     copy.renumber();
     cfg::clean(&mut copy);

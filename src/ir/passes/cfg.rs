@@ -2,9 +2,9 @@
 //! on, drops branches whose arms are alike, and joins blocks that always follow each other.
 
 use crate::anf::Atom;
-use crate::ir::analysis::{Cfg, needless_params};
+use crate::ir::analysis::{Cfg, redundant_phis};
 use crate::ir::edit::Substitution;
-use crate::ir::{BlockData, Exit, Function, Program, index};
+use crate::ir::{BlockData, Function, Program, Terminator, index};
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut().filter(|function| function.blocks.len() > 1) {
@@ -14,23 +14,24 @@ pub fn run(program: &mut Program) {
 
 pub fn clean(function: &mut Function) {
     let cfg = Cfg::new(function);
-    remove_needless_params(function, &cfg);
+    remove_redundant_phis(function, &cfg);
     if skip_empty_blocks(function, &cfg) {
         function.renumber();
     }
     join_blocks(function);
 }
 
-fn remove_needless_params(function: &mut Function, cfg: &Cfg) {
+fn remove_redundant_phis(function: &mut Function, cfg: &Cfg) {
     let mut params = Vec::new();
     for (block, data) in function.blocks.iter().skip(1) {
         for (position, &param) in data.params.iter().enumerate() {
-            let args =
-                cfg.predecessors(block).map(|predecessor| function.blocks[predecessor].exit.args()[position]);
+            let args = cfg
+                .predecessors(block)
+                .map(|predecessor| function.blocks[predecessor].terminator.args()[position]);
             params.push((param, args.collect()));
         }
     }
-    let needless = needless_params(&params, Atom::var);
+    let needless = redundant_phis(&params, Atom::var);
     if needless.values().next().is_some() {
         function.retain_params(|param| !needless.contains_idx(param));
         let mut substitution = Substitution::default();
@@ -43,10 +44,10 @@ fn remove_needless_params(function: &mut Function, cfg: &Cfg) {
 fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
     let use_counts = function.use_counts();
     let only_passes_on = |data: &BlockData| {
-        let uses_here = |param| data.exit.args().iter().filter(|&&arg| arg == Atom::Var(param)).count();
+        let uses_here = |param| data.terminator.args().iter().filter(|&&arg| arg == Atom::Var(param)).count();
         data.insts.is_empty()
-            && !matches!(data.exit, Exit::Branch(..) | Exit::Switch(..))
-            && data.exit.args().len() <= 16
+            && !matches!(data.terminator, Terminator::Branch(..) | Terminator::Switch(..))
+            && data.terminator.args().len() <= 16
             && data.params.iter().all(|&param| uses_here(param) == use_counts[param] as usize)
     };
     let mut can_skip: Vec<bool> = Vec::new();
@@ -55,9 +56,9 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
     }
     let mut changed = false;
     for block in function.block_ids().rev() {
-        let (next, args) = match &function.blocks[block].exit {
-            Exit::Jump(next, args) => (*next, &args[..]),
-            Exit::Branch(_, [then, otherwise])
+        let (next, args) = match &function.blocks[block].terminator {
+            Terminator::Jump(next, args) => (*next, &args[..]),
+            Terminator::Branch(_, [then, otherwise])
                 if is_alike(&function.blocks[*then], &function.blocks[*otherwise]) =>
             {
                 (*then, &[][..])
@@ -65,13 +66,14 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
             _ => continue,
         };
         if can_skip[index(next)] {
-            let BlockData { params, exit, exit_site, .. } = &function.blocks[next];
-            let (mut exit, exit_site) = (exit.clone(), *exit_site);
-            for atom in exit.args_mut() {
+            let BlockData { params, terminator, terminator_site, .. } = &function.blocks[next];
+            let (mut terminator, terminator_site) = (terminator.clone(), *terminator_site);
+            for atom in terminator.args_mut() {
                 *atom =
                     params.iter().position(|&param| *atom == Atom::Var(param)).map_or(*atom, |at| args[at]);
             }
-            (function.blocks[block].exit, function.blocks[block].exit_site) = (exit, exit_site);
+            (function.blocks[block].terminator, function.blocks[block].terminator_site) =
+                (terminator, terminator_site);
             changed = true;
         }
     }
@@ -80,29 +82,30 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
 
 /// A tail call may fail at its site, so there the sites must be the same too.
 fn is_alike(then: &BlockData, otherwise: &BlockData) -> bool {
-    let same_site = then.exit_site == otherwise.exit_site || !matches!(then.exit, Exit::TailCall(..));
-    otherwise.insts.is_empty() && then.exit == otherwise.exit && same_site
+    let same_site = then.terminator_site == otherwise.terminator_site
+        || !matches!(then.terminator, Terminator::TailCall(..));
+    otherwise.insts.is_empty() && then.terminator == otherwise.terminator && same_site
 }
 
 fn join_blocks(function: &mut Function) {
     let mut predecessor_counts = vec![0; function.blocks.len()];
-    for &successor in function.blocks.values().flat_map(|data| data.exit.successors()) {
+    for &successor in function.blocks.values().flat_map(|data| data.terminator.successors()) {
         predecessor_counts[index(successor)] += 1;
     }
     let mut substitution = Substitution::default();
     let mut changed = false;
     for block in function.block_ids() {
-        while let Exit::Jump(next, _) = function.blocks[block].exit
+        while let Terminator::Jump(next, _) = function.blocks[block].terminator
             && predecessor_counts[index(next)] == 1
         {
             let next = std::mem::take(&mut function.blocks[next]);
             let data = &mut function.blocks[block];
             next.params
                 .iter()
-                .zip(data.exit.args())
+                .zip(data.terminator.args())
                 .for_each(|(&param, &arg)| substitution.insert(param, arg));
             data.insts.extend(next.insts);
-            (data.exit, data.exit_site) = (next.exit, next.exit_site);
+            (data.terminator, data.terminator_site) = (next.terminator, next.terminator_site);
             changed = true;
         }
     }

@@ -7,7 +7,7 @@ use crate::anf::{Atom, Comparison, Op, Rep, Tables, Test, Var};
 use crate::ir::analysis::flow::Filter;
 use crate::ir::analysis::{Cfg, Dominators, Kinds, Scoped};
 use crate::ir::edit::Substitution;
-use crate::ir::{Exit, Function, Inst, Program};
+use crate::ir::{Function, Inst, Program, Terminator};
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -110,10 +110,10 @@ fn remove_checks(function: &mut Function, tables: &Tables) {
             true
         });
         if has_failed {
-            edges_changed |= !blocks[block].exit.successors().is_empty();
-            blocks[block].exit = Exit::Unreachable;
+            edges_changed |= !blocks[block].terminator.successors().is_empty();
+            blocks[block].terminator = Terminator::Unreachable;
         }
-        if let Exit::Jump(join, args) = &blocks[block].exit
+        if let Terminator::Jump(join, args) = &blocks[block].terminator
             && !cfg.is_loop_header(*join)
         {
             for (&param, &arg) in blocks[*join].params.iter().zip(args) {

@@ -180,10 +180,10 @@ fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects)
             }
             false
         });
-        let exit = &mut blocks[block].exit;
-        substitution.rewrite(exit.args_mut());
-        if exit.successors().len() > 1 {
-            exit.args_mut()[0] = known_constant(&table, exit.args()[0]);
+        let terminator = &mut blocks[block].terminator;
+        substitution.rewrite(terminator.args_mut());
+        if terminator.successors().len() > 1 {
+            terminator.args_mut()[0] = known_constant(&table, terminator.args()[0]);
         }
         memory_after.insert(block, table.memory.clone());
     }

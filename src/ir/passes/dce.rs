@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::anf::{Atom, Var};
 use crate::ir::analysis::CallGraph;
-use crate::ir::{Exit, Function, Program, index};
+use crate::ir::{Function, Program, Terminator, index};
 
 pub fn run(program: &mut Program) {
     program.functions.values_mut().for_each(sweep);
@@ -38,13 +38,13 @@ fn needed(function: &Function) -> Vec<bool> {
                 _ => unvisited.extend(operands),
             }
         }
-        match &block.exit {
-            Exit::Jump(target, args) => {
+        match &block.terminator {
+            Terminator::Jump(target, args) => {
                 for (&param, arg) in function.blocks[*target].params.iter().zip(args) {
                     sources[index(param)].extend(arg.var());
                 }
             }
-            exit => unvisited.extend(exit.args().iter().copied().filter_map(Atom::var)),
+            terminator => unvisited.extend(terminator.args().iter().copied().filter_map(Atom::var)),
         }
     }
     let mut is_needed = vec![false; function.vars.len()];

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::anf::{Atom, Callee, Comparison, FuncId, Op, Rep, Tables};
 use crate::ir::call_site::CallSite;
-use crate::ir::{Exit, Function, Program};
+use crate::ir::{Function, Program, Terminator};
 
 /// A helper needs one for each smaller number, so without a limit their size would be quadratic.
 const MOST_HELPER_ARGUMENTS: usize = 8;
@@ -19,7 +19,7 @@ pub fn run(program: &mut Program) {
     while let Some((count, id)) = helpers.unwritten.pop() {
         let (mut helper, params) = Function::over_values(1 + count);
         let entry = helper.entry();
-        helper.blocks[entry].exit = Exit::TailCall(Callee::Apply, params);
+        helper.blocks[entry].terminator = Terminator::TailCall(Callee::Apply, params);
         helpers.expand(&mut helper, &mut program.tables);
         program.functions.insert(id, helper);
     }

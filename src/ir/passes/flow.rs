@@ -10,7 +10,7 @@ use crate::ir::analysis::Kinds;
 use crate::ir::analysis::flow::{self, Filter, Flow, Values};
 use crate::ir::call_site::CallSite;
 use crate::ir::edit::Substitution;
-use crate::ir::{Block, Exit, Function, Inst, Program};
+use crate::ir::{Block, Function, Inst, Program, Terminator};
 
 /// A call with more possible shapes goes through a table.
 const MOST_TESTED_SHAPES: usize = 3;
@@ -21,7 +21,7 @@ pub fn run(program: &mut Program) {
     program.change_each(|program, id, function| {
         if !flow.is_called(id) {
             let entry = &mut function.blocks[crate::ir::id(0)];
-            (entry.insts, entry.exit) = (Vec::new(), Exit::Unreachable);
+            (entry.insts, entry.terminator) = (Vec::new(), Terminator::Unreachable);
             function.renumber();
             return;
         }
@@ -59,7 +59,7 @@ enum Plan {
 }
 
 impl Facts<'_> {
-    /// Gives the old position of each instruction that stays, and of the exit.
+    /// Gives the old position of each instruction that stays, and of the terminator.
     fn refine_block(
         &self,
         function: &mut Function,
@@ -91,8 +91,8 @@ impl Facts<'_> {
             }
             positions.last() == Some(&position)
         });
-        if is_cut || is_unreached(data.exit.args(), &self.flow.operands(self.id, block, count)) {
-            data.exit = Exit::Unreachable;
+        if is_cut || is_unreached(data.terminator.args(), &self.flow.operands(self.id, block, count)) {
+            data.terminator = Terminator::Unreachable;
         }
         positions.push(count);
         positions

@@ -8,7 +8,7 @@ use la_arena::ArenaMap;
 
 use crate::anf::{Atom, BinaryOp, Comparison, Op, Place, Rep, ShapeId, Tables, Test, Var, evaluate};
 use crate::ir::edit::Substitution;
-use crate::ir::{Args, Block, Exit, Function, Inst, Program};
+use crate::ir::{Args, Block, Function, Inst, Program, Terminator};
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -29,8 +29,8 @@ fn fold(function: &mut Function, tables: &Tables) {
             substitution.rewrite(&mut inst.args);
             folder.add(inst, &mut substitution);
         }
-        substitution.rewrite(folder.function.blocks[block].exit.args_mut());
-        edges_changed |= folder.fold_exit();
+        substitution.rewrite(folder.function.blocks[block].terminator.args_mut());
+        edges_changed |= folder.fold_terminator();
     }
     substitution.apply(function);
     if edges_changed {
@@ -189,20 +189,22 @@ impl Folder<'_> {
     }
 
     /// Tells whether an edge was removed or turned.
-    fn fold_exit(&mut self) -> bool {
-        let exit = match &self.function.blocks[self.block].exit {
-            &Exit::Branch(Atom::Bool(truth), targets) => Exit::jump(targets[usize::from(!truth)], []),
-            &Exit::Branch(condition, [then, otherwise]) => match self.definition(condition) {
-                Some((Op::Not, &[opposite])) => Exit::Branch(opposite, [otherwise, then]),
+    fn fold_terminator(&mut self) -> bool {
+        let terminator = match &self.function.blocks[self.block].terminator {
+            &Terminator::Branch(Atom::Bool(truth), targets) => {
+                Terminator::jump(targets[usize::from(!truth)], [])
+            }
+            &Terminator::Branch(condition, [then, otherwise]) => match self.definition(condition) {
+                Some((Op::Not, &[opposite])) => Terminator::Branch(opposite, [otherwise, then]),
                 _ => return false,
             },
-            Exit::Switch(value, cases, targets) if value.is_constant() => {
+            Terminator::Switch(value, cases, targets) if value.is_constant() => {
                 let matching = cases.iter().position(|&case| value.as_integer() == Some(case));
-                Exit::jump(targets[matching.unwrap_or(cases.len())], [])
+                Terminator::jump(targets[matching.unwrap_or(cases.len())], [])
             }
             _ => return false,
         };
-        self.function.blocks[self.block].exit = exit;
+        self.function.blocks[self.block].terminator = terminator;
         true
     }
 }

@@ -6,7 +6,7 @@
 
 use crate::anf::{BinaryOp, Op, Rep};
 use crate::ir::edit::Substitution;
-use crate::ir::{Block, BlockData, Exit, Function, Inst, Program};
+use crate::ir::{Block, BlockData, Function, Inst, Program, Terminator};
 
 /// Of both arms together, with one for each selection.
 const MOST_INSTRUCTIONS: usize = 8;
@@ -29,14 +29,15 @@ fn may_run_early(inst: &Inst) -> bool {
 }
 
 fn convert(function: &mut Function, block: Block) -> Option<()> {
-    let Exit::Branch(condition, arms) = function.blocks[block].exit else { return None };
+    let Terminator::Branch(condition, arms) = function.blocks[block].terminator else { return None };
     let [then, otherwise]: [&BlockData; 2] = arms.map(|arm| &function.blocks[arm]);
-    match (&then.exit, &otherwise.exit) {
-        (Exit::Jump(a, _), Exit::Jump(b, _)) if a == b => {}
-        (Exit::Return(_), Exit::Return(_)) => {}
+    match (&then.terminator, &otherwise.terminator) {
+        (Terminator::Jump(a, _), Terminator::Jump(b, _)) if a == b => {}
+        (Terminator::Return(_), Terminator::Return(_)) => {}
         _ => return None,
     }
-    let differing = then.exit.args().iter().zip(otherwise.exit.args()).filter(|(yes, no)| yes != no);
+    let differing =
+        then.terminator.args().iter().zip(otherwise.terminator.args()).filter(|(yes, no)| yes != no);
     if then.insts.len() + otherwise.insts.len() + differing.clone().count() > MOST_INSTRUCTIONS
         || differing.clone().any(|(&yes, _)| function.rep(yes) == Rep::F64)
         || !then.insts.iter().chain(&otherwise.insts).all(may_run_early)
@@ -53,14 +54,18 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
             None => then.insts.push(inst),
         }
     }
-    shared.rewrite(otherwise.exit.args_mut());
+    shared.rewrite(otherwise.terminator.args_mut());
     function.blocks[block].insts.extend(then.insts);
-    for (yes, &no) in
-        then.exit.args_mut().iter_mut().zip(otherwise.exit.args()).filter(|(yes, no)| **yes != **no)
+    for (yes, &no) in then
+        .terminator
+        .args_mut()
+        .iter_mut()
+        .zip(otherwise.terminator.args())
+        .filter(|(yes, no)| **yes != **no)
     {
-        let site = function.blocks[block].exit_site;
+        let site = function.blocks[block].terminator_site;
         *yes = function.push(block, function.rep(no), Op::Select, &[condition, *yes, no], site);
     }
-    function.blocks[block].exit = then.exit;
+    function.blocks[block].terminator = then.terminator;
     Some(())
 }

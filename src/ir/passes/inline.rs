@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::anf::{Atom, Callee, FuncId, Op};
 use crate::ir::analysis::{CallGraph, Cfg, Loops};
 use crate::ir::call_site::CallSite;
-use crate::ir::{Block, Exit, Function, Origin, Program, Site};
+use crate::ir::{Block, Function, Origin, Program, Site, Terminator};
 
 /// The largest callee that is inlined anywhere: about what the call costs.
 const TINY: usize = 12;
@@ -129,20 +129,21 @@ fn splice(caller: &mut Function, call: &CallSite, callee: &Function, origins: &m
         .values()
         .map(|block| caller.add_copy(block.clone(), Some(&callee.vars), &mut renamed))
         .collect();
-    caller.blocks[call.block].exit = Exit::Jump(copies[0], call.args.clone());
+    caller.blocks[call.block].terminator = Terminator::Jump(copies[0], call.args.clone());
     for &block in &copies {
         let data = &mut caller.blocks[block];
         data.insts.iter_mut().for_each(|inst| inst.site = sites.moved(inst.site));
-        data.exit_site = sites.moved(data.exit_site);
-        let inner = CallSite { block, site: data.exit_site, ..call.clone() };
-        match std::mem::take(&mut data.exit) {
-            Exit::Return(values) => inner.finish_with(caller, values),
-            Exit::TailCall(callee, args) => inner.finish_by_calling(caller, callee, args),
-            mut exit => {
-                exit.successors_mut()
+        data.terminator_site = sites.moved(data.terminator_site);
+        let inner = CallSite { block, site: data.terminator_site, ..call.clone() };
+        match std::mem::take(&mut data.terminator) {
+            Terminator::Return(values) => inner.finish_with(caller, values),
+            Terminator::TailCall(callee, args) => inner.finish_by_calling(caller, callee, args),
+            mut terminator => {
+                terminator
+                    .successors_mut()
                     .iter_mut()
                     .for_each(|target| *target = copies[crate::ir::index(*target)]);
-                data.exit = exit;
+                data.terminator = terminator;
             }
         }
     }

@@ -25,7 +25,7 @@ impl Invariance {
         let cfg = Cfg::new(function);
         let loops = function.block_ids().any(|block| cfg.is_loop_header(block)).then(|| Loops::new(&cfg))?;
         Some(Invariance {
-            homes: function.homes(),
+            homes: function.defining_blocks(),
             stores: effects.stores_in_loops(function, &loops),
             cfg,
             loops,

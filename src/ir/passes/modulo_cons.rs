@@ -7,7 +7,7 @@ use super::saved_frames;
 use super::tail_loops::make_loop;
 use crate::anf::{Atom, Barrier, Callee, FuncId, Layout, Op, Place, Rep, Shape, Tables, Variable};
 use crate::ir::analysis::ProgramEffects;
-use crate::ir::{Args, Block, Exit, Function, Inst, Program};
+use crate::ir::{Args, Block, Function, Inst, Program, Terminator};
 
 pub fn run(program: &mut Program) {
     if !program.rules.recursion_may_loop {
@@ -26,7 +26,7 @@ pub fn run(program: &mut Program) {
         for pending in &calls {
             let (call, whole) = open_hole(function, pending, filler);
             function.blocks[pending.block].insts.push(call);
-            function.blocks[pending.block].exit = Exit::Return([whole][..].into());
+            function.blocks[pending.block].terminator = Terminator::Return([whole][..].into());
         }
     });
 }
@@ -83,18 +83,22 @@ fn make_filler(function: &mut Function, id: FuncId, hole: Hole, calls: &[Pending
     for pending in calls {
         let (call, whole) = open_hole(function, pending, id);
         hole.fill(function, pending.block, last.into(), whole);
-        function.blocks[pending.block].exit = Exit::TailCall(Callee::Function(id), call.args);
+        function.blocks[pending.block].terminator = Terminator::TailCall(Callee::Function(id), call.args);
     }
     for block in function.block_ids() {
-        let value = match function.blocks[block].exit.clone() {
-            Exit::Return(returned) => returned[0],
-            Exit::TailCall(callee, args) if callee != Callee::Function(id) => {
-                function.push(block, Rep::Value, Op::Call(callee), &args, function.blocks[block].exit_site)
-            }
+        let value = match function.blocks[block].terminator.clone() {
+            Terminator::Return(returned) => returned[0],
+            Terminator::TailCall(callee, args) if callee != Callee::Function(id) => function.push(
+                block,
+                Rep::Value,
+                Op::Call(callee),
+                &args,
+                function.blocks[block].terminator_site,
+            ),
             _ => continue,
         };
         hole.fill(function, block, last.into(), value);
-        function.blocks[block].exit = Exit::Return(Args::new());
+        function.blocks[block].terminator = Terminator::Return(Args::new());
     }
     make_loop(id, function);
     saved_frames::count(function);

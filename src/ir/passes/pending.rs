@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::anf::{Atom, Callee, Effects, FuncId};
-use crate::ir::{Block, Exit, Function, Inst};
+use crate::ir::{Block, Function, Inst, Terminator};
 
 pub struct Pending {
     pub block: Block,
@@ -23,13 +23,13 @@ impl Pending {
     }
 
     /// Takes the call out, and has the chain start from `stand_in` instead of its result. Gives the call, and
-    /// the chain's last result. The block is left with no exit, but with the call's site for one.
+    /// the chain's last result. The block is left with no terminator, but with the call's site for one.
     pub fn detach(&self, function: &mut Function, stand_in: Atom) -> (Inst, Atom) {
         let data = &mut function.blocks[self.block];
         let (first, operand) = self.chain[0];
         data.insts[first].args[operand] = stand_in;
-        data.exit_site = data.insts[self.call].site;
-        (data.insts.remove(self.call), std::mem::take(&mut data.exit).args()[0])
+        data.terminator_site = data.insts[self.call].site;
+        (data.insts.remove(self.call), std::mem::take(&mut data.terminator).args()[0])
     }
 }
 
@@ -38,7 +38,7 @@ impl Pending {
 pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pending> {
     let pending = |block: Block| {
         let data = &function.blocks[block];
-        let Exit::Return(returned) = &data.exit else { return None };
+        let Terminator::Return(returned) = &data.terminator else { return None };
         let call = data.insts.iter().rposition(|inst| inst.callee() == Some(Callee::Function(id)))?;
         let mut latest = Atom::Var(data.insts[call].results[0]);
         let mut results = FxHashSet::from_iter([latest]);

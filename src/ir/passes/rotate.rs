@@ -4,7 +4,7 @@
 
 use crate::ir::analysis::{Cfg, Loops};
 use crate::ir::duplicate::{Region, duplicate};
-use crate::ir::{Exit, Program};
+use crate::ir::{Program, Terminator};
 
 const LARGEST_COPIED: usize = 14;
 
@@ -14,7 +14,7 @@ pub fn run(program: &mut Program) {
         let loops = Loops::new(&cfg);
         let mut copies = Vec::new();
         for (header, data) in function.blocks.iter().filter(|&(block, _)| cfg.is_loop_header(block)) {
-            if let Exit::Branch(_, [then, otherwise]) = data.exit
+            if let Terminator::Branch(_, [then, otherwise]) = data.terminator
                 && loops.contains(header, then) != loops.contains(header, otherwise)
                 && function.is_small_and_calls_nothing(&[header], LARGEST_COPIED)
             {

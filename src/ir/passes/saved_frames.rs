@@ -4,16 +4,16 @@
 
 use crate::anf::{Atom, BinaryOp, Op, Rep, Test, Variable};
 use crate::ir::analysis::Cfg;
-use crate::ir::{Exit, Function, Inst};
+use crate::ir::{Function, Inst, Terminator};
 
 /// The entry must jump straight to the loop, and each jump back must stand for a call and have its site.
 pub fn count(function: &mut Function) {
     let entry = function.entry();
-    let header = function.blocks[entry].exit.successors()[0];
+    let header = function.blocks[entry].terminator.successors()[0];
     let room = function.vars.alloc(Variable { name: "room".into(), rep: Rep::I64 });
     function.blocks[header].params.push(room);
     for block in Cfg::new(function).predecessors(header) {
-        let site = function.blocks[block].exit_site;
+        let site = function.blocks[block].terminator_site;
         let left = if block == entry {
             function.push(block, Rep::I64, Op::StackFrames, &[], site)
         } else {
@@ -22,7 +22,7 @@ pub fn count(function: &mut Function) {
             function.blocks[block].insts.push(Inst::new(None, Op::Check(Test::HasRoom), [left], site));
             left
         };
-        if let Exit::Jump(_, args) = &mut function.blocks[block].exit {
+        if let Terminator::Jump(_, args) = &mut function.blocks[block].terminator {
             args.push(left);
         }
     }

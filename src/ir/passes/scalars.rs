@@ -12,7 +12,7 @@ use crate::anf::{Atom, Callee, FuncId, Op, Place, Shape, ShapeId, Tables, Var, V
 use crate::ir::analysis::CallGraph;
 use crate::ir::edit::Substitution;
 use crate::ir::ssa::{self, Assignable};
-use crate::ir::{Args, Exit, Function, Inst, MOST_RESULTS, Program, index};
+use crate::ir::{Args, Function, Inst, MOST_RESULTS, Program, Terminator, index};
 
 /// A larger object is cheaper to hand on whole.
 const MOST_TRAVELLING_FIELDS: usize = 6;
@@ -133,11 +133,11 @@ impl Webs {
                     _ => link(touched(), Vec::new()),
                 }
             }
-            let args = members(block.exit.args());
-            match block.exit {
-                Exit::Jump(target, _) => link(args, vars(id, &function.blocks[target].params)),
-                Exit::Return(_) => link(args, results(id)),
-                Exit::TailCall(callee, _) => link([args, results(id)].concat(), called(callee)),
+            let args = members(block.terminator.args());
+            match block.terminator {
+                Terminator::Jump(target, _) => link(args, vars(id, &function.blocks[target].params)),
+                Terminator::Return(_) => link(args, results(id)),
+                Terminator::TailCall(callee, _) => link([args, results(id)].concat(), called(callee)),
                 _ => link(args, Vec::new()),
             }
         }
@@ -253,7 +253,9 @@ fn replace(function: &mut Function, shapes: &ArenaMap<Var, ShapeId>, tables: &Ta
             }
             false
         });
-        if let Exit::Jump(_, args) | Exit::Return(args) | Exit::TailCall(_, args) = &mut data.exit {
+        if let Terminator::Jump(_, args) | Terminator::Return(args) | Terminator::TailCall(_, args) =
+            &mut data.terminator
+        {
             *args = spread_args(args);
         }
     }

@@ -2,7 +2,7 @@
 //! testing is cut short; and each test now tells the arm that it leads to something.
 
 use crate::anf::{Atom, BinaryOp, Op};
-use crate::ir::{Exit, Program};
+use crate::ir::{Program, Terminator};
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -15,16 +15,18 @@ pub fn run(program: &mut Program) {
         let mut unvisited: Vec<_> = function.block_ids().collect();
         let count = unvisited.len();
         while let Some(block) = unvisited.pop() {
-            let Exit::Branch(Atom::Var(condition), arms) = function.blocks[block].exit else { continue };
+            let Terminator::Branch(Atom::Var(condition), arms) = function.blocks[block].terminator else {
+                continue;
+            };
             let Some(&(op, left, right)) = logic.get(condition) else { continue };
             // The arm that the left operand alone can lead to is now reached by two edges.
             let early = usize::from(op == Op::Binary(BinaryOp::And));
-            let site = function.blocks[block].exit_site;
+            let site = function.blocks[block].terminator_site;
             let [mut first, mut second] = [arms; 2];
-            first[early] = function.add_block(Vec::new(), Exit::jump(arms[early], []), site);
-            second[early] = function.add_block(Vec::new(), Exit::jump(arms[early], []), site);
-            first[1 - early] = function.add_block(Vec::new(), Exit::Branch(right, second), site);
-            function.blocks[block].exit = Exit::Branch(left, first);
+            first[early] = function.add_block(Vec::new(), Terminator::jump(arms[early], []), site);
+            second[early] = function.add_block(Vec::new(), Terminator::jump(arms[early], []), site);
+            first[1 - early] = function.add_block(Vec::new(), Terminator::Branch(right, second), site);
+            function.blocks[block].terminator = Terminator::Branch(left, first);
             unvisited.extend([block, first[1 - early]]);
         }
         if function.blocks.len() > count {

@@ -1,7 +1,7 @@
 //! Turns a chain of tests of one value against nearby integers into a switch, which becomes a jump table.
 
 use crate::anf::{Atom, Comparison, Op};
-use crate::ir::{Block, BlockData, Exit, Function, Program};
+use crate::ir::{Block, BlockData, Function, Program, Terminator};
 
 /// Fewer comparisons are quicker than an indirect jump.
 const FEWEST_CASES: usize = 5;
@@ -43,7 +43,9 @@ struct Case {
 impl Case {
     /// The test that `block` ends with.
     fn of(block: &BlockData) -> Option<Case> {
-        let (test, &Exit::Branch(condition, arms)) = (block.insts.last()?, &block.exit) else { return None };
+        let (test, &Terminator::Branch(condition, arms)) = (block.insts.last()?, &block.terminator) else {
+            return None;
+        };
         let [then, otherwise] = match test.op {
             Op::Compare(Comparison::Eq) if condition.var() == Some(test.results[0]) => arms,
             Op::Compare(Comparison::Ne) if condition.var() == Some(test.results[0]) => [arms[1], arms[0]],
@@ -71,6 +73,6 @@ fn make_switch(function: &mut Function, block: Block, chain: &[Case]) {
     let (last, earlier) = (chain[chain.len() - 1], &chain[..chain.len() - 1]);
     earlier.iter().for_each(|case| function.blocks[case.otherwise] = BlockData::default());
     let targets = chain.iter().map(|case| case.then).chain([last.otherwise]).collect();
-    function.blocks[block].exit =
-        Exit::Switch(last.subject, chain.iter().map(|case| case.number).collect(), targets);
+    function.blocks[block].terminator =
+        Terminator::Switch(last.subject, chain.iter().map(|case| case.number).collect(), targets);
 }

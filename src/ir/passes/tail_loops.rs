@@ -1,7 +1,7 @@
 //! Turns a function's tail calls of itself into jumps to its start.
 
 use crate::anf::{Callee, FuncId};
-use crate::ir::{Exit, Function, Program};
+use crate::ir::{Function, Program, Terminator};
 
 pub fn run(program: &mut Program) {
     for (id, function) in program.functions.iter_mut() {
@@ -10,14 +10,13 @@ pub fn run(program: &mut Program) {
 }
 
 pub fn make_loop(id: FuncId, function: &mut Function) {
-    let is_recursion =
-        |exit: &Exit| matches!(exit, Exit::TailCall(Callee::Function(callee), _) if *callee == id);
-    if !function.blocks.values().any(|block| is_recursion(&block.exit)) {
+    let is_recursion = |terminator: &Terminator| matches!(terminator, Terminator::TailCall(Callee::Function(callee), _) if *callee == id);
+    if !function.blocks.values().any(|block| is_recursion(&block.terminator)) {
         return;
     }
     let header = function.open_loop_at_entry();
-    for block in function.blocks.values_mut().filter(|block| is_recursion(&block.exit)) {
-        block.exit = Exit::Jump(header, block.exit.args().into());
+    for block in function.blocks.values_mut().filter(|block| is_recursion(&block.terminator)) {
+        block.terminator = Terminator::Jump(header, block.terminator.args().into());
     }
     function.renumber();
 }

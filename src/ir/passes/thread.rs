@@ -6,7 +6,7 @@ use la_arena::ArenaMap;
 use crate::anf::{Atom, Op, Var};
 use crate::ir::analysis::Cfg;
 use crate::ir::duplicate::{Region, duplicate};
-use crate::ir::{BlockData, Exit, Inst, Program};
+use crate::ir::{BlockData, Inst, Program, Terminator};
 
 const LARGEST_COPIED: usize = 6;
 
@@ -28,7 +28,7 @@ pub fn run(program: &mut Program) {
             };
             let telling = cfg
                 .predecessors(join)
-                .filter(|&from| is_telling(function.blocks[from].exit.args()[position]));
+                .filter(|&from| is_telling(function.blocks[from].terminator.args()[position]));
             copies.extend(telling.map(|from| Region { blocks: vec![join], entered_from: vec![from] }));
         }
         duplicate(function, &copies);
@@ -37,7 +37,7 @@ pub fn run(program: &mut Program) {
 
 /// The position of the parameter that alone decides the block's branch.
 fn tested_param(block: &BlockData, definitions: &ArenaMap<Var, &Inst>) -> Option<usize> {
-    let Exit::Branch(Atom::Var(condition), _) = block.exit else { return None };
+    let Terminator::Branch(Atom::Var(condition), _) = block.terminator else { return None };
     let subject = match definitions.get(condition).map(|inst| (inst.op, &inst.args[..])) {
         None => condition,
         Some((Op::Compare(_) | Op::Is(_), [subject, rest @ ..]))

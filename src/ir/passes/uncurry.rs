@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId};
 use crate::ir::call_site::CallSite;
-use crate::ir::{Args, Exit, Function, Program};
+use crate::ir::{Args, Function, Program, Terminator};
 
 /// Each partial application costs code for all the parameters, so past this many it is left to run time.
 const MOST_PARAMETERS: u32 = 32;
@@ -97,7 +97,7 @@ fn partial_shape(
     let mut args = Args::from_elem(if whole.captures == 0 { Atom::Static(shape) } else { load(0) }, 1);
     args.extend((captures - given..captures).map(load));
     args.extend_from_slice(&params[1..]);
-    code.blocks[entry].exit = Exit::TailCall(Callee::Function(whole.code), args);
+    code.blocks[entry].terminator = Terminator::TailCall(Callee::Function(whole.code), args);
     let code = program.add_variant(whole.code, &format!("given{given}"), code);
     let supplied = whole.supplied + given;
     program.tables.shape(Shape::Closure(ClosureShape { code, arity, captures, supplied, ..whole }))

@@ -7,7 +7,7 @@ use la_arena::ArenaMap;
 use crate::anf::{Atom, BinaryOp, Comparison, Op, Rep, Test, Var};
 use crate::ir::analysis::{Cfg, Loops};
 use crate::ir::duplicate::{Region, duplicate_and_adjust};
-use crate::ir::{Block, Exit, Function, Inst, Program};
+use crate::ir::{Block, Function, Inst, Program, Terminator};
 
 const LARGEST_VERSIONED: usize = 40;
 
@@ -16,7 +16,8 @@ pub fn run(program: &mut Program) {
         if !function.insts().any(|inst| inst.op == Op::Check(Test::HasItem)) {
             continue;
         }
-        let (cfg, homes, definitions) = (Cfg::new(function), function.homes(), function.definitions());
+        let (cfg, homes, definitions) =
+            (Cfg::new(function), function.defining_blocks(), function.definitions());
         let mut loops = Loops::new(&cfg).innermost_loops();
         loops.retain(|blocks| function.is_small_and_calls_nothing(blocks, LARGEST_VERSIONED));
         let counted: Vec<Counted> = loops
@@ -29,7 +30,7 @@ pub fn run(program: &mut Program) {
             .collect();
         duplicate_and_adjust(function, &regions, |function, number, copies| {
             let it = &counted[number];
-            function.blocks[copies[&it.latch]].exit.successors_mut().fill(copies[&it.blocks[0]]);
+            function.blocks[copies[&it.latch]].terminator.successors_mut().fill(copies[&it.blocks[0]]);
             let counter = function.blocks[copies[&it.blocks[0]]].params[it.counter];
             for copy in copies.values() {
                 function.blocks[*copy]
@@ -80,7 +81,7 @@ impl<'a> Counted<'a> {
         arrays.sort();
         arrays.dedup();
         let counts_up = comparison == if holds { Comparison::Lt } else { Comparison::Ge }
-            && function.blocks[latch].exit.args()[counter] == next;
+            && function.blocks[latch].terminator.args()[counter] == next;
         (counts_up && is_fixed(&limit) && !arrays.is_empty()).then_some(Counted {
             blocks,
             entrance,
@@ -93,26 +94,26 @@ impl<'a> Counted<'a> {
 
     /// Tests that each array has the first index and is as long as the limit. Gives the block where all do.
     fn add_guard(&self, function: &mut Function) -> Block {
-        let enter = std::mem::take(&mut function.blocks[self.entrance].exit);
+        let enter = std::mem::take(&mut function.blocks[self.entrance].terminator);
         let checked = function.add_block(Vec::new(), enter.clone(), None);
         let mut block = self.entrance;
         for &array in &self.arrays {
-            block = function.go_on_if(block, Op::Is(Test::NonNull), &[array], Exit::jump(checked, []));
+            block = function.go_on_if(block, Op::Is(Test::NonNull), &[array], Terminator::jump(checked, []));
             block = function.go_on_if(
                 block,
                 Op::Is(Test::HasItem),
                 &[array, enter.args()[self.counter]],
-                Exit::jump(checked, []),
+                Terminator::jump(checked, []),
             );
             let length = function.push(block, Rep::I32, Op::Length, &[array], None);
             block = function.go_on_if(
                 block,
                 Op::Compare(Comparison::Ge),
                 &[length, self.limit],
-                Exit::jump(checked, []),
+                Terminator::jump(checked, []),
             );
         }
-        function.blocks[block].exit = enter;
+        function.blocks[block].terminator = enter;
         block
     }
 }

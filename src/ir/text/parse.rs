@@ -12,7 +12,7 @@ use crate::anf::{
     Atom, Barrier, Callee, ClosureShape, Extern, Field, FuncId, Global, Layout, Op, Place, Rep, Rules,
     Selector, Shape, ShapeId, Tables, Test, Var, Variable,
 };
-use crate::ir::{Args, Block, Exit, Function, Inst, Program, verify};
+use crate::ir::{Args, Block, Function, Inst, Program, Terminator, verify};
 
 #[derive(Debug)]
 pub struct ParseError {
@@ -256,32 +256,33 @@ impl<'t> Parser<'t> {
 
     fn instruction(&mut self, open: &mut OpenFunction<'t>, line: &[&'t str]) -> Parsed<()> {
         let equals = line.iter().position(|&word| word == "=");
-        let exit = match *line {
+        let terminator = match *line {
             _ if equals.is_some() => None,
-            ["jump", target] => Some(Exit::jump(open.block(target), [])),
+            ["jump", target] => Some(Terminator::jump(open.block(target), [])),
             ["jump", target, "(", ref args @ .., ")"] => {
-                Some(Exit::Jump(open.block(target), self.atoms(open, args)?))
+                Some(Terminator::Jump(open.block(target), self.atoms(open, args)?))
             }
-            ["branch", condition, then, otherwise] => {
-                Some(Exit::Branch(self.atom(open, condition)?, [open.block(then), open.block(otherwise)]))
-            }
+            ["branch", condition, then, otherwise] => Some(Terminator::Branch(
+                self.atom(open, condition)?,
+                [open.block(then), open.block(otherwise)],
+            )),
             ["switch", value, ref arms @ .., "else", ":", otherwise] => {
                 let cases = arms.iter().step_by(3).map(|case| number(case)).collect::<Parsed<_>>()?;
                 let targets =
                     arms.iter().skip(2).step_by(3).chain([&otherwise]).map(|t| open.block(t)).collect();
-                Some(Exit::Switch(self.atom(open, value)?, cases, targets))
+                Some(Terminator::Switch(self.atom(open, value)?, cases, targets))
             }
-            ["return", ref values @ ..] => Some(Exit::Return(self.atoms(open, values)?)),
+            ["return", ref values @ ..] => Some(Terminator::Return(self.atoms(open, values)?)),
             ["tail", ref call @ ..] => match self.operation(open, call)? {
-                (Op::Call(callee), args) => Some(Exit::TailCall(callee, args)),
+                (Op::Call(callee), args) => Some(Terminator::TailCall(callee, args)),
                 _ => return Err("expected a call after `tail`".into()),
             },
-            ["exit"] => Some(Exit::Halt),
-            ["unreachable"] => Some(Exit::Unreachable),
+            ["exit"] => Some(Terminator::Halt),
+            ["unreachable"] => Some(Terminator::Unreachable),
             _ => None,
         };
-        if let Some(exit) = exit {
-            open.function.blocks[open.current].exit = exit;
+        if let Some(terminator) = terminator {
+            open.function.blocks[open.current].terminator = terminator;
             return Ok(());
         }
         let results = open.bindings(&line[..equals.unwrap_or(0)])?.into();

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::anf::spelling::{self, Speller};
 use crate::anf::{FuncId, Op, ShapeId};
 use crate::ir::analysis::shapes_used;
-use crate::ir::{Block, Exit, Program, Site};
+use crate::ir::{Block, Program, Site, Terminator};
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -48,7 +48,7 @@ impl<'a> Listing<'a> {
                 let results = speller.bindings(&inst.results);
                 lines.push((format!("  {results}{equals}{}", speller.op(inst.op, &inst.args)), inst.site));
             }
-            lines.push((format!("  {}", exit(&mut speller, &data.exit)), data.exit_site));
+            lines.push((format!("  {}", terminator(&mut speller, &data.terminator)), data.terminator_site));
             blocks.push(start..lines.len());
         }
         lines.push(("}".into(), None));
@@ -60,20 +60,22 @@ fn parenthesised(list: String) -> String {
     if list.is_empty() { list } else { format!("({list})") }
 }
 
-fn exit(speller: &mut Speller, exit: &Exit) -> String {
-    match exit {
-        Exit::Jump(target, args) => format!("jump {}{}", label(*target), parenthesised(speller.atoms(args))),
-        Exit::Branch(condition, [then, otherwise]) => {
+fn terminator(speller: &mut Speller, terminator: &Terminator) -> String {
+    match terminator {
+        Terminator::Jump(target, args) => {
+            format!("jump {}{}", label(*target), parenthesised(speller.atoms(args)))
+        }
+        Terminator::Branch(condition, [then, otherwise]) => {
             format!("branch {}, {}, {}", speller.atom(*condition), label(*then), label(*otherwise))
         }
-        Exit::Switch(value, cases, targets) => {
+        Terminator::Switch(value, cases, targets) => {
             let cases = cases.iter().map(i64::to_string).chain(["else".to_owned()]);
             let arms = cases.zip(targets).map(|(case, &target)| format!("{case}: {}", label(target)));
             format!("switch {}, {}", speller.atom(*value), spelling::comma_separated(arms))
         }
-        Exit::Return(values) => speller.phrase("return", values),
-        Exit::TailCall(callee, args) => format!("tail {}", speller.op(Op::Call(*callee), args)),
-        Exit::Halt => "exit".into(),
-        Exit::Unreachable => "unreachable".into(),
+        Terminator::Return(values) => speller.phrase("return", values),
+        Terminator::TailCall(callee, args) => format!("tail {}", speller.op(Op::Call(*callee), args)),
+        Terminator::Halt => "exit".into(),
+        Terminator::Unreachable => "unreachable".into(),
     }
 }

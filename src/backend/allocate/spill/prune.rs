@@ -1,7 +1,7 @@
 //! Undoes the phis that spilling added in vain: those to which every predecessor passes the same register.
 
 use crate::backend::machine::{Cfg, Function, Inst, Virtual};
-use crate::ir::analysis::needless_params;
+use crate::ir::analysis::redundant_phis;
 
 /// Makes each use of a redundant phi name that register instead. The phi itself is then dead code.
 pub fn bypass_redundant_phis(function: &mut Function, cfg: &Cfg) {
@@ -17,7 +17,7 @@ pub fn bypass_redundant_phis(function: &mut Function, cfg: &Cfg) {
             phis.extend(register(param).zip(args));
         }
     }
-    let replacements = needless_params(&phis, Some);
+    let replacements = redundant_phis(&phis, Some);
     for used in function.blocks.iter_mut().flat_map(|block| &mut block.insts).flat_map(Inst::uses_mut) {
         *used = replacements.get(*used).copied().unwrap_or(*used);
     }

@@ -8,7 +8,7 @@ use super::solver::{Location, Node, Part, Rule, Solver};
 use super::values::{Filter, Values};
 use crate::anf::{Atom, Callee, FuncId, Op, Place, Rep, Var};
 use crate::ir::analysis::{Cfg, Dominators, Kinds, Scoped};
-use crate::ir::{Exit, Function, Inst, index};
+use crate::ir::{Function, Inst, Terminator, index};
 
 pub fn add_function(solver: &mut Solver, id: FuncId) -> OperandNodes {
     let function = &solver.program.functions[id];
@@ -29,8 +29,8 @@ pub fn add_function(solver: &mut Solver, id: FuncId) -> OperandNodes {
             walker.inst((id, block, operands[index(block)].len()), inst, &args);
             operands[index(block)].push(args);
         }
-        let args = walker.nodes(data.exit.args());
-        walker.exit((id, block, data.insts.len()), &data.exit, &args);
+        let args = walker.nodes(data.terminator.args());
+        walker.terminator((id, block, data.insts.len()), &data.terminator, &args);
         operands[index(block)].push(args);
     }
     operands
@@ -122,18 +122,18 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn exit(&mut self, location: Location, exit: &Exit, args: &[Node]) {
+    fn terminator(&mut self, location: Location, terminator: &Terminator, args: &[Node]) {
         let mut own_results =
             || (0..self.function.results.len()).map(|at| self.solver.result(self.id, at)).collect();
-        let targets: Vec<Node> = match exit {
-            Exit::Return(_) | Exit::TailCall(..) => own_results(),
-            Exit::Jump(target, _) => {
+        let targets: Vec<Node> = match terminator {
+            Terminator::Return(_) | Terminator::TailCall(..) => own_results(),
+            Terminator::Jump(target, _) => {
                 self.function.blocks[*target].params.iter().map(|&p| self.solver.var(self.id, p)).collect()
             }
             _ => return,
         };
-        match exit {
-            Exit::TailCall(callee, _) => self.solver.add_call(location, *callee, args, &targets),
+        match terminator {
+            Terminator::TailCall(callee, _) => self.solver.add_call(location, *callee, args, &targets),
             _ => args.iter().zip(targets).for_each(|(&arg, target)| self.solver.connect(arg, target)),
         }
     }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Filter, Flow, Values};
 use crate::anf::{Atom, Callee, FuncId, Op, Shape, Tables, Test};
 use crate::ir::analysis::{Kinds, located_calls};
-use crate::ir::{Block, Exit, Function, Inst, Program, Site, index};
+use crate::ir::{Block, Function, Inst, Program, Site, Terminator, index};
 
 pub struct Doomed {
     pub site: Site,
@@ -78,17 +78,17 @@ impl Judge<'_> {
                 let operands = self.operands(block, position, inst);
                 let Some(subject) = operands.first().filter(|subject| !subject.is_empty()) else { continue };
                 answers.extend(inst.results.first().copied().zip(self.answer(inst, subject)));
-                let is_last_act = data.exit == Exit::Halt && position + 1 == data.insts.len();
+                let is_last_act = data.terminator == Terminator::Halt && position + 1 == data.insts.len();
                 found.extend(
                     self.doom(inst, &operands, is_last_act).map(|doom| Doomed { site: inst.site, doom }),
                 );
             }
-            let answer = match data.exit {
-                Exit::Branch(Atom::Bool(truth), _) => Some(truth),
-                Exit::Branch(Atom::Var(condition), _) => answers.get(condition).copied(),
+            let answer = match data.terminator {
+                Terminator::Branch(Atom::Bool(truth), _) => Some(truth),
+                Terminator::Branch(Atom::Var(condition), _) => answers.get(condition).copied(),
                 _ => None,
             };
-            for (position, &next) in data.exit.successors().iter().enumerate() {
+            for (position, &next) in data.terminator.successors().iter().enumerate() {
                 is_reached[index(next)] |= answer.is_none_or(|holds| holds == (position == 0));
             }
         }

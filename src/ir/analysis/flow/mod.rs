@@ -29,7 +29,7 @@ use crate::ir::{Block, Program, index};
 const STEPS_PER_INSTRUCTION: usize = 10;
 const FREE_STEPS: usize = 1_500_000;
 
-/// For each block: the nodes of each instruction's operands, and then of the exit's.
+/// For each block: the nodes of each instruction's operands, and then of the terminator's.
 type OperandNodes = Vec<Vec<SmallVec<[Node; 4]>>>;
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Flow {
         self.operands.contains_idx(function)
     }
 
-    /// What may come as each operand of the instruction at `position`; the exit's position is the number of
+    /// What may come as each operand of the instruction at `position`; the terminator's position is the number of
     /// instructions. An operand that is not a `Value` has the empty set.
     pub fn operands(&self, function: FuncId, block: Block, position: usize) -> SmallVec<[&Values; 4]> {
         self.operands[function][index(block)][position]

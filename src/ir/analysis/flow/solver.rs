@@ -52,7 +52,7 @@ pub enum Rule {
     Call(usize, usize),
 }
 
-/// An instruction or an exit: its function, its block, and its position there.
+/// An instruction or a terminator: its function, its block, and its position there.
 pub type Location = (FuncId, Block, usize);
 
 pub struct Solution {

@@ -10,7 +10,7 @@ const MOST_ROUNDS: usize = 16;
 ///
 /// The method is optimistic: a parameter stands for what it receives on the way into a loop until something
 /// else is seen to come round, so values that are only handed round a nest of loops are found too.
-pub fn needless_params<T, A: Copy + PartialEq>(
+pub fn redundant_phis<T, A: Copy + PartialEq>(
     params: &[(Idx<T>, Vec<A>)],
     as_var: impl Fn(A) -> Option<Idx<T>>,
 ) -> ArenaMap<Idx<T>, A> {
