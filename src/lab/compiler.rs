@@ -1,12 +1,13 @@
-//! The compilers that the lab can test, and what comes of giving one a program.
+//! The compilers that the lab can test.
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+pub use super::attempt::{Attempt, Job};
 use super::execute::execute_in;
 use super::foreign::Foreign;
-use super::run::{Ending, Given, Limits, Outcome, interpret_within};
+use super::run::interpret_within;
 use crate::anf::Source;
 use crate::driver::{self, Comments, Error, Language, Options, Pipeline};
 use crate::front::{self, ErrorFormat};
@@ -16,28 +17,6 @@ pub enum Compiler {
     Interpreter,
     Hatch(Options),
     Foreign(Foreign),
-}
-
-/// A program, and what it is to be run with.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub source: &'a Source,
-    pub language: Language,
-    pub given: &'a Given,
-    pub limits: &'a Limits,
-}
-
-/// Each text is what the compiler or its tools said.
-#[derive(Debug)]
-pub enum Attempt {
-    Ran(Outcome),
-    Rejected(String),
-    NotLinked(String),
-    Crashed(String),
-    /// The compiler itself passed a limit.
-    Stopped(Ending, String),
-    /// The compiler, or its program, could not be started.
-    NotStarted(String),
 }
 
 impl Compiler {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::sharing::REFUSALS;
+use super::shortage::REFUSALS;
 
 /// The first group of each, or else all that it matches, is the name of the fault.
 const FAULTS: &[&str] = &[

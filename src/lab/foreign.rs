@@ -11,12 +11,11 @@ use regex_lite::Regex;
 use tempfile::TempDir;
 
 use super::annotation::Annotation;
+use super::attempt::{Attempt, Job};
 use super::comments::CommentSyntax;
-use super::compiler::{Attempt, Job};
 use super::crash::{self, is_tool_complaint};
 use super::execute::{execute_in, execute_on_terminal};
-use super::run::{Ending, Given, Limits, Outcome};
-use super::verdict::{Flaw, SHOWN_LINES, Verdict, last_lines};
+use super::run::{Ending, Given, Limits, Outcome, last_lines};
 use crate::anf::Source;
 use crate::driver::{Error, Language, read_source};
 use crate::front::bird;
@@ -27,6 +26,8 @@ const NAME: &str = "hcase";
 /// The limits on building the compiler itself.
 const SETUP_TIME: Duration = Duration::from_secs(600);
 const SETUP_FILE: usize = 1 << 30;
+/// How much of its log is shown if that fails.
+const SETUP_LINES: usize = 39;
 /// How long a program that was killed is run again, to see what it printed.
 const SECOND_LOOK: Duration = Duration::from_secs(1);
 
@@ -54,18 +55,18 @@ struct Build {
 
 impl Foreign {
     /// Runs the command that builds the compiler itself.
-    pub(super) fn set_up(&self, limits: &Limits) -> Verdict {
+    pub(super) fn set_up(&self, limits: &Limits) -> Result<(), String> {
         let Some(command) = &self.setup else { return Ok(()) };
         let limits = Limits { time: SETUP_TIME, file: limits.file.max(SETUP_FILE), ..*limits };
         let failure = match self.shell(&format!("exec 2>&1\n{command}"), Given::default(), &limits) {
             Ok(Outcome { ending: Ending::Exited(0), .. }) => return Ok(()),
             // The reason is at the end of a build's log.
             Ok(Outcome { ending, stdout, .. }) => {
-                format!("{ending}\n{}", last_lines(&stdout, SHOWN_LINES - 1))
+                format!("{ending}\n{}", last_lines(&stdout, SETUP_LINES))
             }
             Err(error) => error.to_string(),
         };
-        Flaw::NotRun.because(&format!("the compiler was not built, since `{command}` failed: {failure}"))
+        Err(format!("the compiler was not built, since `{command}` failed: {failure}"))
     }
 
     pub(super) fn attempt(&self, job: Job) -> Result<Attempt, Error> {

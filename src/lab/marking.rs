@@ -134,10 +134,10 @@ impl<'a> Examination<'a> {
         if foreign.setup.is_none() || self.limits.is_over() {
             return true;
         }
-        let Err(failure) = self.sharing.run(|limits| foreign.set_up(limits)) else { return true };
+        let Err(why) = self.sharing.run(|limits| foreign.set_up(limits)) else { return true };
         self.untried.fetch_sub(self.tests.len(), SeqCst);
         let news = News { sheet: candidate.sheet, mark: None, is_final: true };
-        _ = self.sender.send((news, Err(failure), Duration::ZERO));
+        _ = self.sender.send((news, Flaw::NotRun.because(&why), Duration::ZERO));
         false
     }
 

@@ -4,6 +4,7 @@
 //! so for a `suite` of annotated files, and `fuzz` for programs from `generate`, whose failures `reduce` makes small.
 
 mod annotation;
+mod attempt;
 pub mod case;
 pub mod comments;
 pub mod compiler;
@@ -20,6 +21,7 @@ pub mod run;
 pub mod sample;
 pub mod sharing;
 pub mod sheet;
+mod shortage;
 pub mod submit;
 pub mod suite;
 pub mod verdict;

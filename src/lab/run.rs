@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
-use super::sharing;
+use super::shortage;
 use crate::anf::{self, Source};
 use crate::driver::{Checked, signals};
 use crate::front::bird;
@@ -142,7 +142,7 @@ pub fn interpret_within(
     let is_late = || start.elapsed() > limits.time || limits.is_over();
     let outcome = interpret_until(program, source, given, u64::MAX, limits, &is_late)?;
     if outcome.is_exhausted() {
-        sharing::note_shortage();
+        shortage::note();
     }
     Ok(outcome)
 }
@@ -213,6 +213,11 @@ impl Outcome {
         let exhaustion = [Fault::OutOfMemory, Fault::StackOverflow, Fault::SystemRefused];
         exhaustion.iter().any(|fault| self.stderr.contains(fault.headline()))
     }
+}
+
+/// The end of what a program printed.
+pub fn last_lines(output: &str, count: usize) -> String {
+    output.lines().skip(output.lines().count().saturating_sub(count)).flat_map(|line| [line, "\n"]).collect()
 }
 
 impl fmt::Display for Ending {

@@ -4,33 +4,11 @@
 //! than its share, or when the system refuses a process. No result from a time of shortage is trusted: every test
 //! that was running is run again, alone and with the whole of the limits.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{PoisonError, RwLock};
 
 use super::execute::largest_group;
 use super::run::{Limits, SHARED_PROCESSES};
-use crate::runtime::fault::Fault;
-
-/// What shells, C, Java and Hatch's runtime say when they are refused a process or a thread.
-pub const REFUSALS: [&str; 4] = [
-    "Resource temporarily unavailable",
-    "Cannot fork",
-    "unable to create native thread",
-    Fault::SystemRefused.headline(),
-];
-
-static SHORTAGES: AtomicUsize = AtomicUsize::new(0);
-
-/// To be called before the test at fault is ended, so that its neighbours see either it or this note.
-pub fn note_shortage() {
-    SHORTAGES.fetch_add(1, SeqCst);
-}
-
-pub fn note_if_refused(complaint: &str) {
-    if REFUSALS.iter().any(|refusal| complaint.contains(refusal)) {
-        note_shortage();
-    }
-}
+use super::shortage;
 
 pub struct Sharing {
     limits: Limits,
@@ -54,10 +32,10 @@ impl Sharing {
     pub fn run<T>(&self, mut test: impl FnMut(&Limits) -> T) -> T {
         if self.jobs > 1 {
             let _side_by_side = self.machine.read().unwrap_or_else(PoisonError::into_inner);
-            let shortages = SHORTAGES.load(SeqCst);
+            let shortages = shortage::count();
             let result = test(&Limits { shared_by: self.jobs, ..self.limits });
             // A neighbour may have forked too much just now, and not yet have been noticed.
-            if largest_group() <= SHARED_PROCESSES && SHORTAGES.load(SeqCst) == shortages {
+            if largest_group() <= SHARED_PROCESSES && shortage::count() == shortages {
                 return result;
             }
         }

@@ -12,13 +12,13 @@ use super::annotation::is_data;
 use super::case::Case;
 use super::compiler::{Attempt, Compiler, Job};
 use super::crash::regex;
-use super::run::{Ending, Outcome};
+use super::run::{Ending, Outcome, last_lines};
 use crate::anf::Source;
 use crate::driver::{Error, Language};
 use crate::front::{self, ErrorFormat};
 use crate::runtime::fault::Fault;
 
-pub const SHOWN_LINES: usize = 40;
+const SHOWN_LINES: usize = 40;
 /// As many lines as a diff shows before a difference.
 const SHOWN_CONTEXT: usize = 3;
 const SHOWN_COLUMNS: usize = 300;
@@ -194,10 +194,6 @@ fn diff(expected: &str, found: &str) -> String {
 
 fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
-}
-
-pub fn last_lines(text: &str, count: usize) -> String {
-    joined(text.lines().skip(text.lines().count().saturating_sub(count)))
 }
 
 fn sorted<'a>(lines: impl Iterator<Item = &'a str>) -> String {

@@ -21,7 +21,7 @@ use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 pub use group::largest_group;
 
 use super::run::{Ending, Given, Limits, Outcome};
-use super::sharing;
+use super::shortage;
 use disk::DiskWatch;
 use group::Group;
 
@@ -67,19 +67,19 @@ fn execute(
     let mut command = command(folder, executable, given, disk.blocks())?;
     command.stdout(stdout_writer).stderr(stderr_writer);
     let mut group =
-        Group::start(command).inspect_err(|error| sharing::note_if_refused(&error.to_string()))?;
+        Group::start(command).inspect_err(|error| shortage::note_if_refused(&error.to_string()))?;
 
     let mut streams = [stdout_reader, stderr_reader.into()].map(Stream::new);
     let excess = watch(&mut group, &mut streams, limits);
     match excess {
         Some(Ending::TimedOut) => ask_to_end(&mut group, &mut streams, limits),
-        Some(Ending::TooManyProcesses | Ending::TooMuchMemory) => sharing::note_shortage(),
+        Some(Ending::TooManyProcesses | Ending::TooMuchMemory) => shortage::note(),
         _ => {}
     }
     let own_ending = group.end();
     let ending = if disk.remove_full_files() { Ending::TooMuchWritten } else { excess.unwrap_or(own_ending) };
     let outcome = Outcome::new(&streams[0].bytes, &streams[1].bytes, ending);
-    sharing::note_if_refused(&outcome.stderr);
+    shortage::note_if_refused(&outcome.stderr);
     Ok(outcome)
 }
 
