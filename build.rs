@@ -46,7 +46,9 @@ fn compile_runtime(root: &str) {
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let out_dir = PathBuf::from(variable("OUT_DIR"));
     let object = out_dir.join(root).with_extension("o");
-    if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("CARGO_CFG_TARGET_ARCH") != "x86_64" {
+    let can_run = variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ARCH") == "x86_64";
+    // Only the command links programs.
+    if !can_run || env::var_os("CARGO_FEATURE_CLI").is_none() {
         fs::write(object, []).expect("OUT_DIR is writable");
         return;
     }

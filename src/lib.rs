@@ -1,14 +1,17 @@
 //! Hatch, an optimising compiler for the languages that compiler courses teach.
 //!
 //! `docs/architecture.md` is the map, and [`driver::Pipeline`] the place to start reading.
+//! Without its default feature, `cli`, the library leaves out the command, the lab, and linking.
 
 pub mod anf;
 pub mod backend;
+#[cfg(feature = "cli")]
 pub mod cli;
 pub mod driver;
 pub mod front;
 pub mod interp;
 pub mod ir;
+#[cfg(feature = "cli")]
 pub mod lab;
 pub mod runtime;
 

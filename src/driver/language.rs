@@ -8,12 +8,13 @@ use crate::anf::{self, Source};
 use crate::front::{Diagnostic, bird, kaleidoscope, minijava};
 use crate::interp::{self, Host};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Language {
     Bird,
-    #[value(name = "minijava", alias = "java")]
+    #[cfg_attr(feature = "cli", value(name = "minijava", alias = "java"))]
     MiniJava,
-    #[value(alias = "ks")]
+    #[cfg_attr(feature = "cli", value(alias = "ks"))]
     Kaleidoscope,
 }
 

@@ -10,7 +10,7 @@ use object::elf::DT_SONAME;
 use object::read::elf::ElfFile64;
 use tempfile::TempDir;
 
-use super::Error;
+use super::{Assembler, Error};
 use crate::backend::{Assembly, object_file};
 use crate::runtime::abi::{CALL_C, CALL_LIBM};
 
@@ -34,13 +34,6 @@ impl Runtime {
         };
         if object.is_empty() { Err(Error::NoBackEnd) } else { Ok(object) }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Assembler {
-    #[default]
-    Builtin,
-    Nasm,
 }
 
 /// A linked program, in a temporary folder that goes when this is dropped.

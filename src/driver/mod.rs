@@ -3,13 +3,16 @@
 mod error;
 mod explorer;
 mod externs;
+#[cfg(feature = "cli")]
 mod files;
 mod graphs;
 mod language;
+#[cfg(feature = "cli")]
 mod link;
 mod narrow;
 mod parallelism;
 mod session;
+#[cfg(feature = "cli")]
 pub mod signals;
 pub mod streams;
 mod warnings;
@@ -18,12 +21,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 pub use error::Error;
+#[cfg(feature = "cli")]
 pub use files::{
     LARGEST_SOURCE, can_be_rewritten, copy_file, make_folder, read_source, replace_file, spare_inputs,
     unless_reader_left, write_file, write_with_folders,
 };
 pub use language::{Checked, Language};
-pub use link::{Assembler, Executable, Runtime, link};
+#[cfg(feature = "cli")]
+pub use link::{Executable, Runtime, link};
 pub use narrow::Only;
 pub use parallelism::dependences;
 pub use session::Session;
@@ -55,8 +60,17 @@ pub struct Options {
     pub timings: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Assembler {
+    #[default]
+    Builtin,
+    Nasm,
+}
+
 /// A stage whose result can be printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Stage {
     /// The syntax tree
     Ast,
@@ -144,6 +158,7 @@ impl Pipeline<'_> {
         Ok(self.timed("generate", || backend::generate(program, self.source, extras))?)
     }
 
+    #[cfg(feature = "cli")]
     pub fn link(&self, assembly: &Assembly) -> Result<Executable, Error> {
         let Options { assembler, objects, .. } = self.options;
         self.timed("link", || link(assembly, *assembler, objects))
@@ -230,6 +245,7 @@ fn build_ir(anf: &crate::anf::Program) -> Result<ir::Program, Error> {
 }
 
 /// Compiles and links `source`.
+#[cfg(feature = "cli")]
 pub fn build(source: &Source, language: Language, options: &Options) -> Result<Executable, Error> {
     let pipeline = Pipeline { source, language, options };
     pipeline.link(&pipeline.linkable(Comments::Omitted, |_| {})?)

@@ -3,15 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use clap::ValueEnum;
-
 use super::ast::{Binary, Expr, Syntax, Unary};
 use super::parser;
 use crate::anf::{Source, Span};
 use crate::front::Diagnostic;
 use crate::front::limits::Findings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     Auklet,
     Bluebird,
@@ -27,14 +25,15 @@ pub enum Level {
 }
 
 /// What a level may add to integers, their arithmetic and `let`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Feature {
     /// `true`, `false`, `if`, comparisons, `&&`, `||`, `isint` and `isbool`
     Booleans,
     /// `print`
     Print,
     /// Run-time errors
-    #[value(alias = "faults", alias = "checks")]
+    #[cfg_attr(feature = "cli", value(alias = "faults", alias = "checks"))]
     Errors,
     /// `def`
     Functions,
@@ -45,7 +44,7 @@ pub enum Feature {
     /// Curried functions as values
     Closures,
     /// `fun`
-    #[value(alias = "lambdas")]
+    #[cfg_attr(feature = "cli", value(alias = "lambdas"))]
     Fun,
     /// `:=`
     Mutation,
@@ -54,7 +53,7 @@ pub enum Feature {
     /// Calls in tail position take no stack
     TailCalls,
     /// `sleep`, `parallel`, `send` and `receive`
-    #[value(alias = "parallel")]
+    #[cfg_attr(feature = "cli", value(alias = "parallel"))]
     Processes,
     /// `/` and `%`
     Division,
@@ -74,6 +73,11 @@ pub struct Features(u32);
 pub struct Levels(Vec<Level>);
 
 impl Level {
+    const ALL: [Level; 11] = {
+        use Level::*;
+        [Auklet, Bluebird, Cardinal, Dove, Eagle, Falcon, Finch, Gull, Hoopoe, Lorikeet, Hatch]
+    };
+
     pub fn features(self) -> Features {
         use Feature::*;
         match self {
@@ -87,7 +91,17 @@ impl Level {
             Level::Gull => Level::Falcon.features().with(&[Mutation, Gc]),
             Level::Hoopoe => Level::Falcon.features().with(&[TailCalls]),
             Level::Lorikeet => Level::Falcon.features().with(&[Processes]),
-            Level::Hatch => Features(0).with(Feature::value_variants()),
+            Level::Hatch => Level::Finch.features().with(&[
+                Parenthesised,
+                Mutation,
+                Gc,
+                TailCalls,
+                Processes,
+                Division,
+                Negation,
+                Records,
+                Input,
+            ]),
         }
     }
 }
@@ -131,8 +145,9 @@ impl FromStr for Levels {
 
     fn from_str(text: &str) -> Result<Levels, String> {
         let level = |name: &str| {
-            Level::from_str(name.trim(), true)
-                .map_err(|_| format!("the levels are {:#}", Levels(Level::value_variants().into())))
+            let known =
+                Level::ALL.into_iter().find(|level| level.to_string().eq_ignore_ascii_case(name.trim()));
+            known.ok_or_else(|| format!("the levels are {:#}", Levels(Level::ALL.into())))
         };
         text.split(',').map(level).collect::<Result<_, _>>().map(Levels)
     }
@@ -205,7 +220,7 @@ fn need(expr: &Expr) -> Option<(Feature, String)> {
 }
 
 fn lack(levels: &Levels, feature: Feature, syntax: &str, at: Span) -> Diagnostic {
-    let first = Level::value_variants().iter().find(|level| level.features().has(feature));
+    let first = Level::ALL.iter().find(|level| level.features().has(feature));
     let hint = match feature {
         Feature::Negation => Some("write `0 - e`"),
         Feature::Parenthesised => Some("from falcon on, write `def f x y = ... end` and `f 1 2`"),
