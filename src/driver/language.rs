@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Error, externs};
 use crate::anf::{self, Source};
-use crate::front::{Diagnostic, bird, kaleidoscope, minijava};
+use crate::front::{Diagnostic, Outline, bird, kaleidoscope, minijava};
 use crate::interp::{self, Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +90,16 @@ impl Checked {
                 let (lowered, _) = self.lower_to_run(&[]).expect("the externs have been checked");
                 interp::anf::run(&lowered, source, host)
             }
+        }
+    }
+}
+
+impl Outline for Checked {
+    fn function_outlines(&self) -> Vec<(String, String)> {
+        match self {
+            Checked::Bird(program) => program.function_outlines(),
+            Checked::MiniJava(program) => program.function_outlines(),
+            Checked::Kaleidoscope(program) => program.function_outlines(),
         }
     }
 }

@@ -172,7 +172,7 @@ impl Pipeline<'_> {
         let anf = self.lower(&checked);
         let defined = narrow::defined_names(&anf);
         let listing = if stage == Stage::Ast {
-            only.outline(&checked.to_string())
+            only.outline(&checked)
         } else {
             drop(checked);
             self.listing_of(anf, stage, only)

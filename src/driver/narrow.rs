@@ -7,6 +7,7 @@ use la_arena::ArenaMap;
 
 use super::Error;
 use crate::anf::{self, FuncId, Tables};
+use crate::front::Outline;
 
 /// `None` picks every function.
 #[derive(Clone, Copy, Default)]
@@ -38,22 +39,14 @@ impl Only<'_> {
         Ok(())
     }
 
-    /// The definitions that are picked, from the outline of a syntax tree.
-    pub fn outline(self, outline: &str) -> Result<String, Error> {
-        let (mut kept, mut names, mut class, mut is_picked) = (String::new(), Vec::new(), None, false);
-        for line in outline.lines() {
-            let depth = line.len() - line.trim_start().len();
-            if depth == 0 {
-                class = line.strip_prefix("class ").and_then(|rest| rest.split(' ').next());
-            }
-            if depth == 0 || class.is_some() && depth == 2 {
-                let name = defined_name(class, line);
-                is_picked = name.as_ref().is_some_and(|name| self.picks_name(name));
-                names.extend(name);
-            }
-            kept.extend(is_picked.then_some([line, "\n"]).into_iter().flatten());
+    /// The outlines of the functions that are picked.
+    pub fn outline(self, tree: &impl Outline) -> Result<String, Error> {
+        let (picked, others): (Vec<_>, Vec<_>) =
+            tree.function_outlines().into_iter().partition(|(name, _)| self.picks_name(name));
+        if picked.is_empty() {
+            return Err(self.missing(false, others.into_iter().map(|(name, _)| name)));
         }
-        if kept.is_empty() { Err(self.missing(false, names.into_iter())) } else { Ok(kept) }
+        Ok(picked.into_iter().map(|(_, outline)| outline).collect())
     }
 
     fn missing(self, is_gone: bool, present: impl Iterator<Item = String>) -> Error {
@@ -67,15 +60,4 @@ pub fn defined_names(program: &anf::Program) -> Vec<String> {
     let written = program.functions.iter().filter(|(_, function)| function.span.is_some());
     let names = written.map(|(id, _)| program.tables.functions[id].source.to_string());
     BTreeSet::from_iter(names).into_iter().collect()
-}
-
-/// The function that an outline's heading defines, as a stack trace would name it.
-fn defined_name(class: Option<&str>, heading: &str) -> Option<String> {
-    let words: Vec<&str> = heading.split('(').next()?.split_whitespace().collect();
-    match (class, &words[..]) {
-        (Some(class), [.., "method", _, name]) => Some(format!("{class}.{name}")),
-        (None, ["def", name, ..]) => Some((*name).into()),
-        (None, ["main" | "expression"]) => Some("main".into()),
-        _ => None,
-    }
 }

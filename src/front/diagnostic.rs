@@ -94,6 +94,13 @@ pub enum ErrorFormat {
 
 /// The text to show for `diagnostics`. Only the human format has colour.
 pub fn render(diagnostics: &[Diagnostic], source: &Source, format: ErrorFormat, colour: bool) -> String {
+    // The course's parser stops at its first error.
+    let diagnostics = match diagnostics {
+        [first, ..] if format == ErrorFormat::Course && first.category == Category::Syntax => {
+            &diagnostics[..1]
+        }
+        all => all,
+    };
     let (shown, rest) = diagnostics.split_at(diagnostics.len().min(MOST_DIAGNOSTICS));
     let apology = rest.first().map(|next| {
         let headline = format!("There are more than {MOST_DIAGNOSTICS} messages; the rest are not shown.");

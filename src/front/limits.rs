@@ -29,10 +29,9 @@ impl Findings {
         }
     }
 
-    /// The diagnostics in source order, if there are any.
-    pub fn verdict(mut self) -> Result<(), Vec<Diagnostic>> {
+    pub fn in_source_order(mut self) -> Vec<Diagnostic> {
         self.keep_earliest();
-        if self.0.is_empty() { Ok(()) } else { Err(self.0) }
+        self.0
     }
 
     fn keep_earliest(&mut self) {

@@ -151,6 +151,21 @@ pub struct Capture {
     pub from: Slot,
 }
 
+/// What follows the `def`s in an entry of the REPL.
+#[derive(Clone, Copy)]
+pub enum Action {
+    Evaluate(ExprId),
+    /// Evaluate the expression, and keep its value for the binding.
+    Keep(BindingId, ExprId),
+}
+
+impl Action {
+    pub fn expr(self) -> ExprId {
+        let (Action::Evaluate(expr) | Action::Keep(_, expr)) = self;
+        expr
+    }
+}
+
 impl Program {
     /// It has only the one [`Expr::Missing`], which stands as its main expression.
     pub fn empty(syntax: Syntax) -> Program {

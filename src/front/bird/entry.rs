@@ -4,7 +4,7 @@
 //! Nodes are only ever added, so a value that an earlier entry made still finds its code. A name that is
 //! defined again has its new meaning only in what comes after.
 
-use super::ast::{BindingId, ExprId, FunctionId, Program, Syntax};
+use super::ast::{Action, BindingId, FunctionId, Program, Syntax};
 use super::parser;
 use super::resolve::{self, Names, Rejection};
 use crate::anf::Source;
@@ -27,21 +27,6 @@ pub struct Entries {
 pub struct Added {
     pub last_def: Option<FunctionId>,
     pub action: Option<Action>,
-}
-
-/// What follows an entry's `def`s.
-#[derive(Clone, Copy)]
-pub enum Action {
-    Evaluate(ExprId),
-    /// Evaluate the expression, and keep its value for the binding.
-    Keep(BindingId, ExprId),
-}
-
-impl Action {
-    pub fn expr(self) -> ExprId {
-        let (Action::Evaluate(expr) | Action::Keep(_, expr)) = self;
-        expr
-    }
 }
 
 impl Default for Entries {
@@ -91,10 +76,10 @@ impl Entries {
     /// Its mistakes get suggestions only if the entry `is_new`.
     fn read(&mut self, source: &Source, start: usize, is_new: bool) -> Result<Added, Rejection> {
         let (syntax, first_function) = (self.program.syntax, self.program.functions.len());
-        let (action, flaws) = parser::parse_entry(&mut self.program, source.text(), start);
+        let (action, errors) = parser::parse_entry(&mut self.program, source.text(), start);
         let speller = if is_new { &self.speller } else { &Speller::silent() };
         if let Err(mut rejection) =
-            resolve::resolve(&mut self.program, first_function, flaws, &self.names, speller)
+            resolve::resolve(&mut self.program, first_function, errors, &self.names, speller)
         {
             self.program.syntax = syntax;
             // No later `def` can help an expression.

@@ -181,7 +181,7 @@ pub fn beyond(levels: &Levels, source: &Source) -> Vec<Diagnostic> {
     let lacking = defs.chain(exprs).filter(|((feature, _), _)| !features.has(*feature));
     let findings: Findings =
         lacking.map(|((feature, syntax), at)| lack(levels, feature, &syntax, at)).collect();
-    findings.verdict().err().unwrap_or_default()
+    findings.in_source_order()
 }
 
 /// The feature that `expr` itself needs, and what to call its syntax.

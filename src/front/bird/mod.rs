@@ -14,21 +14,26 @@ mod resolve;
 mod unused;
 
 pub use super::limits::NESTING_LIMIT;
-pub use ast::Program;
-pub use entry::{Action, Added, Entries};
+pub use ast::{Action, Program};
+pub use entry::{Added, Entries};
 pub use lexer::comments;
 pub use lower::{lower, lower_def, lower_expression};
 pub use midway::midway_test;
 pub use unused::unused_variables;
 
-use super::Diagnostic;
+use super::{Analysis, Diagnostic};
 use crate::anf::Source;
 
 /// The program in `source`, or all of its mistakes in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
-    let (mut program, flaws) = parser::parse(source.text());
-    let resolved = resolve::resolve(&mut program, 0, flaws, &Default::default(), &Default::default());
-    resolved.map(|()| program).map_err(|rejection| rejection.diagnostics)
+    analyse(source).accepted()
+}
+
+/// What the parser could not read is [`ast::Expr::Missing`], and a name that is unbound has no meaning.
+pub fn analyse(source: &Source) -> Analysis<Program> {
+    let (mut program, errors) = parser::parse(source.text());
+    let resolved = resolve::resolve(&mut program, 0, errors, &Default::default(), &Default::default());
+    Analysis { program, errors: resolved.err().map(|rejection| rejection.diagnostics).unwrap_or_default() }
 }
 
 /// `text` with plain spaces for all that stands between its tokens but line feeds, so each token keeps its place.

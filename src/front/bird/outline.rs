@@ -3,18 +3,26 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::ast::{Expr, ExprId, Function, Program};
-use crate::front::outline::write_outline_line;
+use crate::front::outline::{Outline, write_outline_line};
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        for (def, name) in self.defs() {
+        let outlines = Vec::from_iter(self.function_outlines().into_iter().map(|(_, outline)| outline));
+        out.write_str(&outlines.join("\n"))
+    }
+}
+
+impl Outline for Program {
+    fn function_outlines(&self) -> Vec<(String, String)> {
+        let body = |root| fmt::from_fn(move |out| self.outline(root, out));
+        let defs = self.defs().map(|(def, name)| {
             let function = &self.functions[def];
-            writeln!(out, "def {}{}", name.text, self.params(function))?;
-            self.outline(function.body, out)?;
-            writeln!(out)?;
-        }
-        writeln!(out, "main")?;
-        self.outline(self.main, out)
+            (
+                name.text.to_string(),
+                format!("def {}{}\n{}", name.text, self.params(function), body(function.body)),
+            )
+        });
+        defs.chain([("main".into(), format!("main\n{}", body(self.main)))]).collect()
     }
 }
 

@@ -1,4 +1,5 @@
-//! Finds what each name means and what each `fun` captures, and makes the checks that need no running.
+//! Name resolution: finds what each name means, and the free variables that each `fun` captures. It also makes the
+//! well-formedness checks, such as that no parameter is repeated.
 
 use std::collections::hash_map::Entry;
 use std::mem::take;
@@ -7,17 +8,16 @@ use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::NESTING_LIMIT;
 use super::ast::{BindingId, Capture, Expr, ExprId, FunctionId, Meaning, Name, Program, Slot, Syntax};
 use super::mistake::Mistake;
-use super::parser::Flaws;
+use super::parser::SyntaxErrors;
 use crate::anf::Span;
 use crate::front::Diagnostic;
+use crate::front::depth::Recursive;
 use crate::front::limits::{Findings, MOST_MEMBERS};
 use crate::front::name::repeats;
 use crate::front::speller::Speller;
 use crate::runtime::layout::{MAX_INTEGER, MIN_INTEGER};
-use crate::with_room_to_recurse;
 
 /// What the earlier entries of a REPL have defined. In the curried syntax, a value hides a `def` of its name.
 #[derive(Clone, Default)]
@@ -37,7 +37,7 @@ pub struct Rejection {
 pub fn resolve(
     program: &mut Program,
     first: usize,
-    flaws: Flaws,
+    errors: SyntaxErrors,
     earlier: &Names,
     speller: &Speller,
 ) -> Result<(), Rejection> {
@@ -46,7 +46,7 @@ pub fn resolve(
         program,
         earlier,
         speller,
-        guesswork: &flaws.guesswork,
+        guessed: &errors.guessed,
         defs: FxHashMap::default(),
         scope: FxHashMap::default(),
         frames: Vec::new(),
@@ -55,20 +55,21 @@ pub fn resolve(
         capture_count: 0,
         meanings,
         captures,
-        lacks_only_names: flaws.mistakes.is_empty(),
-        mistakes: Findings::from_iter(flaws.mistakes),
+        lacks_only_names: errors.mistakes.is_empty(),
+        mistakes: Findings::from_iter(errors.mistakes),
     };
     resolver.program(first);
     let Resolver { meanings, captures, mistakes, lacks_only_names, .. } = resolver;
     (program.meanings, program.captures) = (meanings, captures);
-    mistakes.verdict().map_err(|diagnostics| Rejection { diagnostics, lacks_only_names })
+    let diagnostics = mistakes.in_source_order();
+    if diagnostics.is_empty() { Ok(()) } else { Err(Rejection { diagnostics, lacks_only_names }) }
 }
 
 struct Resolver<'a> {
     program: &'a Program,
     earlier: &'a Names,
     speller: &'a Speller,
-    guesswork: &'a [Span],
+    guessed: &'a [Span],
     defs: FxHashMap<&'a str, (FunctionId, Span)>,
     /// The variables that each name could mean, innermost last.
     scope: FxHashMap<&'a str, Vec<Variable>>,
@@ -96,6 +97,12 @@ struct Frame {
     locals: u32,
     captures: Vec<Capture>,
     captured: FxHashMap<BindingId, Slot>,
+}
+
+impl Recursive for Resolver<'_> {
+    fn depth(&mut self) -> &mut u32 {
+        &mut self.depth
+    }
 }
 
 impl<'a> Resolver<'a> {
@@ -144,11 +151,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn expr(&mut self, id: ExprId) {
-        if self.depth < NESTING_LIMIT {
-            self.depth += 1;
-            with_room_to_recurse(|| self.parts(id));
-            self.depth -= 1;
-        } else if !std::mem::replace(&mut self.is_too_deep, true) {
+        if self.descend(|resolver| resolver.parts(id)).is_none() && !self.is_too_deep {
+            self.is_too_deep = true;
             self.report(Mistake::TooDeep { at: self.program.spans[id] });
         }
     }
@@ -240,7 +244,7 @@ impl<'a> Resolver<'a> {
         function.name.as_ref().map_or(function.span, |name| name.span)
     }
 
-    /// Where the innermost function finds `variable`, once every `fun` on the way in has captured it.
+    /// Where the innermost function finds `variable`. Closures are flat, so every `fun` on the way in captures it.
     fn reach(&mut self, Variable { binding, frame, local }: Variable) -> Slot {
         let inner = &mut self.frames[frame + 1..];
         let (mut slot, first_without) = match inner.iter().rposition(|it| it.captured.contains_key(&binding))
@@ -267,8 +271,8 @@ impl<'a> Resolver<'a> {
             matches!(mistake, Mistake::UnboundVariable { .. } | Mistake::UndefinedFunction { .. });
         let diagnostic = Diagnostic::from(mistake);
         let start = diagnostic.primary.span.start;
-        let next = self.guesswork.partition_point(|span| span.end <= start);
-        if self.guesswork.get(next).is_none_or(|span| start < span.start) {
+        let next = self.guessed.partition_point(|span| span.end <= start);
+        if self.guessed.get(next).is_none_or(|span| start < span.start) {
             self.mistakes.push(diagnostic);
         }
     }

@@ -1,10 +1,11 @@
-//! Kaleidoscope's syntax tree. Each item owns its nodes, so one that is rejected leaves nothing behind.
+//! Kaleidoscope's syntax tree. Each item owns its nodes, so the REPL can drop one that is rejected.
 
 use la_arena::{Arena, ArenaMap, Idx};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
+pub use super::operators::Fixity;
 use super::operators::Operators;
 use crate::anf::Span;
 use crate::front::Name;
@@ -39,14 +40,6 @@ pub struct Prototype {
     pub fixity: Fixity,
     pub params: Vec<Name>,
     pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fixity {
-    Named,
-    Unary(char),
-    /// With its precedence.
-    Binary(char, u8),
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +85,8 @@ pub enum Expr {
         bindings: Vec<(VariableId, Option<ExprId>)>,
         body: ExprId,
     },
+    /// Stands in for what the parser could not read. A checked program has none.
+    Missing,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -136,7 +131,7 @@ impl Expr {
     /// The expressions directly inside this one, in source order.
     pub fn children(&self) -> SmallVec<[ExprId; 4]> {
         match *self {
-            Expr::Number(_) | Expr::Variable(_) => smallvec![],
+            Expr::Number(_) | Expr::Variable(_) | Expr::Missing => smallvec![],
             Expr::Binary(_, left, right) | Expr::Assign { target: left, value: right } => {
                 smallvec![left, right]
             }

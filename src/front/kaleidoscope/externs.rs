@@ -60,5 +60,6 @@ pub fn check_externs(
             }
         });
     }
-    mistakes.verdict()
+    let mistakes = mistakes.in_source_order();
+    if mistakes.is_empty() { Ok(()) } else { Err(mistakes) }
 }

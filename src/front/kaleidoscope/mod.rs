@@ -25,8 +25,8 @@ pub use midway::midway_test;
 use self::ast::ItemId;
 use self::lexer::Token;
 use self::mistake::Mistake;
-use self::parser::Parser;
-use super::Diagnostic;
+use self::parser::{Parsed, Parser};
+use super::{Analysis, Diagnostic};
 use crate::anf::Source;
 
 /// An item may be two bytes of source, and takes hundreds in memory.
@@ -40,22 +40,26 @@ const MOST_FAULTY_ITEMS: usize = 100;
 
 /// The program in `source`, or all of its mistakes in source order.
 pub fn check(source: &Source) -> Result<Program, Vec<Diagnostic>> {
+    analyse(source).accepted()
+}
+
+/// A faulty item is among the program's items, as far as it could be read, but declares nothing.
+pub fn analyse(source: &Source) -> Analysis<Program> {
     let mut program = Program::default();
-    let items = read(&mut program, source, 0, FaultyOperators::Remain);
-    let diagnostics: Vec<_> = items.into_iter().filter_map(Result::err).flatten().collect();
-    if diagnostics.is_empty() { Ok(program) } else { Err(diagnostics) }
+    let items = read(&mut program, source, 0, FaultyItems::Remain);
+    Analysis { program, errors: items.into_iter().filter_map(Result::err).flatten().collect() }
 }
 
 /// Adds the items from byte `start` of `source` on, and gives each one's id or its mistakes. A faulty item
 /// leaves `program` as it was; one that only uses a faulty function has no mistakes of its own to show.
 pub fn extend(program: &mut Program, source: &Source, start: usize) -> Vec<Result<ItemId, Vec<Diagnostic>>> {
     program.speller.next_entry();
-    read(program, source, start, FaultyOperators::AreForgotten)
+    read(program, source, start, FaultyItems::AreForgotten)
 }
 
-/// What the prototype of a rejected item does to the parsing of those after it.
+/// What becomes of a rejected item, and of the operator that it may define.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum FaultyOperators {
+enum FaultyItems {
     /// Nothing will run, so the rest is read as its author meant it, and one slip makes one message.
     Remain,
     /// The rest will run, and must mean what it would without that item.
@@ -66,32 +70,37 @@ fn read(
     program: &mut Program,
     source: &Source,
     start: usize,
-    faulty_operators: FaultyOperators,
+    faulty_items: FaultyItems,
 ) -> Vec<Result<ItemId, Vec<Diagnostic>>> {
     let mut parser = Parser::new(source.text(), start, program.operators);
-    let (mut items, mut faulty_items, mut faulty_functions) = (Vec::new(), 0, FxHashSet::default());
-    while faulty_items < MOST_FAULTY_ITEMS
-        && let Some(parsed) = parser.item()
+    let (mut items, mut faulty_count, mut faulty_functions) = (Vec::new(), 0, FxHashSet::default());
+    while faulty_count < MOST_FAULTY_ITEMS
+        && let Some(Parsed { mut item, mistake, start }) = parser.item()
     {
         if items.len() == MOST_ITEMS {
-            items.push(Err(vec![Mistake::TooManyItems { at: parsed.start }.into()]));
+            items.push(Err(vec![Mistake::TooManyItems { at: start }.into()]));
             break;
         }
-        let item = match parsed.item.map_err(|mistake| *mistake) {
-            Ok(item) => resolve::add(program, item, &faulty_functions),
-            Err(Mistake::UnknownFunction { name, .. }) if faulty_functions.contains(&name.text) => {
-                Err(Vec::new())
+        // After a syntax error, what else seems wrong with the item is not worth saying.
+        let resolved = resolve::check(program, &mut item, &faulty_functions);
+        let diagnostics = match (mistake, resolved) {
+            (None, Ok(())) => {
+                items.push(Ok(resolve::add(program, item)));
+                continue;
             }
-            Err(mistake) => Err(vec![mistake.into()]),
+            (None, Err(diagnostics)) => diagnostics,
+            (Some(Mistake::UnknownFunction { name, .. }), _) if faulty_functions.contains(&name.text) => {
+                Vec::new()
+            }
+            (Some(mistake), _) => vec![mistake.into()],
         };
-        if let Err(diagnostics) = &item {
-            faulty_functions.extend(parsed.function);
-            faulty_items += usize::from(!diagnostics.is_empty());
-            if faulty_operators == FaultyOperators::AreForgotten {
-                parser.operators = program.operators;
-            }
+        faulty_functions.extend(item.prototype().map(|prototype| prototype.name.text.clone()));
+        faulty_count += usize::from(!diagnostics.is_empty());
+        items.push(Err(diagnostics));
+        match faulty_items {
+            FaultyItems::Remain => _ = program.items.alloc(item),
+            FaultyItems::AreForgotten => parser.operators = program.operators,
         }
-        items.push(item);
     }
     items
 }
@@ -100,8 +109,7 @@ fn read(
 pub fn is_unfinished(program: &Program, text: &str) -> bool {
     let mut parser = Parser::new(text, 0, program.operators);
     let last = std::iter::from_fn(|| parser.item()).last();
-    last.and_then(|parsed| parsed.item.err())
-        .is_some_and(|mistake| matches!(*mistake, Mistake::Expected { found: Token::EndOfFile, .. }))
+    matches!(last.and_then(|parsed| parsed.mistake), Some(Mistake::Expected { found: Token::EndOfFile, .. }))
 }
 
 /// Whether the last item of `text` has no `;` after it, so that more text could still be part of it.

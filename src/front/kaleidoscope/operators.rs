@@ -2,10 +2,16 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::ast::Fixity;
-
 pub const PRECEDENCES: std::ops::RangeInclusive<u8> = 1..=100;
 pub const DEFAULT_PRECEDENCE: u8 = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fixity {
+    Named,
+    Unary(char),
+    /// With its precedence.
+    Binary(char, u8),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Operators {

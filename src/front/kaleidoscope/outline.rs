@@ -3,15 +3,32 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::ast::{Body, Expr, Fixity, Item, Program, Prototype, Tree};
-use crate::front::outline::write_outline_line;
+use crate::front::outline::{Outline, write_outline_line};
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.items.values().try_for_each(|item| match item {
+        self.items.values().try_for_each(|item| item.fmt(out))
+    }
+}
+
+impl Outline for Program {
+    fn function_outlines(&self) -> Vec<(String, String)> {
+        let name = |item: &Item| match item {
+            Item::Extern(_) => None,
+            Item::Def(prototype, _) => Some(prototype.name.text.to_string()),
+            Item::Expression(_) => Some("main".into()),
+        };
+        self.items.values().filter_map(|item| Some((name(item)?, item.to_string()))).collect()
+    }
+}
+
+impl Display for Item {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
             Item::Extern(prototype) => writeln!(out, "extern {prototype}"),
             Item::Def(prototype, body) => write!(out, "def {prototype}\n{body}"),
             Item::Expression(body) => write!(out, "expression\n{body}"),
-        })
+        }
     }
 }
 
@@ -44,6 +61,7 @@ fn heading(expr: &Expr, tree: &Tree) -> String {
         Expr::Binary(operator, ..) => operator.symbol().into(),
         Expr::Assign { .. } => "=".into(),
         Expr::Call { callee, .. } => format!("call {}", callee.text),
+        Expr::Missing => "?".into(),
         Expr::If { .. } => "if".into(),
         Expr::For(the_loop) => format!("for {}", tree.variables[the_loop.variable].text),
         Expr::Var { bindings, .. } => {

@@ -1,26 +1,22 @@
-//! A Pratt parser for Kaleidoscope, with a method for each rule of the grammar in `docs/kaleidoscope.md`.
-//! It reads an item at a time. A mistake costs the rest of its item: parsing goes on at the next `;`, `def`
-//! or `extern`.
+//! A recursive-descent parser for Kaleidoscope, with a method for each rule of the grammar in `docs/kaleidoscope.md`.
+//! Operators are read by precedence climbing, also known as Pratt parsing.
+//!
+//! It reads an item at a time, and recovers from an error in panic mode. At a mistake it acts as if the text ended
+//! there, so every rule that is under way finishes with what it has. It then skips to the next `;`, `def` or `extern`.
 
-use smol_str::SmolStr;
-
-use super::NESTING_LIMIT;
 use super::ast::{Binary, Body, Expr, ExprId, Fixity, Item, Loop, Prototype, Tree, VariableId};
 use super::lexer::{Token, tokens};
 use super::mistake::Mistake;
 use super::operators::{DEFAULT_PRECEDENCE, Operators, PRECEDENCES, function_name};
 use crate::anf::Span;
 use crate::front::Name;
+use crate::front::depth::Recursive;
 use crate::front::limits::LONGEST_NAME;
-use crate::with_room_to_recurse;
-
-type Parse<T> = Result<T, Box<Mistake>>;
 
 pub struct Parsed {
-    /// Its names are not resolved yet.
-    pub item: Parse<Item>,
-    /// The function that it declares, if that much could be read.
-    pub function: Option<SmolStr>,
+    /// Its names are not resolved yet. After a mistake, a name may be empty and an expression [`Expr::Missing`].
+    pub item: Item,
+    pub mistake: Option<Mistake>,
     /// Its first token.
     pub start: Span,
 }
@@ -32,127 +28,135 @@ pub struct Parser<'a> {
     /// Each prototype that is read adds to them.
     pub operators: Operators,
     /// Of the item being read.
-    function: Option<SmolStr>,
     tree: Tree,
+    mistake: Option<Mistake>,
     depth: u32,
+}
+
+impl Recursive for Parser<'_> {
+    fn depth(&mut self) -> &mut u32 {
+        &mut self.depth
+    }
 }
 
 impl<'a> Parser<'a> {
     /// Reads `text` from byte `start`, where `operators` are known.
     pub fn new(text: &'a str, start: usize, operators: Operators) -> Parser<'a> {
         let tokens = tokens(text, start);
-        Parser { text, tokens, next: 0, operators, function: None, tree: Tree::default(), depth: 0 }
+        Parser { text, tokens, next: 0, operators, tree: Tree::default(), mistake: None, depth: 0 }
     }
 
     /// `None` at the end of the text.
     pub fn item(&mut self) -> Option<Parsed> {
         while self.eat(Token::Semicolon) {}
-        self.tree = Tree::default();
         let start = self.span();
         let item = match self.peek() {
             Token::EndOfFile => return None,
             Token::Def => self.def(),
-            Token::Extern => self.prototype().map(Item::Extern),
-            _ => self.body().map(Item::Expression),
+            Token::Extern => Item::Extern(self.prototype()),
+            _ => Item::Expression(self.body()),
         };
-        while item.is_err() && !self.peek().ends_item() {
+        let mistake = self.mistake.take();
+        while mistake.is_some() && !self.peek().ends_item() {
             self.take();
         }
-        Some(Parsed { item, function: self.function.take(), start })
+        Some(Parsed { item, mistake, start })
     }
 
-    fn def(&mut self) -> Parse<Item> {
-        let prototype = self.prototype()?;
+    fn def(&mut self) -> Item {
+        let prototype = self.prototype();
         self.tree.variables.alloc_many(prototype.params.iter().cloned());
-        Ok(Item::Def(prototype, self.body()?))
+        Item::Def(prototype, self.body())
     }
 
     /// With the `def` or `extern` before it.
-    fn prototype(&mut self) -> Parse<Prototype> {
+    fn prototype(&mut self) -> Prototype {
         let is_extern = self.peek() == Token::Extern;
         self.take();
         let start = self.span();
-        let (name, fixity) = self.function_name(is_extern)?;
-        let paren = self.expect(Token::OpenParen, None)?;
+        let (name, fixity) = self.function_name(is_extern);
+        let paren = self.expect(Token::OpenParen, None);
         let mut params = Vec::new();
         while self.peek() == Token::Name {
-            params.push(self.name()?);
+            params.push(self.name());
         }
         if self.peek() == Token::Comma {
-            return Err(Mistake::CommaInPrototype { at: self.span() }.into());
+            self.fail(Mistake::CommaInPrototype { at: self.span() });
         }
-        self.expect(Token::CloseParen, Some(paren))?;
+        self.expect(Token::CloseParen, Some(paren));
         let prototype = Prototype { name, fixity, params, span: self.since(start) };
         match (fixity, prototype.params.len()) {
+            _ if self.mistake.is_some() => {}
             (Fixity::Binary(symbol, _), _) if Binary::spelled(symbol).is_some() => {
-                return Err(Mistake::BuiltInOperator { symbol, at: prototype.name.span }.into());
+                self.fail(Mistake::BuiltInOperator { symbol, at: prototype.name.span });
             }
-            (Fixity::Named, _) | (Fixity::Unary(_), 1) | (Fixity::Binary(..), 2) => {}
-            _ => return Err(Mistake::OperandCount(prototype).into()),
+            (Fixity::Named, _) | (Fixity::Unary(_), 1) | (Fixity::Binary(..), 2) => {
+                self.operators.learn(fixity)
+            }
+            _ => self.fail(Mistake::OperandCount(prototype.clone())),
         }
-        self.operators.learn(fixity);
-        Ok(prototype)
+        prototype
     }
 
-    fn function_name(&mut self, is_extern: bool) -> Parse<(Name, Fixity)> {
+    fn function_name(&mut self, is_extern: bool) -> (Name, Fixity) {
         let keyword = self.span();
         let operands = match self.peek() {
             Token::Unary => 1,
             Token::Binary => 2,
-            _ => {
-                let name = self.name()?;
-                self.function = Some(name.text.clone());
-                return Ok((name, Fixity::Named));
-            }
+            _ => return (self.name(), Fixity::Named),
         };
         self.take();
         let Token::Operator(symbol) = self.peek() else {
-            return Err(self.missing(Token::Operator('?'), Some(keyword)));
+            self.missing(Token::Operator('?'), Some(keyword));
+            return (self.name(), Fixity::Named);
         };
         let name = Name { text: function_name(symbol, operands), span: keyword.to(self.take()) };
-        self.function = Some(name.text.clone());
         if operands == 1 {
-            return Ok((name, Fixity::Unary(symbol)));
+            return (name, Fixity::Unary(symbol));
         }
         let kept = self.operators.declared_precedence(symbol).filter(|_| is_extern);
-        Ok((name, Fixity::Binary(symbol, self.precedence(kept.unwrap_or(DEFAULT_PRECEDENCE))?)))
+        (name, Fixity::Binary(symbol, self.precedence(kept.unwrap_or(DEFAULT_PRECEDENCE))))
     }
 
-    fn precedence(&mut self, if_left_out: u8) -> Parse<u8> {
+    fn precedence(&mut self, if_left_out: u8) -> u8 {
         if self.peek() != Token::Number {
-            return Ok(if_left_out);
+            return if_left_out;
         }
-        let (at, number) = (self.span(), self.number()?);
+        let (at, number) = (self.span(), self.number());
         // The number is truncated, but 100.5 is out of range all the same.
-        let range = f64::from(*PRECEDENCES.start())..=f64::from(*PRECEDENCES.end());
-        if range.contains(&number) { Ok(number as u8) } else { Err(Mistake::BadPrecedence { at }.into()) }
+        if !(f64::from(*PRECEDENCES.start())..=f64::from(*PRECEDENCES.end())).contains(&number) {
+            self.fail(Mistake::BadPrecedence { at });
+        }
+        number as u8
     }
 
-    fn body(&mut self) -> Parse<Body> {
-        Ok(Body { root: self.expr()?, tree: std::mem::take(&mut self.tree) })
+    fn body(&mut self) -> Body {
+        Body { root: self.expr(), tree: std::mem::take(&mut self.tree) }
     }
 
     /// An expression that more of its item must follow, so an operator after it cannot start another.
-    fn enclosed_expr(&mut self) -> Parse<ExprId> {
-        let expr = self.expr()?;
-        let Token::Operator(symbol) = self.peek() else { return Ok(expr) };
-        let name = Name { text: function_name(symbol, 2), span: self.span() };
-        Err(Mistake::UnknownFunction { name, similar: None }.into())
+    fn enclosed_expr(&mut self) -> ExprId {
+        let expr = self.expr();
+        if let Token::Operator(symbol) = self.peek() {
+            let name = Name { text: function_name(symbol, 2), span: self.span() };
+            self.fail(Mistake::UnknownFunction { name, similar: None });
+        }
+        expr
     }
 
-    fn expr(&mut self) -> Parse<ExprId> {
+    fn expr(&mut self) -> ExprId {
         self.operators_above(0)
     }
 
     /// An expression whose operators all bind tighter than `floor`.
-    fn operators_above(&mut self, floor: u8) -> Parse<ExprId> {
+    fn operators_above(&mut self, floor: u8) -> ExprId {
         let start = self.span();
-        let mut left = self.operand()?;
+        let mut left = self.operand();
         while let Some((symbol, precedence)) = self.binary_operator()
             && precedence > floor
         {
             let at = self.take();
-            let right = self.operators_above(precedence)?;
+            let right = self.operators_above(precedence);
             let expr = match Binary::spelled(symbol) {
                 Some(operator) => Expr::Binary(operator, left, right),
                 None if symbol == '=' && self.operators.equals_assigns => {
@@ -162,7 +166,7 @@ impl<'a> Parser<'a> {
             };
             left = self.node(expr, start);
         }
-        Ok(left)
+        left
     }
 
     /// A symbol that is only unary starts the next item. One that is not known at all is read as binary,
@@ -173,113 +177,115 @@ impl<'a> Parser<'a> {
         Some((symbol, self.operators.precedence(symbol).or(if_unknown)?))
     }
 
-    /// Every cycle of the grammar passes through here, so this is where depth is counted.
-    fn operand(&mut self) -> Parse<ExprId> {
+    /// Every cycle of the grammar passes through here.
+    fn operand(&mut self) -> ExprId {
         let start = self.span();
-        if self.depth == NESTING_LIMIT {
-            return Err(Mistake::TooDeep { at: start }.into());
-        }
-        self.depth += 1;
-        let operand = with_room_to_recurse(|| {
-            let expr = match self.peek() {
-                Token::OpenParen => return self.parenthesised(),
-                Token::Operator(symbol) => operator_call(symbol, self.take(), vec![self.operand()?]),
-                Token::Number => Expr::Number(self.number()?),
-                Token::Name => self.variable_or_call()?,
-                Token::If => self.if_then_else()?,
-                Token::For => self.for_in()?,
-                Token::Var => self.var_in()?,
-                _ => return Err(self.missing(Token::Number, None)),
+        let operand = self.descend(|parser| {
+            let expr = match parser.peek() {
+                Token::OpenParen => return parser.parenthesised(),
+                Token::Operator(symbol) => operator_call(symbol, parser.take(), vec![parser.operand()]),
+                Token::Number => Expr::Number(parser.number()),
+                Token::Name => parser.variable_or_call(),
+                Token::If => parser.if_then_else(),
+                Token::For => parser.for_in(),
+                Token::Var => parser.var_in(),
+                _ => {
+                    parser.missing(Token::Number, None);
+                    Expr::Missing
+                }
             };
-            Ok(self.node(expr, start))
+            parser.node(expr, start)
         });
-        self.depth -= 1;
-        operand
+        operand.unwrap_or_else(|| {
+            self.fail(Mistake::TooDeep { at: start });
+            self.node(Expr::Missing, start)
+        })
     }
 
-    fn parenthesised(&mut self) -> Parse<ExprId> {
+    fn parenthesised(&mut self) -> ExprId {
         let paren = self.take();
-        let inside = self.enclosed_expr()?;
-        self.expect(Token::CloseParen, Some(paren))?;
-        Ok(inside)
+        let inside = self.enclosed_expr();
+        self.expect(Token::CloseParen, Some(paren));
+        inside
     }
 
-    fn variable_or_call(&mut self) -> Parse<Expr> {
-        let name = self.name()?;
+    fn variable_or_call(&mut self) -> Expr {
+        let name = self.name();
         if self.peek() != Token::OpenParen {
-            return Ok(Expr::Variable(name.text));
+            return Expr::Variable(name.text);
         }
         let paren = self.take();
         let args =
-            if self.peek() == Token::CloseParen { Vec::new() } else { self.separated(Self::enclosed_expr)? };
-        self.expect(Token::CloseParen, Some(paren))?;
-        Ok(Expr::Call { callee: name, args })
+            if self.peek() == Token::CloseParen { Vec::new() } else { self.separated(Self::enclosed_expr) };
+        self.expect(Token::CloseParen, Some(paren));
+        Expr::Call { callee: name, args }
     }
 
-    fn if_then_else(&mut self) -> Parse<Expr> {
+    fn if_then_else(&mut self) -> Expr {
         let keyword = self.take();
-        Ok(Expr::If {
-            condition: self.enclosed_expr()?,
-            then: self.after(Token::Then, keyword)?.enclosed_expr()?,
-            otherwise: self.after(Token::Else, keyword)?.expr()?,
+        Expr::If {
+            condition: self.enclosed_expr(),
+            then: self.after(Token::Then, keyword).enclosed_expr(),
+            otherwise: self.after(Token::Else, keyword).expr(),
+        }
+    }
+
+    fn for_in(&mut self) -> Expr {
+        let keyword = self.take();
+        Expr::For(Loop {
+            variable: self.variable(),
+            start: self.after(Token::EQUALS, keyword).enclosed_expr(),
+            condition: self.after(Token::Comma, keyword).enclosed_expr(),
+            step: self.optional_expr_after(Token::Comma),
+            body: self.after(Token::In, keyword).expr(),
         })
     }
 
-    fn for_in(&mut self) -> Parse<Expr> {
+    fn var_in(&mut self) -> Expr {
         let keyword = self.take();
-        Ok(Expr::For(Loop {
-            variable: self.variable()?,
-            start: self.after(Token::EQUALS, keyword)?.enclosed_expr()?,
-            condition: self.after(Token::Comma, keyword)?.enclosed_expr()?,
-            step: self.optional_expr_after(Token::Comma)?,
-            body: self.after(Token::In, keyword)?.expr()?,
-        }))
+        Expr::Var {
+            bindings: self.separated(|parser| (parser.variable(), parser.optional_expr_after(Token::EQUALS))),
+            body: self.after(Token::In, keyword).expr(),
+        }
     }
 
-    fn var_in(&mut self) -> Parse<Expr> {
-        let keyword = self.take();
-        Ok(Expr::Var {
-            bindings: self
-                .separated(|this| Ok((this.variable()?, this.optional_expr_after(Token::EQUALS)?)))?,
-            body: self.after(Token::In, keyword)?.expr()?,
-        })
+    fn after(&mut self, separator: Token, opener: Span) -> &mut Self {
+        self.expect(separator, Some(opener));
+        self
     }
 
-    fn after(&mut self, separator: Token, opener: Span) -> Parse<&mut Self> {
-        self.expect(separator, Some(opener))?;
-        Ok(self)
-    }
-
-    fn optional_expr_after(&mut self, separator: Token) -> Parse<Option<ExprId>> {
-        self.eat(separator).then(|| self.enclosed_expr()).transpose()
+    fn optional_expr_after(&mut self, separator: Token) -> Option<ExprId> {
+        self.eat(separator).then(|| self.enclosed_expr())
     }
 
     /// One or more, with commas between them.
-    fn separated<T>(&mut self, element: fn(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
-        let mut elements = vec![element(self)?];
+    fn separated<T>(&mut self, element: fn(&mut Self) -> T) -> Vec<T> {
+        let mut elements = vec![element(self)];
         while self.eat(Token::Comma) {
-            elements.push(element(self)?);
+            elements.push(element(self));
         }
-        Ok(elements)
+        elements
     }
 
-    fn variable(&mut self) -> Parse<VariableId> {
-        let name = self.name()?;
-        Ok(self.tree.variables.alloc(name))
+    fn variable(&mut self) -> VariableId {
+        let name = self.name();
+        self.tree.variables.alloc(name)
     }
 
-    fn name(&mut self) -> Parse<Name> {
-        let at = self.expect(Token::Name, None)?;
+    fn name(&mut self) -> Name {
+        let at = self.expect(Token::Name, None);
         if at.range().len() > LONGEST_NAME {
-            Err(Mistake::LongName { at }.into())
-        } else {
-            Ok(self.spelling(at))
+            self.fail(Mistake::LongName { at });
         }
+        self.spelling(if self.mistake.is_some() { Span { end: at.start, ..at } } else { at })
     }
 
-    fn number(&mut self) -> Parse<f64> {
-        let span = self.take();
-        self.text[span.range()].parse().map_err(|_| Mistake::MalformedNumber { at: span }.into())
+    fn number(&mut self) -> f64 {
+        let at = self.take();
+        self.text[at.range()].parse().unwrap_or_else(|_| {
+            self.fail(Mistake::MalformedNumber { at });
+            f64::NAN
+        })
     }
 
     /// Adds `expr`, which runs from `start` to the last token taken.
@@ -290,7 +296,7 @@ impl<'a> Parser<'a> {
     }
 
     fn peek(&self) -> Token {
-        self.tokens[self.next].0
+        if self.mistake.is_some() { Token::EndOfFile } else { self.tokens[self.next].0 }
     }
 
     fn span(&self) -> Span {
@@ -298,7 +304,8 @@ impl<'a> Parser<'a> {
     }
 
     fn since(&self, start: Span) -> Span {
-        start.to(self.tokens[self.next - 1].1)
+        let end = self.tokens[..self.next].last().map_or(0, |(_, span)| span.end);
+        Span { start: start.start, end: end.max(start.start) }
     }
 
     fn spelling(&self, span: Span) -> Name {
@@ -317,19 +324,30 @@ impl<'a> Parser<'a> {
         is_next
     }
 
-    /// Takes `wanted`, which continues what `opener` began.
-    fn expect(&mut self, wanted: Token, opener: Option<Span>) -> Parse<Span> {
-        if self.peek() == wanted { Ok(self.take()) } else { Err(self.missing(wanted, opener)) }
+    /// Takes `wanted`, which continues what `opener` began. Gives the place where it is, or should be.
+    fn expect(&mut self, wanted: Token, opener: Option<Span>) -> Span {
+        let at = self.span();
+        if !self.eat(wanted) {
+            self.missing(wanted, opener);
+        }
+        at
     }
 
-    fn missing(&self, wanted: Token, opener: Option<Span>) -> Box<Mistake> {
+    fn missing(&mut self, wanted: Token, opener: Option<Span>) {
+        if self.mistake.is_some() {
+            return;
+        }
         let (found, spelling) = (self.peek(), self.spelling(self.span()));
-        Box::new(match found {
+        let opener = opener.map(|span| self.spelling(span));
+        self.fail(match found {
             Token::Stray => Mistake::Stray(spelling),
-            _ => {
-                Mistake::Expected { wanted, found, spelling, opener: opener.map(|span| self.spelling(span)) }
-            }
-        })
+            _ => Mistake::Expected { wanted, found, spelling, opener },
+        });
+    }
+
+    /// Only an item's first mistake counts.
+    fn fail(&mut self, mistake: Mistake) {
+        self.mistake.get_or_insert(mistake);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Checks an item against those before it, and finds what each of its variables means.
+//! Name resolution: checks an item against those before it, and finds what each of its variables means.
 //!
 //! A prototype fixes only its function's arity: the names in scope in a `def` are that `def`'s own.
 
@@ -6,35 +6,33 @@ use la_arena::{Arena, ArenaMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
+use super::LOOP_NESTING_LIMIT;
 use super::ast::{Body, Expr, ExprId, Item, ItemId, Loop, Program, Prototype, Tree, VariableId};
 use super::mistake::Mistake;
 use super::operators::symbol_of;
-use super::{LOOP_NESTING_LIMIT, NESTING_LIMIT};
 use crate::anf::Span;
+use crate::front::depth::Recursive;
 use crate::front::limits::Findings;
 use crate::front::name::repeats;
 use crate::front::{Diagnostic, Name};
-use crate::with_room_to_recurse;
 
-/// Adds `item` to `program`, or gives its mistakes in source order. To call one of the `faulty` functions, whose
-/// own items were rejected, is a mistake with nothing to show.
-pub fn add(
-    program: &mut Program,
-    mut item: Item,
-    faulty: &FxHashSet<SmolStr>,
-) -> Result<ItemId, Vec<Diagnostic>> {
-    let mut mistakes = Findings::from_iter(conflict(program, &item));
+/// Resolves the names in `item` as far as it can, and gives its mistakes in source order. To call one of the `faulty`
+/// functions, whose own items were rejected, is a mistake with nothing to show.
+pub fn check(program: &Program, item: &mut Item, faulty: &FxHashSet<SmolStr>) -> Result<(), Vec<Diagnostic>> {
+    let mut mistakes = Findings::from_iter(conflict(program, item));
     let params = item.prototype().into_iter().flat_map(|prototype| &prototype.params);
     mistakes.extend(repeats(params).map(|(name, first)| Mistake::Redefined { name, first }));
-    let calls_faulty = match &mut item {
+    let calls_faulty = match item {
         Item::Extern(_) => false,
         Item::Def(prototype, body) => resolve(program, faulty, Some(prototype), body, &mut mistakes),
         Item::Expression(body) => resolve(program, faulty, None, body, &mut mistakes),
     };
-    mistakes.verdict()?;
-    if calls_faulty {
-        return Err(Vec::new());
-    }
+    let mistakes = mistakes.in_source_order();
+    if calls_faulty || !mistakes.is_empty() { Err(mistakes) } else { Ok(()) }
+}
+
+/// Adds an item that has passed [`check`], so that those after it can use what it declares.
+pub fn add(program: &mut Program, item: Item) -> ItemId {
     let id = program.items.alloc(item);
     if let Some(Prototype { name, fixity, .. }) = program.items[id].prototype() {
         program.operators.learn(*fixity);
@@ -42,7 +40,7 @@ pub fn add(
             program.functions.insert(name.text.clone(), id);
         }
     }
-    Ok(id)
+    id
 }
 
 /// How `item` disagrees with what has been said of its function before.
@@ -110,13 +108,16 @@ struct Resolver<'a> {
     calls_faulty: bool,
 }
 
+impl Recursive for Resolver<'_> {
+    fn depth(&mut self) -> &mut u32 {
+        &mut self.depth
+    }
+}
+
 impl Resolver<'_> {
     fn expr(&mut self, id: ExprId) {
-        if self.depth < NESTING_LIMIT {
-            self.depth += 1;
-            with_room_to_recurse(|| self.parts(id));
-            self.depth -= 1;
-        } else if !std::mem::replace(&mut self.is_too_deep, true) {
+        if self.descend(|resolver| resolver.parts(id)).is_none() && !self.is_too_deep {
+            self.is_too_deep = true;
             self.mistakes.push(Mistake::TooDeep { at: self.spans[id] });
         }
     }

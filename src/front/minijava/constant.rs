@@ -15,6 +15,7 @@ pub enum Constant {
     Text,
 }
 
+#[derive(Default)]
 pub struct Constants(ArenaMap<ExprId, Constant>);
 
 impl Constants {

@@ -1,10 +1,12 @@
 //! Cuts source text into tokens. It never fails: what is not MiniJava+ becomes a token that no rule of
-//! the grammar takes, so that it is reported only if nothing before it is wrong.
+//! the grammar takes, so that it is reported as a syntax error in its turn.
 
 use logos::{Filter, Lexer, Logos};
 
 use crate::anf::Span;
 use crate::front::limits::LONGEST_NAME;
+
+const MOST_STRAYS: usize = 1_000;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"\p{White_Space}+")]
@@ -126,9 +128,10 @@ pub enum BadComment {
     UnicodeEscape,
 }
 
-/// The tokens of `text`. They end at the first stray character, which no parse gets past.
+/// The tokens of `text`. They end early if it has so many stray characters that it cannot be a program.
 pub fn tokens(text: &str) -> Vec<(Token, Span)> {
     let mut tokens: Vec<(Token, Span)> = Vec::new();
+    let mut strays = 0;
     for (token, range) in Token::lexer(text).spanned() {
         if &text[range.clone()] == "parseInt"
             && let [.., (_, before), (dot @ Token::Dot, _)] = &mut tokens[..]
@@ -137,7 +140,8 @@ pub fn tokens(text: &str) -> Vec<(Token, Span)> {
             *dot = Token::BuiltinDot;
         }
         tokens.push((token.unwrap_or(Token::Stray), range.into()));
-        if token.is_err() {
+        strays += usize::from(token.is_err());
+        if strays == MOST_STRAYS {
             break;
         }
     }

@@ -7,7 +7,7 @@ use super::ast::{
     Assigned, ClassId, Declaration, ExprId, ExprKind, IntLiteral, MethodId, StmtId, StmtKind, Tree, TypeName,
     Typed, VariableId,
 };
-use crate::front::outline::write_outline_line;
+use crate::front::outline::{Outline, write_outline_line};
 
 enum Node<'a> {
     Class(ClassId),
@@ -21,14 +21,19 @@ enum Node<'a> {
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let mut pending: Vec<_> =
-            self.tree.classes.iter().rev().map(|(id, _)| (Node::Class(id), 0)).collect();
-        while let Some((node, depth)) = pending.pop() {
-            let (heading, parts) = self.tree.describe(node);
-            write_outline_line(out, depth, &heading)?;
-            pending.extend(parts.into_iter().rev().map(|part| (part, depth + 1)));
-        }
-        Ok(())
+        self.tree.classes.iter().try_for_each(|(id, _)| self.tree.outline(Node::Class(id), 0, out))
+    }
+}
+
+impl Outline for Program {
+    fn function_outlines(&self) -> Vec<(String, String)> {
+        let tree = &self.tree;
+        let methods =
+            tree.classes.values().flat_map(|class| class.methods.iter().map(move |&id| (class, id)));
+        let outline = |id| fmt::from_fn(|out| tree.outline(Node::Method(id), 1, out)).to_string();
+        methods
+            .map(|(class, id)| (format!("{}.{}", class.name.text, tree.methods[id].name.text), outline(id)))
+            .collect()
     }
 }
 
@@ -39,6 +44,16 @@ impl Display for TypeName {
 }
 
 impl Tree {
+    fn outline(&self, root: Node, depth: usize, out: &mut Formatter) -> fmt::Result {
+        let mut pending = vec![(root, depth)];
+        while let Some((node, depth)) = pending.pop() {
+            let (heading, parts) = self.describe(node);
+            write_outline_line(out, depth, &heading)?;
+            pending.extend(parts.into_iter().rev().map(|part| (part, depth + 1)));
+        }
+        Ok(())
+    }
+
     fn describe<'a>(&'a self, node: Node<'a>) -> (String, Vec<Node<'a>>) {
         let typed = |Typed { ty, variable }: &Typed| format!("{ty} {}", self.variables[*variable].text);
         match node {

@@ -1,4 +1,4 @@
-//! Types, and the tables of what a program declares: its classes, their members, and its variables.
+//! Types, and the symbol tables of what a program declares: its classes, their members, and its variables.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::ast::{ClassId, MethodId, Tree, VariableId};
 
-/// The undefined type, which stops one mistake from causing others, is `None` in an `Option<Type>`.
+/// The undefined type, also called the error type, which stops one mistake from causing others, is `None` in an `Option<Type>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Type {
     pub base: Base,
@@ -36,7 +36,7 @@ impl Type {
         Type { base, dimensions: 0 }
     }
 
-    pub fn is_prime(self) -> bool {
+    pub fn is_primitive(self) -> bool {
         matches!(self, Type::INT | Type::BOOLEAN | Type::STRING)
     }
 
@@ -71,7 +71,7 @@ pub struct Symbols {
     pub class_names: FxHashMap<SmolStr, ClassId>,
     /// It has no cycles.
     pub superclass: ArenaMap<ClassId, ClassId>,
-    pub families: ArenaMap<ClassId, Family>,
+    pub subtrees: ArenaMap<ClassId, Subtree>,
     pub fields: Members<VariableId>,
     pub methods: Members<MethodId>,
     pub signatures: ArenaMap<MethodId, Signature>,
@@ -87,21 +87,21 @@ pub struct Signature {
     pub origin: MethodId,
 }
 
-/// Classes are numbered so that each is followed directly by all of its descendants. A class's family is
-/// its own number and theirs, which makes a question about inheritance one about ranges.
-pub type Family = Range<u32>;
+/// Classes are numbered in a preorder walk of the inheritance tree, so each is followed directly by all of its
+/// descendants. A class's subtree is its own number and theirs. Then `B` extends `A` if its number is in that range.
+pub type Subtree = Range<u32>;
 
 impl Symbols {
     /// Whether a `given` may go where a `wanted` is declared.
-    pub fn fits(&self, given: Type, wanted: Type) -> bool {
+    pub fn is_subtype(&self, given: Type, wanted: Type) -> bool {
         match (given.class(), wanted.class()) {
-            (Some(given), Some(wanted)) => self.families[wanted].contains(&self.families[given].start),
+            (Some(given), Some(wanted)) => self.subtrees[wanted].contains(&self.subtrees[given].start),
             _ => given == wanted && given != Type::VOID,
         }
     }
 
     /// `class`, its superclass, and so on.
-    pub fn lineage(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+    pub fn ancestors(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
         std::iter::successors(Some(class), |&class| self.superclass.get(class).copied())
     }
 }
@@ -119,27 +119,27 @@ impl<T> Default for Members<T> {
 
 impl<T: Copy> Members<T> {
     /// Classes must declare their members in the order of their numbers.
-    pub fn declare(&mut self, family: &Family, name: &SmolStr, member: T) {
-        let after_family = self.at(family.end, name);
+    pub fn declare(&mut self, subtree: &Subtree, name: &SmolStr, member: T) {
+        let after_subtree = self.at(subtree.end, name);
         self.0
             .entry(name.clone())
             .or_default()
-            .extend([(family.start, Some(member)), (family.end, after_family)]);
+            .extend([(subtree.start, Some(member)), (subtree.end, after_subtree)]);
     }
 
-    /// What `name` means in the class that heads `family`.
-    pub fn find(&self, family: &Family, name: &str) -> Option<T> {
-        self.at(family.start, name)
+    /// What `name` means in the class that heads `subtree`.
+    pub fn find(&self, subtree: &Subtree, name: &str) -> Option<T> {
+        self.at(subtree.start, name)
     }
 
-    /// Whether a descendant of the class that heads `family` declares `name`.
-    pub fn is_redeclared_in(&self, family: &Family, name: &str) -> bool {
-        self.0.get(name).is_some_and(|changes| changes.range(family.start + 1..family.end).next().is_some())
+    /// Whether a descendant of the class that heads `subtree` declares `name`.
+    pub fn is_redeclared_in(&self, subtree: &Subtree, name: &str) -> bool {
+        self.0.get(name).is_some_and(|changes| changes.range(subtree.start + 1..subtree.end).next().is_some())
     }
 
     /// Every name that [`Self::find`] would find.
-    pub fn names(&self, family: &Family) -> impl Iterator<Item = &str> {
-        self.0.keys().map(SmolStr::as_str).filter(|name| self.find(family, name).is_some())
+    pub fn names(&self, subtree: &Subtree) -> impl Iterator<Item = &str> {
+        self.0.keys().map(SmolStr::as_str).filter(|name| self.find(subtree, name).is_some())
     }
 
     fn at(&self, number: u32, name: &str) -> Option<T> {

@@ -1,4 +1,4 @@
-//! Lowers curried application to calls that take many arguments at once.
+//! Lowers curried application to calls that take many arguments at once, in the manner called eval/apply.
 //!
 //! A function must run as soon as its last argument arrives, before the next is evaluated. That order
 //! shows only if the next argument does something, so arguments are cut into groups: one that may do

@@ -1,4 +1,4 @@
-//! The parser's place in the tokens, and how it gets going again after a mistake.
+//! The parser's place in the tokens, and error recovery: how it gets going again after a mistake.
 //!
 //! A missing token is reported and then taken as read. As in yacc, nothing more is reported until a few
 //! tokens have fitted, so that one slip makes one message.
@@ -21,14 +21,14 @@ pub struct Cursor<'a> {
     recovering: u32,
     /// Where the parser began to guess, if it has in the current `def` or main expression.
     guessing_since: Option<u32>,
-    pub flaws: Flaws,
+    pub errors: SyntaxErrors,
 }
 
 #[derive(Default)]
-pub struct Flaws {
+pub struct SyntaxErrors {
     pub mistakes: Vec<Mistake>,
     /// The stretches, in order, where the tree may not be what the author meant.
-    pub guesswork: Vec<Span>,
+    pub guessed: Vec<Span>,
     /// Whether one of the mistakes is that the text ends too soon.
     pub ends_early: bool,
 }
@@ -42,7 +42,7 @@ impl<'a> Cursor<'a> {
             previous: (Token::EndOfFile, Span::default()),
             recovering: 0,
             guessing_since: None,
-            flaws: Flaws::default(),
+            errors: SyntaxErrors::default(),
         };
         cursor.pass_unreadable_text();
         cursor
@@ -119,12 +119,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn report(&mut self, mistake: Mistake) {
-        self.flaws.ends_early |= matches!(
+        self.errors.ends_early |= matches!(
             mistake,
             Mistake::OpenComment { .. } | Mistake::Expected { found: Token::EndOfFile, .. }
         );
-        self.flaws.mistakes.push(mistake);
-        if self.flaws.mistakes.len() >= MOST_MISTAKES {
+        self.errors.mistakes.push(mistake);
+        if self.errors.mistakes.len() >= MOST_MISTAKES {
             self.give_up();
         }
     }
@@ -133,14 +133,14 @@ impl<'a> Cursor<'a> {
     pub fn give_up(&mut self) {
         self.next = self.tokens.len() - 1;
         self.recovering = u32::MAX;
-        self.flaws.guesswork.clear();
+        self.errors.guessed.clear();
         self.guessing_since = Some(0);
     }
 
     /// Marks the end of a `def` or of the main expression, after which the parser is sure of its place.
     pub fn end_item(&mut self) {
         if let Some(start) = self.guessing_since.take() {
-            self.flaws.guesswork.push(Span { start, end: self.span().start });
+            self.errors.guessed.push(Span { start, end: self.span().start });
         }
     }
 

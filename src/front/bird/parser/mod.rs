@@ -1,34 +1,36 @@
-//! A Pratt parser for Bird, with a method for each rule of the grammar in `docs/bird.md`.
+//! A recursive-descent parser for Bird, with a method for each rule of the grammar in `docs/bird.md`. Operators are
+//! read by precedence climbing, also known as Pratt parsing.
+//!
 //! It always yields a tree: where the text is wrong it records a mistake, guesses, and goes on.
 
 mod cursor;
 
 use la_arena::RawIdx;
 
-use super::NESTING_LIMIT;
-use super::ast::{Binary, BindingId, Expr, ExprId, Function, FunctionId, Name, Program, Syntax, Unary};
-use super::entry::Action;
+use super::ast::{
+    Action, Binary, BindingId, Expr, ExprId, Function, FunctionId, Name, Program, Syntax, Unary,
+};
 use super::lexer::Token;
 use super::mistake::Mistake;
 use crate::anf::Span;
+use crate::front::depth::Recursive;
 use crate::front::limits::LONGEST_NAME;
-use crate::with_room_to_recurse;
 use cursor::Cursor;
-pub use cursor::Flaws;
+pub use cursor::SyntaxErrors;
 
 /// The program's names are not resolved yet.
-pub fn parse(text: &str) -> (Program, Flaws) {
+pub fn parse(text: &str) -> (Program, SyntaxErrors) {
     let tokens = Cursor::new(text, 0);
     // An arena that doubled as it grew could need three times the memory.
     let mut program = Program::with_room(Syntax::Curried, tokens.ahead().count() + 1);
     let mut parser = Parser::after_defs(&mut program, tokens);
     parser.program.main = parser.expr();
-    let flaws = parser.finish();
-    (program, flaws)
+    let errors = parser.finish();
+    (program, errors)
 }
 
 /// Adds the entry of a REPL that starts at byte `start`. Its expression, if it has one, becomes the main one.
-pub fn parse_entry(program: &mut Program, text: &str, start: usize) -> (Option<Action>, Flaws) {
+pub fn parse_entry(program: &mut Program, text: &str, start: usize) -> (Option<Action>, SyntaxErrors) {
     let mut parser = Parser::after_defs(program, Cursor::new(text, start));
     let action = match parser.tokens.peek() {
         Token::EndOfFile => None,
@@ -48,6 +50,12 @@ struct Parser<'a> {
     depth: u32,
 }
 
+impl Recursive for Parser<'_> {
+    fn depth(&mut self) -> &mut u32 {
+        &mut self.depth
+    }
+}
+
 impl<'a> Parser<'a> {
     /// Reads the `def`s that come next, the first of which decides the syntax.
     fn after_defs(program: &'a mut Program, tokens: Cursor<'a>) -> Parser<'a> {
@@ -63,7 +71,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whatever is left is a mistake.
-    fn finish(mut self) -> Flaws {
+    fn finish(mut self) -> SyntaxErrors {
         while self.tokens.peek() != Token::EndOfFile {
             self.tokens.missing(Token::EndOfFile, None);
             match self.tokens.peek() {
@@ -73,7 +81,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.tokens.end_item();
-        self.tokens.flaws
+        self.tokens.errors
     }
 
     fn def(&mut self) {
@@ -154,25 +162,20 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Every cycle of the grammar passes through here, so this is where depth is counted.
+    /// Every cycle of the grammar passes through here.
     fn operand(&mut self) -> ExprId {
-        if self.depth == NESTING_LIMIT {
-            if self.tokens.peek() != Token::EndOfFile {
-                self.tokens.report(Mistake::TooDeep { at: self.tokens.span() });
-                self.tokens.give_up();
-            }
-            return MISSING;
-        }
-        self.depth += 1;
-        let operand = with_room_to_recurse(|| match self.tokens.peek() {
-            Token::MINUS => self.negation(),
-            Token::Let => self.let_in(),
-            Token::If => self.if_then_else(),
-            Token::Fun => self.fun(),
-            _ => self.postfix(),
+        let operand = self.descend(|parser| match parser.tokens.peek() {
+            Token::MINUS => parser.negation(),
+            Token::Let => parser.let_in(),
+            Token::If => parser.if_then_else(),
+            Token::Fun => parser.fun(),
+            _ => parser.postfix(),
         });
-        self.depth -= 1;
-        operand
+        if operand.is_none() && self.tokens.peek() != Token::EndOfFile {
+            self.tokens.report(Mistake::TooDeep { at: self.tokens.span() });
+            self.tokens.give_up();
+        }
+        operand.unwrap_or(MISSING)
     }
 
     fn negation(&mut self) -> ExprId {

@@ -61,6 +61,7 @@ impl<'l, 'a> BodyLowering<'l, 'a> {
     pub fn value(&mut self, expr: ExprId) -> Atom {
         let span = self.tree.spans[expr];
         with_room_to_recurse(|| match self.tree.exprs[expr] {
+            Expr::Missing => unreachable!("a checked program has no gaps"),
             Expr::Number(number) => Atom::double(number),
             Expr::Variable(_) => self.read(self.tree.meanings[expr], span),
             Expr::Binary(operator, left, right) => {

@@ -21,7 +21,7 @@ impl Checker<'_> {
             }
         }
         self.link_superclasses();
-        for class in self.number_families() {
+        for class in self.number_in_preorder() {
             self.declare_fields(class);
             classes[class].methods.iter().for_each(|&method| self.declare_method(class, method));
         }
@@ -51,7 +51,7 @@ impl Checker<'_> {
     }
 
     /// Gives the classes in the order of their numbers.
-    fn number_families(&mut self) -> Vec<ClassId> {
+    fn number_in_preorder(&mut self) -> Vec<ClassId> {
         let mut subclasses = ArenaMap::<ClassId, Vec<ClassId>>::new();
         let mut pending = Vec::new();
         for (class, _) in self.tree.classes.iter() {
@@ -63,14 +63,14 @@ impl Checker<'_> {
         let mut order = Vec::new();
         while let Some(class) = pending.pop() {
             let number = order.len() as u32;
-            self.symbols.families.insert(class, number..number + 1);
+            self.symbols.subtrees.insert(class, number..number + 1);
             order.push(class);
             pending.extend(subclasses.get(class).into_iter().flatten());
         }
         for &class in order.iter().rev() {
             if let Some(&superclass) = self.symbols.superclass.get(class) {
-                let families = &mut self.symbols.families;
-                families[superclass].end = families[superclass].end.max(families[class].end);
+                let subtrees = &mut self.symbols.subtrees;
+                subtrees[superclass].end = subtrees[superclass].end.max(subtrees[class].end);
             }
         }
         order
@@ -83,7 +83,7 @@ impl Checker<'_> {
             let first = *own.entry(name).or_insert(field.variable);
             if first == field.variable {
                 self.symbols.variable_types.insert(first, ty);
-                self.symbols.fields.declare(&self.symbols.families[class], name, first);
+                self.symbols.fields.declare(&self.symbols.subtrees[class], name, first);
             } else {
                 self.redeclare(first, field.variable, ty);
             }
@@ -96,7 +96,7 @@ impl Checker<'_> {
         let params = method.params.iter().map(|param| self.type_named(&param.ty)).collect();
         self.symbols.signatures.insert(id, Signature { class, params, result, origin: id });
 
-        if let Some(earlier) = self.symbols.methods.find(&self.symbols.families[class], &method.name.text) {
+        if let Some(earlier) = self.symbols.methods.find(&self.symbols.subtrees[class], &method.name.text) {
             let (name, first) = (method.name.clone(), self.tree.methods[earlier].name.span);
             if self.symbols.signatures[earlier].class == class {
                 return self.mistakes.push(Mistake::Duplicate { kind: Kind::Method, name, first });
@@ -105,7 +105,7 @@ impl Checker<'_> {
             let flaw = self.flaw_in_override(id, earlier);
             self.mistakes.extend(flaw.map(|flaw| Mistake::BadOverride { name, inherited: first, flaw }));
         }
-        self.symbols.methods.declare(&self.symbols.families[class], &method.name.text, id);
+        self.symbols.methods.declare(&self.symbols.subtrees[class], &method.name.text, id);
     }
 
     fn flaw_in_override(&self, method: MethodId, inherited: MethodId) -> Option<BadOverride> {
@@ -117,7 +117,8 @@ impl Checker<'_> {
         if new.params.len() != old.params.len() || new.params.iter().zip(&old.params).any(differ) {
             return Some(BadOverride::Parameters);
         }
-        let (new, old) = new.result.zip(old.result).filter(|&(new, old)| !self.symbols.fits(new, old))?;
+        let (new, old) =
+            new.result.zip(old.result).filter(|&(new, old)| !self.symbols.is_subtype(new, old))?;
         Some(BadOverride::Result { new: new.spelling(self.tree), old: old.spelling(self.tree) })
     }
 }

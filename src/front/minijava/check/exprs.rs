@@ -78,16 +78,17 @@ impl Checker<'_> {
             Less | LessOrEqual | Greater | GreaterOrEqual => both(Type::INT).then_some(Type::BOOLEAN),
             And | Or => both(Type::BOOLEAN).then_some(Type::BOOLEAN),
             Equal | NotEqual => {
-                let are_related = self.symbols.fits(left, right) || self.symbols.fits(right, left);
+                let are_related =
+                    self.symbols.is_subtype(left, right) || self.symbols.is_subtype(right, left);
                 (are_related && left.dimensions == 0).then_some(Type::BOOLEAN)
             }
         }
     }
 
     fn variable(&mut self, id: ExprId, name: &Name) -> Option<Type> {
-        let (fields, family) = (&self.symbols.fields, &self.symbols.families[self.class]);
-        let Some(variable) = self.scopes.find(&name.text).or_else(|| fields.find(family, &name.text)) else {
-            let known = self.scopes.names().chain(fields.names(family)).chain(["true", "false"]);
+        let (fields, subtree) = (&self.symbols.fields, &self.symbols.subtrees[self.class]);
+        let Some(variable) = self.scopes.find(&name.text).or_else(|| fields.find(subtree, &name.text)) else {
+            let known = self.scopes.names().chain(fields.names(subtree)).chain(["true", "false"]);
             return self.report(self.unknown(Kind::Variable, name, known));
         };
         self.meanings.variables.insert(id, variable);
@@ -107,10 +108,10 @@ impl Checker<'_> {
                 taken,
             });
         }
-        let misfit = signature.params.iter().enumerate().find_map(|(position, wanted)| {
-            wanted.filter(|&wanted| !self.symbols.fits(given[position], wanted)).zip(Some(position))
+        let mismatch = signature.params.iter().enumerate().find_map(|(position, wanted)| {
+            wanted.filter(|&wanted| !self.symbols.is_subtype(given[position], wanted)).zip(Some(position))
         });
-        let Some((wanted, position)) = misfit else { return signature.result };
+        let Some((wanted, position)) = mismatch else { return signature.result };
         self.report(Mistake::BadArgument {
             name: name.clone(),
             value: self.operand(args[position]),
@@ -126,10 +127,10 @@ impl Checker<'_> {
                 self.report(Mistake::NotAnObject { name: name.clone(), receiver: self.operand(receiver) })
             })?,
         };
-        let (methods, family) = (&self.symbols.methods, &self.symbols.families[class]);
-        let Some(method) = methods.find(family, &name.text) else {
+        let (methods, subtree) = (&self.symbols.methods, &self.symbols.subtrees[class]);
+        let Some(method) = methods.find(subtree, &name.text) else {
             let class = self.tree.classes[class].name.clone();
-            return self.report(self.unknown(Kind::MethodOf(class), name, methods.names(family)));
+            return self.report(self.unknown(Kind::MethodOf(class), name, methods.names(subtree)));
         };
         let declared = &self.tree.methods[method];
         if receiver.is_some() && declared.is_static {

@@ -86,7 +86,7 @@ impl Checker<'_> {
             StmtKind::Return(value) => {
                 let (name, wanted) =
                     (self.tree.methods[method].name.span, self.symbols.signatures[method].result);
-                if let Some(wanted) = self.misfit(value, wanted) {
+                if let Some(wanted) = self.mismatch(value, wanted) {
                     let value = self.operand(value);
                     self.mistakes.push(Mistake::BadReturn { at: stmt.at, value, method: name, wanted });
                 }
@@ -101,7 +101,7 @@ impl Checker<'_> {
                 self.scope(&[body], method);
             }
             StmtKind::Print { value, .. } => {
-                self.require(stmt.at, Requirement::Printable, value, Type::is_prime)
+                self.require(stmt.at, Requirement::Printable, value, Type::is_primitive)
             }
         }
     }
@@ -113,7 +113,7 @@ impl Checker<'_> {
     }
 
     fn assign(&mut self, target: Span, ty: Option<Type>, Assigned { equals, value }: Assigned) {
-        if let Some(wanted) = self.misfit(value, ty) {
+        if let Some(wanted) = self.mismatch(value, ty) {
             self.mistakes.push(Mistake::BadAssignment {
                 at: equals,
                 value: self.operand(value),
@@ -124,9 +124,9 @@ impl Checker<'_> {
     }
 
     /// Checks `value`. If it does not fit `wanted`, gives the spelling of that.
-    fn misfit(&mut self, value: ExprId, wanted: Option<Type>) -> Option<String> {
+    fn mismatch(&mut self, value: ExprId, wanted: Option<Type>) -> Option<String> {
         let (given, wanted) = self.expr(value).zip(wanted)?;
-        (!self.symbols.fits(given, wanted)).then(|| wanted.spelling(self.tree))
+        (!self.symbols.is_subtype(given, wanted)).then(|| wanted.spelling(self.tree))
     }
 
     fn require(&mut self, at: Span, requirement: Requirement, expr: ExprId, is_good: fn(Type) -> bool) {

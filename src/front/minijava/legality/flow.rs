@@ -1,5 +1,5 @@
-//! Follows the flow of control, as chapter 16 of the Java Language Specification does: locals are assigned before
-//! they are read, and methods return. It does not enter dead code.
+//! Definite assignment, as chapter 16 of the Java Language Specification has it: on every path a local is assigned
+//! before it is read, and a method returns. It is one walk over the tree, which does not enter dead code.
 
 use rustc_hash::FxHashSet;
 
@@ -20,8 +20,8 @@ pub fn follow(program: &Program, faults: &mut Findings) -> Vec<ExprId> {
         faults,
         live: Vec::new(),
         unassigned: FxHashSet::default(),
-        gained: Vec::new(),
-        impossible_since: None,
+        trail: Vec::new(),
+        unreachable_since: None,
     };
     let statics = tree.classes[tree.main_class()].statics.iter().flat_map(|statics| &statics.variables);
     statics.filter_map(|&(_, initialiser)| initialiser).for_each(|assigned| flow.expr(assigned.value));
@@ -37,10 +37,10 @@ struct Flow<'a> {
     /// The locals that some path to here has not assigned.
     unassigned: FxHashSet<VariableId>,
     /// Those that have left that set, in order, so that a branch can be undone in the time that it took.
-    gained: Vec<VariableId>,
+    trail: Vec<VariableId>,
     /// If no path leads here, the place in the source where the last one was ruled out, as by `if (false)`.
     /// Java counts every local that was declared before that as assigned.
-    impossible_since: Option<u32>,
+    unreachable_since: Option<u32>,
 }
 
 /// Which values a condition can have, for all that its constants show.
@@ -52,20 +52,20 @@ struct Outcomes {
 
 /// What the end of a branch is like.
 struct BranchEnd {
-    can_finish: bool,
+    can_complete: bool,
     /// If no path leads there, every local counts as assigned.
     is_reached: bool,
 }
 
 impl Flow<'_> {
     fn method(&mut self, method: &Method) {
-        self.impossible_since = None;
+        self.unreachable_since = None;
         if self.stmts(&method.body) && method.result.is_some() {
             self.faults.push(Fault::MissingReturn { method: method.name.clone(), at: method.closing_brace });
         }
     }
 
-    /// Whether they can finish.
+    /// Whether they can complete normally.
     fn stmts(&mut self, stmts: &[StmtId]) -> bool {
         with_room_to_recurse(|| stmts.iter().all(|&stmt| self.stmt(stmt)))
     }
@@ -95,7 +95,7 @@ impl Flow<'_> {
                 let Outcomes { may_hold, may_fail } = self.condition(condition);
                 let constant = self.program.constants.truth(condition);
                 if constant != Some(false) {
-                    let mark = self.gained.len();
+                    let mark = self.trail.len();
                     self.branch(body, may_hold);
                     self.undo(mark);
                 }
@@ -118,13 +118,13 @@ impl Flow<'_> {
 
     fn assign(&mut self, variable: VariableId) {
         if self.unassigned.remove(&variable) {
-            self.gained.push(variable);
+            self.trail.push(variable);
         }
     }
 
     fn rule_out_unless(&mut self, is_possible: bool, at: Span) {
         if !is_possible {
-            self.impossible_since = Some(at.start);
+            self.unreachable_since = Some(at.start);
         }
     }
 
@@ -134,16 +134,16 @@ impl Flow<'_> {
         if let StmtKind::Declare(_) = stmt.kind {
             self.faults.push(Fault::BareDeclaration { at: stmt.at });
         }
-        let before = self.impossible_since;
+        let before = self.unreachable_since;
         self.rule_out_unless(is_possible, stmt.at);
-        let can_finish = self.stmts(&[id]);
-        let is_reached = std::mem::replace(&mut self.impossible_since, before) == before && can_finish;
-        BranchEnd { can_finish, is_reached }
+        let can_complete = self.stmts(&[id]);
+        let is_reached = std::mem::replace(&mut self.unreachable_since, before) == before && can_complete;
+        BranchEnd { can_complete, is_reached }
     }
 
-    /// Takes back the assignments since `gained` had the length `mark`, and gives them.
+    /// Takes back the assignments since `trail` had the length `mark`, and gives them.
     fn undo(&mut self, mark: usize) -> Vec<VariableId> {
-        let undone = self.gained.split_off(mark);
+        let undone = self.trail.split_off(mark);
         self.unassigned.extend(&undone);
         undone
     }
@@ -152,7 +152,7 @@ impl Flow<'_> {
     /// shorter one's work is always undone, so a long chain does not redo the same work at each level.
     fn either(&mut self, mut branches: [(StmtId, bool); 2], at: Span) -> bool {
         branches.sort_by_key(|&(branch, _)| self.program.tree.stmts[branch].span.range().len());
-        let mark = self.gained.len();
+        let mark = self.trail.len();
         let shorter = self.branch(branches[0].0, branches[0].1);
         let mut kept = self.undo(mark);
         let longer = self.branch(branches[1].0, branches[1].1);
@@ -162,7 +162,7 @@ impl Flow<'_> {
             kept.into_iter().for_each(|local| self.assign(local));
         }
         self.rule_out_unless(shorter.is_reached || longer.is_reached, at);
-        shorter.can_finish || longer.can_finish
+        shorter.can_complete || longer.can_complete
     }
 
     fn expr(&mut self, id: ExprId) {
@@ -197,17 +197,17 @@ impl Flow<'_> {
     }
 
     fn right_operand(&mut self, id: ExprId, is_possible: bool) -> Outcomes {
-        let before = self.impossible_since;
+        let before = self.unreachable_since;
         self.rule_out_unless(is_possible, self.program.tree.exprs[id].span);
         let outcomes = self.condition(id);
-        self.impossible_since = before;
+        self.unreachable_since = before;
         outcomes
     }
 
     fn read(&mut self, name: &Name, variable: VariableId) {
         let declared = self.program.tree.variables[variable].span;
         if self.unassigned.contains(&variable)
-            && self.impossible_since.is_none_or(|since| since <= declared.start)
+            && self.unreachable_since.is_none_or(|since| since <= declared.start)
         {
             self.faults.push(Fault::Unassigned { name: name.clone(), declared });
         }

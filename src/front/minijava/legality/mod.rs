@@ -65,8 +65,8 @@ fn too_many_members<'a>(
     live.find_map(|expr| {
         let ExprKind::New(name) = &expr.kind else { return None };
         let class = Some(symbols.class_names[&name.text]).filter(|&class| instantiated.insert(class))?;
-        let lineage = symbols.lineage(class).map(|class| &tree.classes[class]);
-        members += lineage.map(|class| 1 + class.fields.len() + class.methods.len()).sum::<usize>();
+        let ancestors = symbols.ancestors(class).map(|class| &tree.classes[class]);
+        members += ancestors.map(|class| 1 + class.fields.len() + class.methods.len()).sum::<usize>();
         (members > MOST_MEMBERS).then_some(Fault::TooManyMembers { at: name.span })
     })
 }

@@ -128,7 +128,7 @@ impl Lowering<'_> {
                 self.class_of(receiver)
             }
         };
-        if symbols.methods.is_redeclared_in(&symbols.families[class], &tree.methods[method].name.text) {
+        if symbols.methods.is_redeclared_in(&symbols.subtrees[class], &tree.methods[method].name.text) {
             (Callee::Method(self.selectors[symbols.signatures[method].origin]), args)
         } else {
             (direct, args)

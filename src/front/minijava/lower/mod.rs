@@ -2,7 +2,7 @@
 //! fill in the bodies.
 //!
 //! An `int` is an `I32`, a `boolean` a `Bool`, and any reference a `Value`. An object is a record with the
-//! inherited fields first, so that a field has one position in every subclass.
+//! inherited fields first, so that a field has one position in every subclass: the layout called prefixing.
 
 mod exprs;
 mod stmts;
@@ -36,7 +36,7 @@ pub fn lower(program: &Program) -> anf::Program {
     let main = lowering.tables.declare_function("start", "start");
     let mut classes: Vec<ClassId> = program.tree.classes.iter().map(|(class, _)| class).collect();
     classes.iter().for_each(|&class| lowering.declare_methods(class));
-    classes.sort_by_key(|&class| program.symbols.families[class].start);
+    classes.sort_by_key(|&class| program.symbols.subtrees[class].start);
     let mut sizes = FxHashMap::default();
     for class in classes {
         let inherited = program.symbols.superclass.get(class).map_or(0, |superclass| sizes[superclass]);
@@ -105,7 +105,7 @@ impl Lowering<'_> {
             let name = qualified(&tree.classes[id], own_name);
             self.methods.insert(method, self.tables.declare_function(&name, &name));
             if symbols.signatures[method].origin == method
-                && symbols.methods.is_redeclared_in(&symbols.families[id], &own_name.text)
+                && symbols.methods.is_redeclared_in(&symbols.subtrees[id], &own_name.text)
                 && let Some(result) = self.result_rep(method)
             {
                 self.selectors.insert(method, self.tables.selectors.alloc(Selector { name, result }));
@@ -134,16 +134,16 @@ impl Lowering<'_> {
             return shape;
         }
         let Program { tree, symbols, .. } = self.program;
-        let lineage: Vec<&Class> = symbols.lineage(class).map(|class| &tree.classes[class]).collect();
+        let ancestors: Vec<&Class> = symbols.ancestors(class).map(|class| &tree.classes[class]).collect();
         let field_id = |variable| match self.homes[variable] {
             Home::Field(field, _) => Some(field),
             _ => None,
         };
         let fields =
-            lineage.iter().rev().flat_map(|class| &class.fields).filter_map(|it| field_id(it.variable));
-        let methods = lineage.iter().rev().flat_map(|class| &class.methods).filter_map(|&origin| {
+            ancestors.iter().rev().flat_map(|class| &class.fields).filter_map(|it| field_id(it.variable));
+        let methods = ancestors.iter().rev().flat_map(|class| &class.methods).filter_map(|&origin| {
             let selector = *self.selectors.get(origin)?;
-            let nearest = symbols.methods.find(&symbols.families[class], &tree.methods[origin].name.text)?;
+            let nearest = symbols.methods.find(&symbols.subtrees[class], &tree.methods[origin].name.text)?;
             Some((selector, self.methods[nearest]))
         });
         let shape = self.tables.shape(Shape::Record { fields: fields.collect(), methods: methods.collect() });

@@ -57,8 +57,8 @@ impl Lowering<'_> {
     fn branch(&mut self, stmt: StmtId) -> (BlockId, bool) {
         self.code.open_block();
         let end = self.stmts(&[stmt]);
-        let can_finish = end.is_none();
-        (self.code.close_block(end.unwrap_or(End::Yield(None))), can_finish)
+        let can_complete = end.is_none();
+        (self.code.close_block(end.unwrap_or(End::Yield(None))), can_complete)
     }
 
     fn while_loop(&mut self, condition: ExprId, body: StmtId, at: Span) -> Option<End> {

@@ -1,42 +1,25 @@
-//! Runs the LR(1) parser that the build generates from `grammar.lalrpop`. It keeps its stack on the heap,
-//! so it does not overflow; the stages after it recurse, so the tree that it hands on is within the limit.
+//! Keeps the nesting of a program within the limit. Nothing here is needed to understand the parser.
+//!
+//! The generated parser has its stack on the heap, and does not overflow. But the stages after it recurse.
 
 use la_arena::ArenaMap;
-use lalrpop_util::{ParseError, lalrpop_mod};
 
-use super::NESTING_LIMIT;
-use super::ast::{ExprId, StmtId, Tree};
-use super::lexer::{self, Token};
-use super::syntax_error::SyntaxError;
 use crate::anf::Span;
 use crate::front::Diagnostic;
+use crate::front::limits::NESTING_LIMIT;
+use crate::front::minijava::ast::{ExprId, StmtId, Tree};
+use crate::front::minijava::lexer::{self, Token};
 
-lalrpop_mod!(
-    #[allow(clippy::all, unused_imports)]
-    grammar,
-    "/front/minijava/grammar.rs"
-);
+/// Drops the tokens from the first that is sure to nest too deeply, and gives the error for that.
+pub fn cut_where_too_deep(tokens: &mut Vec<(Token, Span)>) -> Option<Diagnostic> {
+    let position = opens_too_much(tokens)?;
+    let error = refuse_depth(tokens[position].1);
+    tokens.truncate(position);
+    Some(*error)
+}
 
-/// The tree of `text`, or its first syntax error.
-pub fn parse(text: &str) -> Result<Tree, Box<Diagnostic>> {
-    let tokens = lexer::tokens(text);
-    let (readable, unread) = tokens.split_at(opens_too_much(&tokens).unwrap_or(tokens.len()));
-    let mut tree = Tree::default();
-    let located = readable.iter().map(|&(token, span)| (span.range().start, token, span.range().end));
-    if let Err(error) = grammar::ProgramParser::new().parse(text, &mut tree, located) {
-        let (offset, expected) = match error {
-            ParseError::UnrecognizedToken { token: (start, ..), expected } => (start, expected),
-            ParseError::UnrecognizedEof { .. } if !unread.is_empty() => {
-                return Err(refuse_depth(unread[0].1));
-            }
-            ParseError::UnrecognizedEof { expected, .. } => (text.len(), expected),
-            _ => unreachable!("the lexer and the actions never fail, and any token may be the last"),
-        };
-        let (before, rest) = tokens.split_at(tokens.partition_point(|(_, span)| span.range().start < offset));
-        let expected = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
-        return Err(Box::new(SyntaxError { text, before, found: rest.first().copied(), expected }.into()));
-    }
-    too_deep(&tree).map(refuse_depth).map_or(Ok(tree), Err)
+pub fn check(tree: &Tree) -> Result<(), Box<Diagnostic>> {
+    too_deep(tree).map(refuse_depth).map_or(Ok(()), Err)
 }
 
 fn refuse_depth(at: Span) -> Box<Diagnostic> {
@@ -46,8 +29,8 @@ fn refuse_depth(at: Span) -> Box<Diagnostic> {
 }
 
 /// The position of the first token that is inside more than statements and expressions together may nest. The
-/// parser's stack would take gigabytes to get to the end of a file of those. The count is right only up to a
-/// syntax error, but the parser gets no further.
+/// parser's stack would take gigabytes to get to the end of a file of those. After a syntax error the count may
+/// be a little off, which [`check`] makes up for.
 fn opens_too_much(tokens: &[(Token, Span)]) -> Option<usize> {
     use Token::*;
     use lexer::Word::{Else, If, Return, While};

@@ -1,8 +1,8 @@
 //! Words a syntax error. The parser knows only the token at which it stopped and the tokens that it could
 //! have taken; from those and the tokens before, this guesses what the author meant.
 
-use super::lexer::{BadComment, BadString, Token, Word};
 use crate::anf::Span;
+use crate::front::minijava::lexer::{BadComment, BadString, Token, Word};
 use crate::front::wording::{abridged, long_name, stray_character};
 use crate::front::{Category, Diagnostic};
 
@@ -85,7 +85,8 @@ impl SyntaxError<'_> {
                 _ => {}
             }
         }
-        open.pop()
+        // One that a repair has put in is not there to be shown.
+        open.pop().filter(|span| !span.range().is_empty())
     }
 
     fn hint(&self) -> Option<&'static str> {
