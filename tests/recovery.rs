@@ -56,7 +56,8 @@ class Cell {
 fn minijava_reports_each_slip_once_and_still_knows_its_types() {
     let source = Source::new("", SLIPS);
     let analysis = minijava::analyse(&source);
-    assert_eq!(lines(&analysis.errors, &source), [1, 5, 5, 6, 7, 8, 13, 15, 16]);
+    // The slips that start lines 2, 6 and 8 come too soon after others to be believed.
+    assert_eq!(lines(&analysis.errors, &source), [1, 5, 5, 7, 13, 15, 16]);
     let minijava::Program { tree, meanings, .. } = &analysis.program;
     let type_of = |text| {
         let (expr, _) = tree.exprs.iter().find(|(_, expr)| &SLIPS[expr.span.range()] == text).unwrap();

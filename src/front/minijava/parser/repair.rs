@@ -15,8 +15,10 @@ use std::ops::Range;
 use crate::anf::Span;
 use crate::front::minijava::lexer::{Token, Word};
 
-/// An edit is as good as any other once the parser gets this many tokens past the statement.
+/// An edit is as good as any other once the parser gets this many tokens past it.
 const CONVINCING: usize = 20;
+/// A small edit that gets it this far, or to the end of the statement, is better than losing the statement.
+const PLAUSIBLE: usize = 4;
 
 const NAME: &[Token] = &[Token::Word(Word::Name)];
 const BLOCK: &[Token] = &[Token::OpenBrace, Token::CloseBrace];
@@ -47,43 +49,62 @@ pub fn repair(
     expected: &[String],
     stops_at: impl Fn(&mut dyn Iterator<Item = &(Token, Span)>) -> Option<usize>,
 ) -> Option<usize> {
-    // 1. List the edits, smallest first.
-    let statement = statement_around(tokens, position);
-    let (gap, token) = (position..position, position..tokens.len().min(position + 1));
+    // How many of the tokens after an edit the parser then takes. `None` if it cannot take the edit itself.
+    let progress = |edit: &Edit| {
+        let (before, inserted) = (&tokens[..edit.removed.start], edit.located(tokens));
+        let after = &tokens[edit.removed.end..tokens.len().min(edit.removed.end + CONVINCING)];
+        match stops_at(&mut before.iter().chain(&inserted).chain(after)) {
+            None => Some(CONVINCING),
+            Some(stop) => match stop.checked_sub(before.len() + inserted.len())? {
+                taken if taken == after.len() => Some(CONVINCING),
+                taken => Some(taken),
+            },
+        }
+    };
+
+    // 1. Try to insert each token that could come here, and to delete or replace the one that does.
     let insertions = INSERTIONS.iter().filter(|(terminal, _)| expected.iter().any(|it| it == terminal));
-    let insertions = insertions.map(|&(_, inserted)| Edit { removed: gap.clone(), inserted });
-    let others = [(&token, &[][..]), (&token, NAME), (&statement, &[]), (&statement, BLOCK)];
-    let others = others.into_iter().filter(|(removed, _)| !removed.is_empty());
-    let edits =
-        insertions.chain(others.map(|(removed, inserted)| Edit { removed: removed.clone(), inserted }));
+    let insertions = insertions.map(|&(_, inserted)| Edit { removed: position..position, inserted });
+    let small = insertions.chain(Edit::replacing(position..tokens.len().min(position + 1), [&[], NAME]));
+    let statement = statement_around(tokens, position);
+    let mends_statement = |edit: &Edit, progress| edit.removed.end + progress >= statement.end;
+    let best_small = best(small, progress)
+        .filter(|(edit, progress)| *progress >= PLAUSIBLE || mends_statement(edit, *progress));
 
-    // 2. Try each, and see how far the parser then gets, counted in the tokens as they are now.
-    let far_enough = tokens.len().min(statement.end + CONVINCING);
-    let mut best: Option<(usize, Edit)> = None;
-    for edit in edits {
-        let (before, after) = (&tokens[..edit.removed.start], &tokens[edit.removed.end..far_enough]);
-        let inserted = edit.located(tokens);
-        let reached = match stops_at(&mut before.iter().chain(&inserted).chain(after)) {
-            None => far_enough,
-            Some(stop) if stop < before.len() + inserted.len() => continue,
-            Some(stop) => edit.removed.end + (stop - before.len() - inserted.len()),
-        };
-        if best.as_ref().is_none_or(|&(furthest, _)| reached > furthest) {
-            best = Some((reached, edit));
-        }
-        if reached == far_enough {
-            break;
-        }
-    }
+    // 2. Failing that, leave the statement out. As a branch of an `if`, it needs a block in its place.
+    let (edit, _) =
+        best_small.or_else(|| best(Edit::replacing(statement.clone(), [&[], BLOCK]), progress))?;
 
-    // 3. Make the best.
-    let (_, edit) = best?;
+    // 3. Make the edit.
     let inserted = edit.located(tokens);
     tokens.splice(edit.removed.clone(), inserted);
     Some(edit.removed.start + edit.inserted.len())
 }
 
+/// The first of the edits that make the most progress.
+fn best(
+    edits: impl Iterator<Item = Edit>,
+    progress: impl Fn(&Edit) -> Option<usize>,
+) -> Option<(Edit, usize)> {
+    let mut best: Option<(Edit, usize)> = None;
+    for edit in edits {
+        match (progress(&edit), &best) {
+            (Some(CONVINCING), _) => return Some((edit, CONVINCING)),
+            (Some(made), Some((_, most))) if made <= *most => {}
+            (Some(made), _) => best = Some((edit, made)),
+            (None, _) => {}
+        }
+    }
+    best
+}
+
 impl Edit {
+    /// None if there is nothing to remove.
+    fn replacing(removed: Range<usize>, choices: [&'static [Token]; 2]) -> impl Iterator<Item = Edit> {
+        let edits = choices.map(|inserted| Edit { removed: removed.clone(), inserted });
+        edits.into_iter().filter(|edit| !edit.removed.is_empty())
+    }
+
     /// The new tokens take no room, just after the token before them.
     fn located(&self, tokens: &[(Token, Span)]) -> Vec<(Token, Span)> {
         let end = tokens[..self.removed.start].last().map_or(0, |(_, span)| span.end);
