@@ -8,6 +8,7 @@ pub use super::attempt::{Attempt, Job};
 use super::execute::execute_in;
 use super::foreign::Foreign;
 use super::run::interpret_within;
+use super::shortage;
 use crate::anf::Source;
 use crate::driver::{self, Comments, Error, Language, Options, Pipeline};
 use crate::front::{self, ErrorFormat};
@@ -33,7 +34,10 @@ impl Compiler {
             }
             Ok(Err(error @ Error::ToolFailed { .. })) => Attempt::NotLinked(error.to_string()),
             Ok(Err(error @ Error::Bug { .. })) => Attempt::Crashed(error.to_string()),
-            Ok(Err(error)) => Attempt::NotStarted(error.to_string()),
+            Ok(Err(error)) => {
+                shortage::note_if_refused(&error.to_string());
+                Attempt::NotStarted(error.to_string())
+            }
             Err(_) => Attempt::Crashed("Hatch panicked".into()),
         }
     }

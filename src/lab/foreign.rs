@@ -28,7 +28,7 @@ const SETUP_TIME: Duration = Duration::from_secs(600);
 const SETUP_FILE: usize = 1 << 30;
 /// How much of its log is shown if that fails.
 const SETUP_LINES: usize = 39;
-/// How long a program that was killed is run again, to see what it printed.
+/// How long a program that ran out of time is run again, to see what it printed.
 const SECOND_LOOK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -111,7 +111,9 @@ impl Foreign {
                 "the compiler exited with 0, but did not write {} (see --executable)\n{said}",
                 self.executable().display()
             )),
-            1 if self.written_assembly().is_some() => Attempt::NotLinked(said),
+            1 if self.written_assembly().is_some_and(|text| crash::is_assembly(&text)) => {
+                Attempt::NotLinked(said)
+            }
             1 if self.rejects.is_some() => {
                 Attempt::Crashed(format!("{ending}, but printed nothing that --rejects matches\n{said}"))
             }
@@ -125,7 +127,8 @@ impl Foreign {
         // C holds back what is printed to a pipe, and loses it if the program is killed. On a terminal it does not.
         // Only the report uses this second run: a terminal would hide a missing flush before a fork.
         if matches!(outcome.ending, Ending::Signalled(_) | Ending::TimedOut) && !job.limits.is_over() {
-            let limits = Limits { time: job.limits.time.min(SECOND_LOOK), ..*job.limits };
+            let limits =
+                job.limits.ending_within((outcome.ending == Ending::TimedOut).then_some(SECOND_LOOK));
             if let Ok(again) = execute_on_terminal(&self.folder, &self.executable(), job.given, &limits)
                 && again.ending == outcome.ending
                 && again.stdout.starts_with(&outcome.stdout)

@@ -18,7 +18,7 @@ use super::verdict::{Failure, Flaw, Verdict, judge_attempt};
 use crate::anf::Source;
 use crate::driver::{Language, signals};
 
-/// However short the time, a test's share is this many times what the simplest program takes, and a moment.
+/// A test is quick if it takes at most this many times as long as the simplest program, and a moment.
 const SLOWNESS: u32 = 4;
 const MOMENT: Duration = Duration::from_millis(250);
 /// Between two calls of the observer lies this many times as long as the last one took.
@@ -134,7 +134,11 @@ impl<'a> Examination<'a> {
         if foreign.setup.is_none() || self.limits.is_over() {
             return true;
         }
-        let Err(why) = self.sharing.run(|limits| foreign.set_up(limits)) else { return true };
+        let Err(why) =
+            self.sharing.run(|limits| foreign.set_up(&limits.ending_within(self.time_for_a_compiler())))
+        else {
+            return true;
+        };
         self.untried.fetch_sub(self.tests.len(), SeqCst);
         let news = News { sheet: candidate.sheet, mark: None, is_final: true };
         _ = self.sender.send((news, Flaw::NotRun.because(&why), Duration::ZERO));
@@ -156,12 +160,7 @@ impl<'a> Examination<'a> {
     /// Sends the test's mark, and gives whether it deserves a second round.
     fn mark(&self, candidate: &Candidate, round: Round, position: usize) -> bool {
         let test = &self.tests[position];
-        let share = self.fair_share().filter(|_| round == Round::First).map(|share| {
-            let (attempt, time) = self.simplest(candidate, test.language);
-            let least =
-                if matches!(attempt, Attempt::Stopped(..)) { Duration::ZERO } else { *time * SLOWNESS };
-            share.max(least + MOMENT)
-        });
+        let share = self.first_round_time(candidate, test.language).filter(|_| round == Round::First);
         let (verdict, time, is_cut_short) = self.sharing.run(|limits| {
             let (start, limits) = (Instant::now(), limits.ending_within(share));
             let verdict = test.judge(candidate.compiler, &limits);
@@ -188,10 +187,30 @@ impl<'a> Examination<'a> {
         is_cut_short
     }
 
-    /// Of the time that is left, for each test that is left. `None` if the run has no deadline.
-    fn fair_share(&self) -> Option<Duration> {
-        let left = self.limits.deadline?.saturating_duration_since(Instant::now());
-        Some(left / self.untried.load(SeqCst).div_ceil(self.sharing.jobs()).max(1) as u32)
+    /// The time that is left, and how many tests must still fit into it one after another. `None` if the run has no
+    /// deadline.
+    fn remaining(&self) -> Option<(Duration, u32)> {
+        let time = self.limits.deadline?.saturating_duration_since(Instant::now());
+        Some((time, self.untried.load(SeqCst).div_ceil(self.sharing.jobs()).max(1) as u32))
+    }
+
+    /// One compiler's share of the time that is left.
+    fn time_for_a_compiler(&self) -> Option<Duration> {
+        self.remaining().map(|(time, tests)| (time / tests).saturating_mul(self.tests.len() as u32))
+    }
+
+    /// A test's equal share of the time that is left. To stop a test throws its work away, so it gets more if it can:
+    /// half of the time that the others, if they are quick, will not need.
+    fn first_round_time(&self, candidate: &Candidate, language: Language) -> Option<Duration> {
+        self.limits.deadline?;
+        let (attempt, simplest) = self.simplest(candidate, language);
+        let (time, tests) = self.remaining()?;
+        if matches!(attempt, Attempt::Stopped(..)) {
+            return Some(MOMENT.max(time / tests));
+        }
+        let quick = *simplest * SLOWNESS + MOMENT;
+        let spare = time.saturating_sub(quick.saturating_mul(tests));
+        Some((quick + spare / 2).max(time / tests))
     }
 
     /// A test that expects no output would be passed by a "compiler" that treats every program alike, by rejecting
@@ -238,7 +257,7 @@ impl<'a> Examination<'a> {
             Language::Kaleidoscope => "1;",
         };
         // If even this hangs, half of the compiler's time is left for its tests.
-        let most = self.fair_share().map(|share| share.saturating_mul(self.tests.len() as u32) / 2);
+        let most = self.time_for_a_compiler().map(|time| time / 2);
         candidate.baselines[language as usize].simplest.get_or_init(|| {
             self.sharing.run(|limits| {
                 let (start, source, limits) =

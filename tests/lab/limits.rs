@@ -36,11 +36,25 @@ fn tests_that_hang_leave_time_for_the_others() {
 
 #[test]
 fn a_slow_test_gets_the_time_that_the_others_leave() {
-    let names = Vec::from_iter((0..39).map(|number| format!("quick{number}")));
+    let names = Vec::from_iter((0..79).map(|number| format!("quick{number}")));
     let quick = names.iter().map(|name| (name.as_str(), ":", ":"));
     let folder = scripted(&Vec::from_iter(quick.chain([("a", "sleep 2", ":")])));
-    let said = folder.run(0, &format!("{TEST} --time 40"));
-    assert_eq!(said, ".: 40 of 40 passed\n");
+    let said = folder.run(0, &format!("{TEST} --time 20"));
+    assert_eq!(said, ".: 80 of 80 passed\n");
+}
+
+#[test]
+fn a_setup_that_hangs_leaves_time_for_the_other_folders() {
+    let folder = Folder::of(&[("t.bird", "1"), ("a/build", "sleep 60"), ("b/build", ":")]);
+    let test = "hatch test t.bird -j 1 --setup 'sh build' --against hatch --dir a --dir b --time 8";
+    folder.says(1, test, &["a: 0 of 1 passed", "b: 1 of 1 passed"]);
+}
+
+#[test]
+fn a_log_that_one_test_fills_does_not_fail_the_next() {
+    let log = "echo compiling >> log";
+    let folder = scripted(&[("a", log, ":"), ("b", "exec yes >> log", ":"), ("c", log, ":")]);
+    folder.says(1, &format!("{TEST} --max-file 1M"), &["t/b.bird: too much output", "2 of 3 passed"]);
 }
 
 #[test]
@@ -79,6 +93,7 @@ fn a_test_that_forks_without_end_costs_its_neighbours_nothing() {
         user=$([ "$(id -u)" != 0 ] || echo setpriv --reuid 65534 --regid 65534 --clear-groups)
         $user unshare --map-current-user prlimit --nproc=100 ./hatch test t -j 2 --timeout 2"#;
     folder.says(1, limited, &["12 of 13 passed"]);
+    folder.says(1, &limited.replace("nproc=100", "nproc=16"), &["12 of 13 passed"]);
     let class = format!("{limited} --against ../hatch --dir a --dir b");
     folder.says(1, &class, &["a: 12 of 13 passed", "b: 12 of 13 passed"]);
 }

@@ -38,6 +38,12 @@ fn a_checkers_own_exception_is_a_rejection() {
 }
 
 #[test]
+fn a_message_in_place_of_the_assembly_is_a_rejection() {
+    checker("mkdir -p output; echo 'Type error' >output/hcase.s; exit 1").says(0, TEST, &["2 of 2 passed"]);
+    checker("mkdir -p output; echo 'main:' >output/hcase.s; exit 1").says(1, TEST, &["failed link"]);
+}
+
+#[test]
 fn a_course_can_say_what_its_rejections_print() {
     let test = format!("{TEST} --rejects '^Type error'");
     for status in [0, 1, 2] {

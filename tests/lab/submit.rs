@@ -119,6 +119,19 @@ fn it_goes_where_a_plain_push_goes() {
 
 #[test]
 #[ignore = "needs git"]
+fn a_branch_may_be_pushed_under_another_name_or_without_an_upstream() {
+    for setting in [
+        "git config remote.origin.push refs/heads/main:refs/heads/mine",
+        "git remote rename origin lab; git branch --unset-upstream; git config push.default current",
+    ] {
+        let script =
+            format!("cd work; {setting}; git commit --allow-empty -m more; git push; hatch submit -a gull");
+        clone().says(0, &script, &["as submission_gull_01"]);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn a_lab_is_in_lower_case_and_may_be_the_default() {
     let folder = clone();
     let configure = |default| {

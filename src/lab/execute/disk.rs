@@ -11,9 +11,12 @@ use rustix::process::getpid;
 use walkdir::WalkDir;
 
 use super::group::statistic;
+use crate::lab::run::{Ending, Outcome};
 
 /// The unit of `ulimit -f`.
 const BLOCK: usize = 512;
+/// As a fraction of the limit.
+const MUCH_WRITING: usize = 16;
 /// How far below the folder to look.
 const DEEPEST: usize = 4;
 /// Some file systems keep times in whole seconds.
@@ -39,9 +42,15 @@ impl DiskWatch<'_> {
     }
 
     /// Gives whether there were any.
-    pub fn remove_full_files(&self) -> bool {
-        // A folder can be large, so it is searched only if enough has been written to fill a file.
-        if bytes_written().saturating_sub(self.written_before) < self.limit {
+    pub fn remove_full_files(&self, outcome: &Outcome) -> bool {
+        // A folder can be large, so it is searched only after much writing, or a complaint. A little writing is
+        // enough to fill a log that each build adds to.
+        let has_complained = outcome.ending == Ending::Signalled(libc::SIGXFSZ)
+            || ["File size limit exceeded", "File too large"]
+                .iter()
+                .any(|words| outcome.stderr.contains(words));
+        if !has_complained && bytes_written().saturating_sub(self.written_before) < self.limit / MUCH_WRITING
+        {
             return false;
         }
         let is_full = |file: Metadata| {

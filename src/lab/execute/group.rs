@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{fs, io};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::process::{self, Pid, RawPid, Signal, WaitOptions, WaitStatus};
 
 use crate::lab::run::{Ending, Limits};
@@ -17,6 +17,10 @@ pub struct Group {
     first_status: Option<WaitStatus>,
     /// From then on the number may be another group's.
     is_gone: bool,
+    /// The groups that its descendants have made for themselves, as `timeout` does, when they were last counted.
+    strays: FxHashSet<RawPid>,
+    /// Whether those are to be ended with it. A build that goes well may leave a server running for the next.
+    includes_strays: bool,
 }
 
 impl Group {
@@ -25,7 +29,14 @@ impl Group {
         // Orphans then come to Hatch, to be reaped. In a container nothing else may do that, and they would count
         // against the limit on processes for ever.
         _ = process::set_child_subreaper(Some(process::getpid()));
-        Ok(Group { id: Pid::from_child(&command.spawn()?), first_status: None, is_gone: false })
+        let id = Pid::from_child(&command.spawn()?);
+        Ok(Group {
+            id,
+            first_status: None,
+            is_gone: false,
+            strays: FxHashSet::default(),
+            includes_strays: false,
+        })
     }
 
     /// Clears away the processes that have ended, and gives whether the first is one of them.
@@ -39,12 +50,25 @@ impl Group {
             // This fails only if nothing is left to signal.
             _ = process::kill_process_group(self.id, signal);
         }
+        self.included_strays().for_each(|stray| _ = process::kill_process_group(stray, signal));
+    }
+
+    pub fn include_strays(&mut self) {
+        self.members();
+        self.includes_strays = true;
+    }
+
+    fn included_strays(&self) -> impl Iterator<Item = Pid> {
+        self.strays.iter().filter(|_| self.includes_strays).filter_map(|&stray| Pid::from_raw(stray))
     }
 
     /// Kills what is left, waits until it has gone, and gives the way that the first process ended.
     pub fn end(mut self) -> Ending {
         self.signal(Signal::KILL);
         self.wait(WaitOptions::empty());
+        for stray in self.included_strays() {
+            while let Ok(Some(_)) = process::waitpgid(stray, WaitOptions::empty()) {}
+        }
         match self.first_status.and_then(WaitStatus::exit_status) {
             Some(status) => Ending::Exited(status as u8),
             None => {
@@ -67,9 +91,8 @@ impl Group {
 
     /// The limit that the processes have passed together, if any. They are counted because Linux's own limits are
     /// for one process, or for all of a user's.
-    pub fn excess(&self, limits: &Limits) -> Option<Ending> {
-        let members = all_processes().filter(|it| it.group == self.id.as_raw_pid());
-        let members = Vec::from_iter(members.map(|it| it.id));
+    pub fn excess(&mut self, limits: &Limits) -> Option<Ending> {
+        let members = self.members();
         let total = |file, key| members.iter().map(|&id| statistic(id, file, key)).sum::<usize>();
         let most_kilobytes = limits.memory_share() / 1024;
         if members.len() > limits.process_share() {
@@ -81,6 +104,25 @@ impl Group {
         }
         (total("io", "write_bytes:") > limits.file.saturating_mul(FILES_IN_ALL))
             .then_some(Ending::TooMuchWritten)
+    }
+
+    /// The processes of the group and of its strays, and all their descendants. Brings `strays` up to date.
+    fn members(&mut self) -> Vec<RawPid> {
+        let own = (!self.is_gone).then_some(self.id.as_raw_pid());
+        let is_known = |it: &Process| Some(it.group) == own || self.strays.contains(&it.group);
+        let (mut members, mut others): (Vec<_>, Vec<_>) = all_processes().partition(is_known);
+        loop {
+            let ids = FxHashSet::from_iter(members.iter().map(|it| it.id));
+            members.extend(others.extract_if(.., |it| ids.contains(&it.parent)));
+            if members.len() == ids.len() {
+                // Only a group that one of them leads, or has led, can be theirs.
+                let is_stray = |group: &RawPid| {
+                    Some(*group) != own && (ids.contains(group) || self.strays.contains(group))
+                };
+                self.strays = members.iter().map(|it| it.group).filter(is_stray).collect();
+                return ids.into_iter().collect();
+            }
+        }
     }
 }
 

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+use rustix::thread::sched_getaffinity;
 
 pub use group::largest_group;
 
@@ -64,30 +65,44 @@ fn execute(
 ) -> io::Result<Outcome> {
     let (stderr_reader, stderr_writer) = io::pipe()?;
     let disk = DiskWatch::start(folder, limits.file);
-    let mut command = command(folder, executable, given, disk.blocks())?;
+    let mut command = command(folder, executable, given, disk.blocks(), limits.time)?;
     command.stdout(stdout_writer).stderr(stderr_writer);
     let mut group =
         Group::start(command).inspect_err(|error| shortage::note_if_refused(&error.to_string()))?;
 
     let mut streams = [stdout_reader, stderr_reader.into()].map(Stream::new);
     let excess = watch(&mut group, &mut streams, limits);
+    if excess.is_some() {
+        group.include_strays();
+    }
     match excess {
         Some(Ending::TimedOut) => ask_to_end(&mut group, &mut streams, limits),
         Some(Ending::TooManyProcesses | Ending::TooMuchMemory) => shortage::note(),
         _ => {}
     }
     let own_ending = group.end();
-    let ending = if disk.remove_full_files() { Ending::TooMuchWritten } else { excess.unwrap_or(own_ending) };
-    let outcome = Outcome::new(&streams[0].bytes, &streams[1].bytes, ending);
+    let mut outcome = Outcome::new(&streams[0].bytes, &streams[1].bytes, excess.unwrap_or(own_ending));
+    if disk.remove_full_files(&outcome) {
+        outcome.ending = Ending::TooMuchWritten;
+    }
     shortage::note_if_refused(&outcome.stderr);
     Ok(outcome)
 }
 
 /// A shell sets the limits and then becomes the program, so they hold from its first instruction.
-fn command(folder: &Path, executable: &Path, given: &Given, file_blocks: usize) -> io::Result<Command> {
+fn command(
+    folder: &Path,
+    executable: &Path,
+    given: &Given,
+    file_blocks: usize,
+    time: Duration,
+) -> io::Result<Command> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(given.stdin.as_bytes())?;
     stdin.rewind()?;
+    // This ends a program that spins even if Hatch has been killed, and never one that keeps to its time.
+    let cores = sched_getaffinity(None)?.count().into();
+    let processor_seconds = time.as_secs().saturating_add(2).saturating_mul(cores);
     let mut shell = Command::new("/bin/sh");
     shell
         // Only the test sets these, as for the interpreter.
@@ -95,7 +110,7 @@ fn command(folder: &Path, executable: &Path, given: &Given, file_blocks: usize) 
         .env_remove("HATCH_HEAP_LIMIT")
         .env_remove("HATCH_GC")
         .arg("-c")
-        .arg(format!(r#"ulimit -c 0; ulimit -f {file_blocks} 2>/dev/null; exec "$0" "$@""#))
+        .arg(format!(r#"{{ ulimit -c 0; ulimit -f {file_blocks}; ulimit -t {processor_seconds}; }} 2>/dev/null; exec "$0" "$@""#))
         .arg(std::path::absolute(executable)?)
         .args(&given.args)
         .envs(given.env.iter().cloned())
@@ -208,6 +223,14 @@ mod tests {
         assert_eq!(shell(crowd, Limits { processes: 2, ..limits }).ending, Ending::TooManyProcesses);
         let hoard = "x=$(yes | head -c 30000000); sleep 30; echo $x";
         assert_eq!(shell(hoard, Limits { memory: 20 << 20, ..limits }).ending, Ending::TooMuchMemory);
+    }
+
+    #[test]
+    fn a_process_in_a_group_of_its_own_is_held_to_the_limits_too() {
+        let limits = Limits { processes: 4, ..Limits::default() };
+        let outcome = shell("timeout 30 sh -c 'echo $$; sleep 30 & sleep 30 & wait'; :", limits);
+        assert_eq!(outcome.ending, Ending::TooManyProcesses);
+        assert!(!Path::new("/proc").join(outcome.stdout.trim()).exists());
     }
 
     #[test]

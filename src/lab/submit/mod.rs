@@ -98,6 +98,7 @@ fn push_destination() -> Result<(String, Vec<String>), Refusal> {
     let remote = setting("pushRemote")
         .or_else(|| git(&["config", "remote.pushDefault"]).ok())
         .or_else(|| upstream.clone())
+        .or_else(|| git(&["remote"]).ok().filter(|remotes| remotes.lines().count() == 1))
         .or_else(|| git(&["remote", "get-url", "origin"]).ok().map(|_| "origin".into()));
     let Some(remote) = remote else {
         return refuse(
@@ -106,7 +107,9 @@ fn push_destination() -> Result<(String, Vec<String>), Refusal> {
         );
     };
     let followed = setting("merge").filter(|_| upstream.as_ref() == Some(&remote));
-    Ok((remote, followed.into_iter().chain([reference.clone()]).collect()))
+    // This is set only where the remote has a refspec for pushing.
+    let mapped = git(&["for-each-ref", "--format=%(push:remoteref)", &reference]).ok();
+    Ok((remote, mapped.into_iter().chain(followed).chain([reference.clone()]).collect()))
 }
 
 fn references(repository: &str) -> Result<References, String> {
