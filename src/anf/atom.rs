@@ -3,20 +3,8 @@
 use la_arena::{Arena, Idx};
 use smol_str::SmolStr;
 
-use super::{ShapeId, TextId};
+use super::{Rep, ShapeId, TextId};
 use crate::runtime::layout;
-
-/// How a variable is held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Rep {
-    /// A tagged word, which the collector traces. As a number it has 63 bits.
-    Value,
-    I64,
-    I32,
-    F64,
-    /// The outcome of a test: 0 or 1.
-    Bool,
-}
 
 pub type Var = Idx<Variable>;
 
@@ -27,6 +15,7 @@ pub struct Variable {
     pub rep: Rep,
 }
 
+/// An operand: a variable or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Atom {
     Var(Var),
@@ -75,6 +64,11 @@ impl Atom {
             Atom::Bool(truth) => Some(truth.into()),
             _ => None,
         }
+    }
+
+    /// The number, if this is a constant integer that is 1, 2, 4, 8 or the like.
+    pub fn as_power_of_two(self) -> Option<i64> {
+        self.as_integer().filter(|&number| number > 0 && number.count_ones() == 1)
     }
 
     pub fn var(self) -> Option<Var> {

@@ -1,12 +1,12 @@
-//! What an operation may do besides giving its result.
+//! Side effects: what an operation may do besides giving its result. Passes ask this before they remove or move one.
 
 use std::ops::{BitOr, BitOrAssign};
 
 use super::{Atom, Op, Place, Rep};
 
-/// A set of classes of mutable memory: accesses in different classes never touch the same cell. Tuple
-/// elements are classed by index, array items by representation, and fields and globals by identity; in a
-/// large program several share a class.
+/// A set of *alias classes* of mutable memory: accesses in different classes never touch the same cell. This is
+/// type-based alias analysis. Tuple elements are classed by index, array items by representation, and fields and globals
+/// by identity. There are only 64 classes, so in a large program several share one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cells(u64);
 
@@ -15,13 +15,16 @@ impl Cells {
     pub const NONE: Cells = Cells(0);
     pub const ALL: Cells = Cells(u64::MAX);
 
+    /// The classes are numbered: those of elements, those of items, and then those that fields and globals share.
     const ELEMENT_CLASSES: u32 = 16;
-    const FIRST_NAMED_CLASS: u32 = Self::ELEMENT_CLASSES + 3;
+    const ITEM_CLASSES: u32 = 3;
+    const FIRST_NAMED_CLASS: u32 = Self::ELEMENT_CLASSES + Self::ITEM_CLASSES;
 
     /// The classes that `place`, with these operands, may be in.
     pub fn of(place: Place, args: &[Atom]) -> Cells {
         let named_classes = u64::BITS - Self::FIRST_NAMED_CLASS;
         let class = match place {
+            // A capture never changes.
             Place::Capture(_) => return Cells::NONE,
             Place::Element(_) => match args[1] {
                 Atom::Int(index) => index.rem_euclid(Self::ELEMENT_CLASSES.into()) as u32,

@@ -1,4 +1,4 @@
-//! What the pure operations compute from constants.
+//! Constant evaluation: what the pure operations compute from constants. Constant folding rests on this.
 
 use super::{Atom, BinaryOp, Op, Rep, Test};
 

@@ -1,8 +1,12 @@
-//! A-normal form: what every front end produces, and all that the later stages know of a program.
+//! A-normal form, or ANF (Flanagan, Sabry, Duba and Felleisen, 1993): what every front end produces, and all that the
+//! later stages know of a program.
 //!
-//! A function is a flat block of steps whose operands are atoms, with `if` and `loop` as nested blocks.
-//! Each variable is bound once and is visible to the end of its block; what a language lets a program
-//! assign is a [`Local`]. Type checks are steps of their own, in the order that the language defines.
+//! Every intermediate result has a name, so each operand is an *atom*: a variable or a constant. `f (a + 1)` is
+//! `let t = add a, 1` and then `let r = call[f] t`. A function is a flat block of such steps, with `if` and `loop` as
+//! nested blocks.
+//!
+//! Each variable is bound once and is visible to the end of its block. What a language lets a program assign is a
+//! [`Local`]. Type checks are steps of their own, in the order that the language defines.
 
 mod atom;
 mod builder;
@@ -13,19 +17,21 @@ pub mod graphviz;
 mod names;
 mod op;
 mod print;
+mod rep;
 mod source;
 pub mod spelling;
 mod tables;
 
 use la_arena::{Arena, ArenaMap, Idx};
 
-pub use atom::{Atom, Rep, Var, Variable};
+pub use atom::{Atom, Var, Variable};
 pub use builder::FunctionBuilder;
 pub use effects::{Cells, Effects};
 pub use evaluate::{double_arithmetic, evaluate};
 pub use names::UniqueNames;
 pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test};
 pub use print::Line;
+pub use rep::Rep;
 pub use source::{Position, Source, Span};
 pub use tables::{
     ClosureShape, Extern, ExternId, Field, FieldId, FuncId, Global, GlobalId, Selector, SelectorId, Shape,

@@ -1,4 +1,5 @@
-//! Turns ANF into the IR: nested blocks become a graph, and assignable locals become block parameters.
+//! Turns ANF into the IR. Nested `if`s and loops become a control-flow graph, and `ssa.rs` turns the assignable locals
+//! into SSA variables and phis.
 
 use la_arena::{Arena, ArenaMap};
 
@@ -61,6 +62,7 @@ struct Builder<'a> {
     substitution: Substitution,
 }
 
+/// Where the ends of an ANF block jump to.
 #[derive(Clone, Copy)]
 struct Targets {
     on_yield: Option<Block>,

@@ -1,5 +1,8 @@
-//! Takes calls out of a function so that a pass can put something else in their place, without minding
-//! whether they were tail calls.
+//! Takes calls out of a function so that a pass can put something else in their place, without minding whether they
+//! were tail calls.
+//!
+//! [`Function::take_calls`] splits each block at the call. The pass may then append instructions to
+//! [`CallSite::block`], and must end that block with one of the `finish` methods.
 
 use super::{Args, Block, Function, Inst, Site, Terminator};
 use crate::anf::{Atom, Callee, Op, Test};
@@ -45,6 +48,7 @@ impl Function {
                 let Some(callee) = inst.callee() else { continue };
                 let Some(planned) = plan(block, position, callee, &inst.args) else { continue };
                 let (inst, rest) = self.split_at(block, position);
+                // A later call of this block, taken already, is now in the part that was split off.
                 if let Some((later, _)) = taken.last_mut().filter(|(later, _)| later.block == block) {
                     later.block = rest;
                 }
@@ -85,6 +89,7 @@ impl CallSite {
         function.blocks[self.block].insts.push(inst);
     }
 
+    /// Appends a check that `value` is a closure.
     pub fn check_closure(&self, function: &mut Function, value: Atom) {
         function.blocks[self.block].insts.push(Inst::new(None, Op::Check(Test::Closure), [value], self.site));
     }

@@ -1,5 +1,12 @@
-//! Copies blocks within a function, for some of their predecessors to go to instead. Threading, rotating,
-//! peeling and unrolling differ only in which blocks and which predecessors.
+//! Tail duplication: copies some blocks of a function, for some of their predecessors to go to instead, and then repairs
+//! SSA form. Four transformations differ only in what they ask for:
+//!
+//! | transformation | blocks | predecessors that go to the copy |
+//! |---|---|---|
+//! | jump threading | a join | one of them |
+//! | loop rotation | a loop's header | those outside the loop |
+//! | loop peeling | a whole loop | those outside the loop |
+//! | loop unrolling | a whole loop | its latches |
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
@@ -40,8 +47,10 @@ pub fn duplicate_and_adjust(
     let untouched = function.clone();
     // The region that each block is in, by its first block.
     let mut heads: ArenaMap<Block, Block> = ArenaMap::new();
-    let mut families: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
+    // Each variable that a region defines now has several definitions, so it is treated as an assignable one.
+    let mut versions: FxHashMap<Var, (Block, Assignable)> = FxHashMap::default();
     for (position, Region { blocks, entered_from }) in regions.iter().enumerate() {
+        // 1. Copy the blocks.
         let mut renamed = FxHashMap::default();
         let mut copies = FxHashMap::default();
         for &original in blocks {
@@ -49,32 +58,38 @@ pub fn duplicate_and_adjust(
             copies.insert(original, copy);
             heads.extend([(original, blocks[0]), (copy, *copies.get(&blocks[0]).unwrap_or(&copy))]);
             for &mut var in function.blocks[original].defined_mut() {
-                let new_family = || (blocks[0], Assignable::new(function.vars[var].clone()));
-                let (_, family) = families.entry(var).or_insert_with(new_family);
-                family.write(original, var.into());
-                family.write(copy, renamed[&var].into());
+                let new_variable = || (blocks[0], Assignable::new(function.vars[var].clone()));
+                let (_, variable) = versions.entry(var).or_insert_with(new_variable);
+                variable.write(original, var.into());
+                variable.write(copy, renamed[&var].into());
             }
         }
+        // 2. Edges within the region go from copy to copy, but for those back to its first block.
         for original in blocks {
-            let targets = function.blocks[copies[original]].terminator.successors_mut().iter_mut();
-            targets
-                .filter(|target| **target != blocks[0])
-                .for_each(|target| *target = *copies.get(target).unwrap_or(target));
+            for target in function.blocks[copies[original]].terminator.successors_mut() {
+                if *target != blocks[0]
+                    && let Some(&copy) = copies.get(target)
+                {
+                    *target = copy;
+                }
+            }
         }
-        entered_from
-            .iter()
-            .for_each(|&from| function.blocks[from].terminator.successors_mut().fill(copies[&blocks[0]]));
+        // 3. Send the chosen predecessors to the copy.
+        for &from in entered_from {
+            function.blocks[from].terminator.successors_mut().fill(copies[&blocks[0]]);
+        }
         adjust(function, position, &copies);
     }
-    split_edges_out(function, &heads);
-    if reconnect_uses(function, &heads, families).is_none() {
+    // 4. Restore the normal form.
+    split_critical_edges(function, &heads);
+    if repair_ssa(function, &heads, versions).is_none() {
         *function = untouched;
         function.renumber();
     }
 }
 
-/// Where a region branches out, the target has become a join, so each edge needs a block of its own again.
-fn split_edges_out(function: &mut Function, heads: &ArenaMap<Block, Block>) {
+/// Where a region branches out, the target has become a join. So the edge is critical, and gets a block of its own.
+fn split_critical_edges(function: &mut Function, heads: &ArenaMap<Block, Block>) {
     for (block, head) in heads.iter() {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         if !matches!(terminator, Terminator::Jump(..)) {
@@ -88,24 +103,25 @@ fn split_edges_out(function: &mut Function, heads: &ArenaMap<Block, Block>) {
     }
 }
 
-fn reconnect_uses(
+/// Makes each use outside a region a read of the assignable variable. `None` if that needs too many phis.
+fn repair_ssa(
     function: &mut Function,
     heads: &ArenaMap<Block, Block>,
-    mut families: FxHashMap<Var, (Block, Assignable)>,
+    mut versions: FxHashMap<Var, (Block, Assignable)>,
 ) -> Option<()> {
     let mut used = Vec::new();
     for (block, data) in function.blocks.iter_mut() {
         for atom in data.atoms_mut() {
             let Atom::Var(var) = *atom else { continue };
-            if let Some((_, family)) =
-                families.get_mut(&var).filter(|(head, _)| heads.get(block) != Some(head))
+            if let Some((_, variable)) =
+                versions.get_mut(&var).filter(|(head, _)| heads.get(block) != Some(head))
             {
-                *atom = family.read_at_start(block, &mut function.vars).into();
+                *atom = variable.read_at_start(block, &mut function.vars).into();
                 used.push(var);
             }
         }
     }
     let mut budget = JOINS_PER_BLOCK * function.blocks.len() + SPARE_JOINS;
-    let variables = used.iter().filter_map(|var| Some(families.remove(var)?.1));
+    let variables = used.iter().filter_map(|var| Some(versions.remove(var)?.1));
     ssa::complete_within(&mut budget, function, variables, Substitution::default())
 }

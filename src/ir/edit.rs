@@ -1,5 +1,11 @@
-//! The changes to a function that passes are made of. After changing edges, a pass calls
-//! [`Function::renumber`] to restore the normal form.
+//! The changes to a function that passes are made of. Most are methods of [`Function`].
+//!
+//! A pass may change a function's fields as it likes, so long as the [normal form](super::verify()) holds when it ends.
+//! Two habits see to most of that:
+//!
+//! - To remove an instruction whose result is used, put the replacement for that result in a [`Substitution`], and
+//!   apply that at the end.
+//! - After adding, removing or redirecting an edge, call [`Function::renumber`].
 
 use la_arena::{Arena, ArenaMap};
 use rustc_hash::FxHashMap;
@@ -7,15 +13,18 @@ use rustc_hash::FxHashMap;
 use super::{Args, Block, BlockData, Function, Inst, Site, Terminator, id, index};
 use crate::anf::{Atom, Op, Rep, Var, Variable};
 
-/// Variables that are to be replaced, each by an atom that may itself have been replaced since.
+/// Variables that are to be replaced wherever they are used. It does the job of LLVM's `replaceAllUsesWith`, but for
+/// many variables in one sweep, since the IR keeps no lists of uses.
 #[derive(Default)]
 pub struct Substitution(ArenaMap<Var, Atom>);
 
 impl Substitution {
+    /// `atom` may itself be replaced, but not, in the end, by `var`. Its definition must dominate the uses of `var`.
     pub fn insert(&mut self, var: Var, atom: Atom) {
         self.0.insert(var, atom);
     }
 
+    /// What `atom` comes to after all the replacements so far.
     pub fn resolve(&self, mut atom: Atom) -> Atom {
         while let Some(&next) = atom.var().and_then(|var| self.0.get(var)) {
             atom = next;
@@ -23,6 +32,7 @@ impl Substitution {
         atom
     }
 
+    /// Resolves each of `atoms`, so that a pass can see an instruction's operands as they will be.
     pub fn rewrite(&self, atoms: &mut [Atom]) {
         for atom in atoms {
             *atom = self.resolve(*atom);
@@ -38,8 +48,10 @@ impl Substitution {
         for var in replaced {
             let atom = self.resolve(var.into());
             self.0.insert(var, atom);
-            if let Some(heir) = atom.var().filter(|&heir| function.vars[heir].name.is_empty()) {
-                function.vars[heir].name = function.vars[var].name.clone();
+            if let Some(replacement) =
+                atom.var().filter(|&replacement| function.vars[replacement].name.is_empty())
+            {
+                function.vars[replacement].name = function.vars[var].name.clone();
             }
         }
         for atom in function.blocks.values_mut().flat_map(BlockData::atoms_mut) {
@@ -58,6 +70,7 @@ impl Function {
         (function, atoms)
     }
 
+    /// A new variable with no name. The caller must define it, as a result or as a parameter.
     pub fn temporary(&mut self, rep: Rep) -> Var {
         self.vars.alloc(Variable { name: Default::default(), rep })
     }
@@ -67,11 +80,12 @@ impl Function {
         self.vars.alloc(self.vars[var].clone())
     }
 
+    /// Adds a block with no instructions, and with no edge to it yet.
     pub fn add_block(&mut self, params: Vec<Var>, terminator: Terminator, terminator_site: Site) -> Block {
         self.blocks.alloc(BlockData { params, insts: Vec::new(), terminator, terminator_site })
     }
 
-    /// Appends an instruction with one result to `block`.
+    /// Appends an instruction to `block`, and gives its one result, which has the representation `rep`.
     pub fn push(&mut self, block: Block, rep: Rep, op: Op, args: &[Atom], site: Site) -> Atom {
         let result = self.temporary(rep);
         self.blocks[block].insts.push(Inst::new(Some(result), op, args.iter().copied(), site));
@@ -123,7 +137,8 @@ impl Function {
         }
     }
 
-    /// Moves the entry's contents to a new block, which the entry then jumps to and others may too.
+    /// Moves the entry's contents to a new block, which it gives. The entry becomes a preheader that jumps there, and
+    /// other blocks may jump there too.
     pub fn open_loop_at_entry(&mut self) -> Block {
         let entry = self.entry();
         let body = std::mem::take(&mut self.blocks[entry]);
@@ -158,19 +173,24 @@ impl Function {
     /// Drops the blocks that cannot be reached, and numbers the rest in reverse postorder, with the first
     /// target of a branch ahead of the second. Gives the new number of each block.
     pub fn renumber(&mut self) -> Vec<Option<Block>> {
+        // 1. A depth-first search from the entry. It takes the last successor first, so that the first ends up ahead.
         let mut postorder = Vec::with_capacity(self.blocks.len());
         let mut seen = vec![false; self.blocks.len()];
         let mut path = vec![(self.entry(), self.blocks[self.entry()].terminator.successors().iter())];
         while let Some((block, unvisited)) = path.last_mut() {
             match unvisited.next_back() {
-                Some(&next) if std::mem::replace(&mut seen[index(next)], true) => {}
-                Some(&next) => path.push((next, self.blocks[next].terminator.successors().iter())),
+                Some(&next) if seen[index(next)] => {}
+                Some(&next) => {
+                    seen[index(next)] = true;
+                    path.push((next, self.blocks[next].terminator.successors().iter()));
+                }
                 None => {
                     postorder.push(*block);
                     path.pop();
                 }
             }
         }
+        // 2. Number the blocks in the reverse of the order in which the search left them.
         let mut numbers = vec![None; self.blocks.len()];
         for (number, &block) in postorder.iter().rev().enumerate() {
             numbers[index(block)] = Some(id(number));
@@ -178,6 +198,7 @@ impl Function {
         if postorder.iter().rev().copied().eq(self.block_ids()) {
             return numbers;
         }
+        // 3. Move them to their new places.
         let renumbered = postorder.iter().rev().map(|&block| {
             let mut data = std::mem::take(&mut self.blocks[block]);
             for target in data.terminator.successors_mut() {

@@ -1,17 +1,19 @@
-//! Functions, blocks and instructions, and ways to look at them.
+//! Functions, basic blocks, instructions and terminators, and ways to look at them.
 
 use la_arena::{Arena, ArenaMap, Idx};
 use smallvec::SmallVec;
 
-use super::analysis::Cfg;
 use super::{Site, id};
 use crate::anf::{Atom, Callee, Effects, FuncId, Op, Rep, Var, Variable};
 
+/// The number of a basic block in its function.
 pub type Block = Idx<BlockData>;
 pub type Args = SmallVec<[Atom; 2]>;
 
 /// A function's results all come back in registers.
 pub const MOST_RESULTS: usize = 6;
+/// A switch's cases are nearer to zero than this, so that each fits in a machine instruction, tag and all.
+pub const SWITCH_CASE_LIMIT: u64 = 1 << 29;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
@@ -21,34 +23,42 @@ pub struct Function {
     pub blocks: Arena<BlockData>,
 }
 
+/// A basic block: instructions that run in order, and then a terminator that says where control goes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BlockData {
+    /// The phis. Each jump to the block passes one argument for each.
     pub params: Vec<Var>,
     pub insts: Vec<Inst>,
     pub terminator: Terminator,
     pub terminator_site: Site,
 }
 
+/// An instruction: `results = op args`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
+    /// None for a check, a store or the like. Only a call can have several.
     pub results: SmallVec<[Var; 2]>,
     pub op: Op,
     pub args: Args,
+    /// Where it came from, for error reports. An instruction that replaces another should take its site.
     pub site: Site,
 }
 
-/// A block's terminator.
+/// How a basic block ends.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Terminator {
+    /// With an argument for each of the target's parameters.
     Jump(Block, Args),
     /// To the first block if the `Bool` holds, else to the second.
     Branch(Atom, [Block; 2]),
     /// On an integer: to the block at the position of the equal case, or else to the one more that follows.
     Switch(Atom, Vec<i64>, Vec<Block>),
     Return(Args),
+    /// Returns what the call returns, and takes no stack.
     TailCall(Callee, Args),
     /// Ends the process with status 0.
     Halt,
+    /// Control never gets here.
     #[default]
     Unreachable,
 }
@@ -58,6 +68,7 @@ impl Inst {
         Inst { results: result.into_iter().collect(), op, args: args.into_iter().collect(), site }
     }
 
+    /// A call counts as doing anything. [`ProgramEffects`](super::analysis::ProgramEffects) knows better.
     pub fn effects(&self) -> Effects {
         Effects::of(self.op, &self.args)
     }
@@ -197,14 +208,6 @@ impl Function {
         atom.rep(&self.vars)
     }
 
-    /// If `block` is an arm of a branch: the condition, and whether it holds there.
-    pub fn condition_on_entry(&self, cfg: &Cfg, block: Block) -> Option<(Var, bool)> {
-        match self.blocks[cfg.only_predecessor(block)?].terminator {
-            Terminator::Branch(Atom::Var(condition), [then, _]) => Some((condition, block == then)),
-            _ => None,
-        }
-    }
-
     pub fn size(&self) -> usize {
         self.blocks.values().map(BlockData::size).sum()
     }
@@ -229,13 +232,14 @@ impl Function {
 
     /// The block that defines each variable.
     pub fn defining_blocks(&self) -> ArenaMap<Var, Block> {
-        let mut homes = ArenaMap::with_capacity(self.vars.len());
+        let mut defining_blocks = ArenaMap::with_capacity(self.vars.len());
         for (block, data) in self.blocks.iter() {
-            homes.extend(data.defined().map(|var| (var, block)));
+            defining_blocks.extend(data.defined().map(|var| (var, block)));
         }
-        homes
+        defining_blocks
     }
 
+    /// How many times each variable is an operand.
     pub fn use_counts(&self) -> ArenaMap<Var, u32> {
         let mut counts: ArenaMap<Var, u32> = self.vars.iter().map(|(var, _)| (var, 0)).collect();
         for var in self.blocks.values().flat_map(BlockData::atoms).filter_map(Atom::var) {

@@ -1,27 +1,39 @@
-//! The intermediate representation: SSA with block parameters, over the operations and atoms of ANF.
+//! The intermediate representation (IR): a control-flow graph in static single assignment (SSA) form, over the
+//! operations and atoms of ANF. Basic blocks take parameters, which are the phis.
 //!
-//! Between passes every function is in a normal form, which [`verify`] spells out. In short: blocks are
-//! numbered in reverse postorder, only jumps pass arguments, and a block that is branched to has no other
-//! predecessor. So an edge always has a block of its own, to hold facts in or moves.
+//! Between passes every function is in a normal form, which [`verify()`] spells out. In short: blocks are numbered in
+//! reverse postorder, the graph is reducible, and there are no critical edges. So every edge has a block in which to
+//! note what a branch has shown, or to put copies.
 //!
 //! A check is a side exit, not a terminator, and yields nothing. No pass moves a load or a division to
 //! where it might run without the checks and branches that guarded it, save into a worker, whose failure is harmless.
+//!
+//! To write a pass, start with `docs/writing-a-pass.md`. These modules are the tools:
+//!
+//! | module | for |
+//! |---|---|
+//! | [`analysis`] | the control-flow graph, dominators, loops, the call graph, effects, ranges, 0-CFA |
+//! | [`edit`] | replacing variables, adding instructions and blocks, splitting blocks, restoring the normal form |
+//! | [`call_site`], [`splice`] | replacing a call by other code, or by its callee's body |
+//! | [`duplicate`] | copying blocks, as loop transformations and jump threading do |
+//! | [`ssa`] | putting a variable that is assigned in several places into SSA form |
 
 pub mod analysis;
 mod build;
-mod call_site;
-mod duplicate;
-mod edit;
+pub mod call_site;
+pub mod duplicate;
+pub mod edit;
 mod function;
 pub mod passes;
-mod ssa;
+pub mod splice;
+pub mod ssa;
 mod text;
 mod verify;
 
 use la_arena::{Arena, ArenaMap, Idx};
 
 pub use build::{MOST_MERGES, build};
-pub use function::{Args, Block, BlockData, Function, Inst, MOST_RESULTS, Terminator};
+pub use function::{Args, Block, BlockData, Function, Inst, MOST_RESULTS, SWITCH_CASE_LIMIT, Terminator};
 pub use text::{Listing, ParseError, parse};
 pub use verify::{VerifyError, verify};
 
@@ -30,9 +42,11 @@ use crate::anf::{FuncId, Rules, Span, StepId, Tables};
 #[derive(Clone, Debug)]
 pub struct Program {
     pub tables: Tables,
+    /// A function that a pass has removed keeps its name in `tables`, and has no entry here.
     pub functions: ArenaMap<FuncId, Function>,
     pub main: FuncId,
     pub rules: Rules,
+    /// What each [`Site`] refers to.
     pub origins: Arena<Origin>,
     pub forking: Forking,
 }
@@ -66,6 +80,7 @@ impl Program {
         self.functions.iter().map(|(id, _)| id).collect()
     }
 
+    /// The sum of the [sizes](BlockData::size) of all blocks.
     pub fn size(&self) -> usize {
         self.functions.values().map(Function::size).sum()
     }

@@ -1,6 +1,16 @@
-//! Puts variables that are assigned in several blocks into SSA form. Different values can meet only on the
-//! iterated dominance frontier of the writes (Cytron et al., 1991), and such a join gets a parameter once a read
-//! needs it. A read finds its value by a binary search, however far back that is.
+//! SSA construction, for variables that are assigned in several blocks (Cytron, Ferrante, Rosen, Wegman and Zadeck, 1991).
+//!
+//! The caller makes an [`Assignable`] for each such variable, tells it of every write and read, and calls [`complete`]:
+//!
+//! ```text
+//!     b1:  write x, 1;  jump b3                 b1:     jump b3(1)
+//!     b2:  write x, 2;  jump b3      becomes    b2:     jump b3(2)
+//!     b3:  r = read x;  print r                 b3(x):  print x
+//! ```
+//!
+//! Different values can meet only on the *iterated dominance frontier* of the writes. The form is *pruned*: such a join
+//! gets a phi only once a read needs it. Where the paper renames in a walk of the dominator tree, here each read finds
+//! the nearest dominating definition by a binary renamer.
 
 use la_arena::Arena;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,14 +24,15 @@ use crate::anf::{Atom, Var, Variable};
 /// block begins. Every path to a read passes a write, unless it defies a constant condition.
 pub struct Assignable {
     variable: Variable,
+    /// The value of the last write in each block that has one.
     at_end: FxHashMap<Block, Atom>,
     /// Reads that come before any write in their block.
-    early_reads: Vec<(Block, Var)>,
+    upward_exposed_reads: Vec<(Block, Var)>,
 }
 
 impl Assignable {
     pub fn new(variable: Variable) -> Assignable {
-        Assignable { variable, at_end: Default::default(), early_reads: Vec::new() }
+        Assignable { variable, at_end: Default::default(), upward_exposed_reads: Vec::new() }
     }
 
     /// Within a block, writes and reads must be recorded in order.
@@ -33,37 +44,44 @@ impl Assignable {
     pub fn read(&mut self, block: Block, result: Var, substitution: &mut Substitution) {
         match self.at_end.get(&block) {
             Some(&value) => substitution.insert(result, value),
-            None => self.early_reads.push((block, result)),
+            None => self.upward_exposed_reads.push((block, result)),
         }
     }
 
     /// A new variable, which nothing defines, that stands for the value where `block` begins.
     pub fn read_at_start(&mut self, block: Block, vars: &mut Arena<Variable>) -> Var {
         let result = vars.alloc(self.variable.clone());
-        self.early_reads.push((block, result));
+        self.upward_exposed_reads.push((block, result));
         result
     }
 
     fn renumbered(self, numbers: &[Option<Block>]) -> Assignable {
         let at_end =
             self.at_end.into_iter().filter_map(|(block, value)| Some((numbers[index(block)]?, value)));
-        let reads =
-            self.early_reads.into_iter().filter_map(|(block, var)| Some((numbers[index(block)]?, var)));
-        Assignable { variable: self.variable, at_end: at_end.collect(), early_reads: reads.collect() }
+        let reads = self
+            .upward_exposed_reads
+            .into_iter()
+            .filter_map(|(block, var)| Some((numbers[index(block)]?, var)));
+        Assignable {
+            variable: self.variable,
+            at_end: at_end.collect(),
+            upward_exposed_reads: reads.collect(),
+        }
     }
 
-    /// Where its values may meet. Outside the least subtree that holds every use, it is dead.
-    fn joins(&self, dominators: &Dominators, frontiers: &Frontiers) -> FxHashSet<Block> {
-        let mut unvisited: Vec<Block> = self.at_end.keys().copied().collect();
-        let scope =
-            dominators.common(self.early_reads.iter().map(|&(block, _)| block).chain(unvisited.clone()));
-        let mut joins = FxHashSet::default();
-        while let Some(block) = unvisited.pop() {
+    /// The iterated dominance frontier of the writes. Outside the least subtree of the dominator tree that holds every
+    /// read and write, the variable is dead, so the frontier is cut off there.
+    fn phi_blocks(&self, dominators: &Dominators, frontiers: &Frontiers) -> FxHashSet<Block> {
+        let mut worklist: Vec<Block> = self.at_end.keys().copied().collect();
+        let scope = dominators
+            .common(self.upward_exposed_reads.iter().map(|&(block, _)| block).chain(worklist.clone()));
+        let mut phi_blocks = FxHashSet::default();
+        while let Some(block) = worklist.pop() {
             let within =
                 frontiers[block].iter().filter(|&&join| join != scope && dominators.dominates(scope, join));
-            unvisited.extend(within.filter(|&&join| joins.insert(join)));
+            worklist.extend(within.filter(|&&join| phi_blocks.insert(join)));
         }
-        joins
+        phi_blocks
     }
 }
 
@@ -85,43 +103,50 @@ pub fn complete_within(
     mut substitution: Substitution,
 ) -> Option<()> {
     let numbers = function.renumber();
-    let mut variables = variables.into_iter().filter(|variable| !variable.early_reads.is_empty()).peekable();
+    let mut variables =
+        variables.into_iter().filter(|variable| !variable.upward_exposed_reads.is_empty()).peekable();
     if variables.peek().is_some() {
         let cfg = Cfg::new(function);
         let dominators = Dominators::new(&cfg);
         let frontiers = dominators.frontiers(&cfg);
         for variable in variables.map(|variable| variable.renumbered(&numbers)) {
-            let joins = variable.joins(&dominators, &frontiers);
-            *joins_left = joins_left.checked_sub(joins.len())?;
-            let sources =
-                NearestDominator::among(&dominators, joins.iter().chain(variable.at_end.keys()).copied());
-            let params = joins.into_iter().map(|join| (join, None)).collect();
-            let search = Search { function, variable: &variable, sources, params, unfed: Vec::new() };
-            search.connect_reads(&cfg, &dominators, &mut substitution);
+            // 1. Find where phis may be needed.
+            let phi_blocks = variable.phi_blocks(&dominators, &frontiers);
+            *joins_left = joins_left.checked_sub(phi_blocks.len())?;
+            // 2. Connect each read to the definition that reaches it, and make the phis that this comes upon.
+            let definitions = NearestDominator::among(
+                &dominators,
+                phi_blocks.iter().chain(variable.at_end.keys()).copied(),
+            );
+            let params = phi_blocks.into_iter().map(|join| (join, None)).collect();
+            let renamer =
+                Renamer { function, variable: &variable, definitions, params, incomplete: Vec::new() };
+            renamer.connect_reads(&cfg, &dominators, &mut substitution);
         }
     }
     substitution.apply(function);
     Some(())
 }
 
-struct Search<'a> {
+struct Renamer<'a> {
     function: &'a mut Function,
     variable: &'a Assignable,
-    /// The writes and the joins.
-    sources: NearestDominator<'a>,
+    /// The blocks that write the variable, or may have a phi for it.
+    definitions: NearestDominator<'a>,
     /// Each join, with its parameter if it has needed one.
     params: FxHashMap<Block, Option<Var>>,
     /// The joins whose parameters still lack arguments.
-    unfed: Vec<Block>,
+    incomplete: Vec<Block>,
 }
 
-impl Search<'_> {
+impl Renamer<'_> {
     fn connect_reads(mut self, cfg: &Cfg, dominators: &Dominators, substitution: &mut Substitution) {
-        for &(block, result) in &self.variable.early_reads {
+        for &(block, result) in &self.variable.upward_exposed_reads {
             let value = self.param(block).unwrap_or_else(|| self.value_at_end(dominators.immediate(block)));
             substitution.insert(result, value);
         }
-        while let Some(join) = self.unfed.pop() {
+        // A new phi reads the variable at the end of each predecessor, and that may call for more phis.
+        while let Some(join) = self.incomplete.pop() {
             for predecessor in cfg.predecessors(join) {
                 let value = self.value_at_end(Some(predecessor));
                 if let Terminator::Jump(_, args) = &mut self.function.blocks[predecessor].terminator {
@@ -131,8 +156,9 @@ impl Search<'_> {
         }
     }
 
+    /// The reaching definition. Where no write reaches, the value is never used, and zero will do.
     fn value_at_end(&mut self, block: Option<Block>) -> Atom {
-        let source = block.and_then(|block| self.sources.of(block));
+        let source = block.and_then(|block| self.definitions.of(block));
         let value = source
             .and_then(|source| self.variable.at_end.get(&source).copied().or_else(|| self.param(source)));
         value.unwrap_or(Atom::zero(self.variable.variable.rep))
@@ -143,7 +169,7 @@ impl Search<'_> {
         let param = self.params.get_mut(&block)?.get_or_insert_with(|| {
             let param = self.function.vars.alloc(self.variable.variable.clone());
             self.function.blocks[block].params.push(param);
-            self.unfed.push(block);
+            self.incomplete.push(block);
             param
         });
         Some((*param).into())

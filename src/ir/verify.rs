@@ -77,9 +77,9 @@ impl Verifier<'_> {
     }
 
     fn blocks(&self, dominators: &Dominators) -> Result<(), (Block, String)> {
-        let mut homes = ArenaMap::new();
+        let mut defining_blocks = ArenaMap::new();
         self.function.block_ids().try_for_each(|block| {
-            self.block(block, dominators, &mut homes).map_err(|problem| (block, problem))
+            self.block(block, dominators, &mut defining_blocks).map_err(|problem| (block, problem))
         })
     }
 
@@ -87,16 +87,19 @@ impl Verifier<'_> {
         &self,
         block: Block,
         dominators: &Dominators,
-        homes: &mut ArenaMap<Var, Block>,
+        defining_blocks: &mut ArenaMap<Var, Block>,
     ) -> Result<(), String> {
         let name = |var: Var| format!("variable {} `{}`", var.into_raw(), self.function.vars[var].name);
         let mut visit = |uses: &[Atom], definitions: &[Var]| {
             for var in uses.iter().filter_map(|atom| atom.var()) {
-                let is_defined = homes.get(var).is_some_and(|&home| dominators.dominates(home, block));
+                let is_defined =
+                    defining_blocks.get(var).is_some_and(|&home| dominators.dominates(home, block));
                 require(is_defined, || format!("{} is used where it may be undefined", name(var)))?;
             }
             definitions.iter().try_for_each(|&var| {
-                require(homes.insert(var, block).is_none(), || format!("{} is defined twice", name(var)))
+                require(defining_blocks.insert(var, block).is_none(), || {
+                    format!("{} is defined twice", name(var))
+                })
             })
         };
         let data = &self.function.blocks[block];

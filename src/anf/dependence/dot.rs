@@ -33,7 +33,7 @@ impl Display for Drawing<'_> {
             let measure = paths[function.body].measure;
             let symbol = &self.program.tables.functions[id].symbol;
             let title = format!("{symbol}: work {}, span {}", measure.work, measure.span);
-            Artist { out, id, function, dags: self.dags, paths: &paths, phrases }.block(
+            Writer { out, id, function, dags: self.dags, paths: &paths, phrases }.block(
                 function.body,
                 &title,
                 true,
@@ -43,7 +43,7 @@ impl Display for Drawing<'_> {
     }
 }
 
-struct Artist<'a, 'f> {
+struct Writer<'a, 'f> {
     out: &'a mut Formatter<'f>,
     id: FuncId,
     function: &'a Function,
@@ -52,7 +52,7 @@ struct Artist<'a, 'f> {
     phrases: Phrases<'a>,
 }
 
-impl Artist<'_, '_> {
+impl Writer<'_, '_> {
     fn name(&self, block: BlockId) -> String {
         format!("f{}_b{}", self.id.into_raw(), block.into_raw())
     }

@@ -1,4 +1,4 @@
-//! What each step reads and writes, with all that is nested in it.
+//! The read set and the write set of each step, with all that is nested in it. Together they are its *footprint*.
 //!
 //! A deep nest may touch thousands of variables. Its footprint is handed outward whole, and only the smaller ones
 //! beside it are ever gone through.
@@ -44,8 +44,8 @@ impl Footprint {
             }
             Action::Get(local) => _ = footprint.gets.insert(local),
             Action::Set(local, value) => {
-                (footprint.sets, footprint.uses) =
-                    ([local].into_iter().collect(), [value].into_iter().collect())
+                footprint.sets.insert(local);
+                footprint.uses.insert(value);
             }
             Action::If { condition, then, otherwise } => {
                 let mut arms = [then, otherwise].map(|arm| nested.remove(arm).unwrap_or_default());

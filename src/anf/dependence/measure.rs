@@ -1,5 +1,7 @@
-//! How much of a function could run at once, going by its text. Every operation counts one, a call too. An
-//! `if` counts one more than its longer arm, and a loop one more than one trip.
+//! Work and span: how much of a function could run at once, going by its text. The *work* is the number of operations,
+//! and the *span* is the length of the critical path, which is the longest path through the dependence graph.
+//!
+//! Every operation counts one, a call too. An `if` counts one more than its longer arm, and a loop one more than one trip.
 
 use la_arena::ArenaMap;
 use petgraph::Direction::Incoming;
@@ -49,6 +51,7 @@ pub(super) fn critical_paths(
             inner.map_or((1, 1), |inner| (1 + inner.work, 1 + inner.span))
         });
         let end = u64::from(matches!(data.end, End::TailCall { .. }));
+        // Edges go forward, so one sweep finds when each node can finish, and which predecessor holds it up longest.
         let (mut work, mut finishes, mut previous) = (0, Vec::new(), Vec::new());
         for (node, (own_work, own_span)) in steps.chain([(end, end)]).enumerate() {
             let sources =

@@ -20,9 +20,11 @@ use super::{Action, Atom, BlockId, Effects, FuncId, Function, LocalId, Op, Progr
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Dependence {
-    /// Of a variable, a local or a heap cell.
+    /// A true, or flow, dependence: through a variable, a local or a heap cell.
     ReadAfterWrite,
+    /// An output dependence.
     WriteAfterWrite,
+    /// An anti-dependence.
     WriteAfterRead,
     /// What interacts stays in order, and what may fail or never return stays on its side of that.
     EffectOrder,
@@ -81,6 +83,7 @@ fn function_graphs(
             |&step: &StepId| Footprint::of_step(&function.steps[step], call_effects(step), &mut nested);
         let mut footprints: Vec<Footprint> = block.steps.iter().map(footprint).collect();
         let (mut builder, mut whole) = (Builder::default(), Footprint::default());
+        // The largest nested footprint is handed outward whole. Here only the part that its neighbours can meet matters.
         let nests = steps().zip(0..).filter(|(step, _)| step.action.blocks().next().is_some());
         if let Some((_, largest)) = nests.max_by_key(|&(_, position)| footprints[position].size()) {
             whole = std::mem::take(&mut footprints[largest]);
@@ -136,13 +139,16 @@ struct Builder {
 }
 
 impl Builder {
+    /// Adds the node for the next step, with an edge from each earlier step that it must wait for.
     fn add(&mut self, footprint: &Footprint, defined: Option<Atom>, is_barrier: bool) {
         let node = self.dag.add_node(());
+        // 1. It waits for the steps that define or check its operands.
         let definers = footprint.uses.iter().filter_map(|atom| self.definitions.get(atom));
         let mut edges: Vec<(usize, Dependence)> =
             definers.map(|&from| (from, Dependence::ReadAfterWrite)).collect();
         self.definitions.extend(defined.map(|atom| (atom, node.index())));
 
+        // 2. A read waits for the last write. A write waits for the last write, and for the reads since.
         let Effects { reads, writes, may_stop, interacts, .. } = footprint.effects;
         let touched = |locals: &FxHashSet<LocalId>, cells: super::Cells, world: bool| {
             let locals = locals.iter().copied().map(Resource::Local);
@@ -169,12 +175,14 @@ impl Builder {
         edges.retain(|&(from, _)| from != node.index());
         edges.sort_unstable();
         edges.dedup();
+        // 3. It waits for the last step that may leave the block, unless it does so through another already.
         if let Some(barrier) = self.barrier.filter(|&barrier| edges.iter().all(|&(from, _)| from < barrier)) {
             edges.push((barrier, Dependence::Sink));
         }
         for (from, kind) in edges {
             self.dag.add_edge(NodeIndex::new(from), node, kind);
         }
+        // 4. If it may leave the block itself, it waits for every step that nothing else waits for.
         if is_barrier {
             for from in (self.barrier.replace(node.index()).unwrap_or(0)..node.index()).map(NodeIndex::new) {
                 if self.dag.neighbors(from).next().is_none() {

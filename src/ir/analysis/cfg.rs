@@ -1,9 +1,13 @@
-//! The control-flow graph.
+//! The control-flow graph (CFG): which basic blocks can jump to which.
+//!
+//! Blocks are numbered in reverse postorder and the graph is reducible. So an edge is a *back edge* just if it goes to
+//! a block that is not later than its source. Its target is a *loop header*, and its source a *latch*.
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::ir::{Block, Function, id, index};
+use crate::anf::{Atom, Var};
+use crate::ir::{Block, Function, Terminator, id, index};
 
 /// A node for each block, under the same number. Its weight tells whether the block heads a loop.
 pub struct Cfg(pub DiGraph<bool, ()>);
@@ -32,25 +36,34 @@ impl Cfg {
         only(self.predecessors(block))
     }
 
-    pub fn only_entrance(&self, block: Block) -> Option<Block> {
-        only(self.entrances(block))
+    /// The one block from which the loop with this header is entered, if there is just one. It ends with a jump, because
+    /// there are no critical edges.
+    pub fn preheader(&self, block: Block) -> Option<Block> {
+        only(self.forward_predecessors(block))
     }
 
     pub fn only_latch(&self, block: Block) -> Option<Block> {
         only(self.latches(block))
     }
 
-    /// The predecessors that do not close a loop.
-    pub fn entrances(&self, block: Block) -> impl Iterator<Item = Block> {
+    /// The predecessors whose edges are not back edges.
+    pub fn forward_predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
         self.predecessors(block).filter(move |&predecessor| predecessor < block)
     }
 
-    /// The predecessors that do.
+    /// The predecessors whose edges are back edges.
     pub fn latches(&self, block: Block) -> impl Iterator<Item = Block> {
         self.predecessors(block).filter(move |&predecessor| predecessor >= block)
     }
 
-    /// In normal form, an edge goes back to an earlier block only to close a loop.
+    /// If `block` is an arm of a branch: the condition, and whether it holds there.
+    pub fn condition_on_entry(&self, function: &Function, block: Block) -> Option<(Var, bool)> {
+        match function.blocks[self.only_predecessor(block)?].terminator {
+            Terminator::Branch(Atom::Var(condition), [then, _]) => Some((condition, block == then)),
+            _ => None,
+        }
+    }
+
     pub fn is_loop_header(&self, block: Block) -> bool {
         self.0[node(block)]
     }

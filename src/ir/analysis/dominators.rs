@@ -1,17 +1,17 @@
-//! The dominator tree, its frontiers, and two ways to look things up along a path from its root.
-
-use std::hash::Hash;
+//! The dominator tree and the dominance frontiers.
+//!
+//! A block *dominates* another if every path from the entry to the other goes through it. Both algorithms are from
+//! Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001).
 
 use la_arena::ArenaMap;
 use petgraph::algo::dominators;
 use petgraph::graph::NodeIndex;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Cfg;
 use crate::ir::{Block, id, index};
 
-/// For each block, the joins at which its dominance ends.
+/// The dominance frontier of each block: the joins at which its dominance ends.
 pub type Frontiers = ArenaMap<Block, SmallVec<[Block; 2]>>;
 
 /// The dominator tree of a function in normal form.
@@ -21,38 +21,44 @@ pub struct Dominators {
     pub preorder: Vec<(Block, usize)>,
     /// For each block, the stretch of `preorder` that it dominates.
     subtrees: Vec<std::ops::Range<usize>>,
+    /// The immediate dominator of each block. The entry's is itself.
     parents: Vec<usize>,
 }
 
 impl Dominators {
-    /// In normal form one sweep is enough: a block's dominator is where the paths up from its earlier
-    /// predecessors meet. No path is climbed twice for one block, so a join of thousands stays linear.
+    /// A block's immediate dominator is the nearest common ancestor of its predecessors in the tree so far.
+    ///
+    /// The published algorithm repeats until nothing changes. In a reducible graph, in reverse postorder, a back edge never
+    /// changes the answer, so one sweep over the forward edges is enough.
     pub fn new(cfg: &Cfg) -> Dominators {
         let count = cfg.0.node_count();
         let mut parents = vec![0; count];
-        let mut climbed_for = vec![0; count];
+        // No path is climbed twice for one block, so that a join of thousands of edges takes linear time.
+        let mut last_climbed_for = vec![0; count];
         for block in 1..count {
-            let mut earlier = cfg.entrances(id(block)).map(index);
-            let mut meeting = earlier.next().unwrap_or(0);
-            for mut climber in earlier {
-                while climber != meeting && climbed_for[climber] != block {
-                    let lower = if climber > meeting { &mut climber } else { &mut meeting };
-                    climbed_for[*lower] = block;
-                    *lower = parents[*lower];
+            let mut predecessors = cfg.forward_predecessors(id(block)).map(index);
+            let mut ancestor = predecessors.next().unwrap_or(0);
+            for mut other in predecessors {
+                // The paper's `intersect`. A parent has a smaller number than its children, so the later of the two climbs.
+                while other != ancestor && last_climbed_for[other] != block {
+                    let later = if other > ancestor { &mut other } else { &mut ancestor };
+                    last_climbed_for[*later] = block;
+                    *later = parents[*later];
                 }
             }
-            parents[block] = meeting;
+            parents[block] = ancestor;
         }
         Dominators::from_parents(parents)
     }
 
-    /// By petgraph's general method, which does not assume that every loop has one way in.
+    /// By petgraph's iterative form of the algorithm, which does not assume that the graph is reducible.
     pub fn of_any_graph(cfg: &Cfg) -> Dominators {
         let solution = dominators::simple_fast(&cfg.0, NodeIndex::new(0));
         let parent = |block| solution.immediate_dominator(block).map_or(0, NodeIndex::index);
         Dominators::from_parents(cfg.0.node_indices().map(parent).collect())
     }
 
+    /// Numbers the tree in preorder. Each subtree is then a range of numbers, and dominance is a test of that range.
     fn from_parents(parents: Vec<usize>) -> Dominators {
         let count = parents.len();
         let mut sizes = vec![1; count];
@@ -73,11 +79,12 @@ impl Dominators {
         Dominators { preorder, subtrees, parents }
     }
 
-    /// The entry has none.
+    /// The immediate dominator. The entry has none.
     pub fn immediate(&self, block: Block) -> Option<Block> {
         Some(id(self.parents[index(block)])).filter(|&parent| parent != block)
     }
 
+    /// Takes constant time. A block dominates itself.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         self.subtrees[index(dominator)].contains(&self.position(block))
     }
@@ -95,15 +102,16 @@ impl Dominators {
         upward.find(|&block| self.dominates(block, last)).unwrap_or(id(0))
     }
 
+    /// A join is in the frontier of each block on the way up the tree from one of its predecessors, until its own
+    /// immediate dominator.
     pub fn frontiers(&self, cfg: &Cfg) -> Frontiers {
         let blocks = || (0..self.parents.len()).map(id);
         let mut frontiers: Frontiers = blocks().map(|block| (block, SmallVec::new())).collect();
         for join in blocks() {
-            for mut climber in cfg.predecessors(join) {
-                while index(climber) != self.parents[index(join)] && frontiers[climber].last() != Some(&join)
-                {
-                    frontiers[climber].push(join);
-                    climber = id(self.parents[index(climber)]);
+            for mut runner in cfg.predecessors(join) {
+                while index(runner) != self.parents[index(join)] && frontiers[runner].last() != Some(&join) {
+                    frontiers[runner].push(join);
+                    runner = id(self.parents[index(runner)]);
                 }
             }
         }
@@ -111,7 +119,8 @@ impl Dominators {
     }
 }
 
-/// Tells which of some blocks is the nearest to dominate another.
+/// Tells which of a given set of blocks is the nearest to dominate another, by a binary search. SSA construction uses
+/// it to find the definition that reaches a use.
 pub struct NearestDominator<'a> {
     dominators: &'a Dominators,
     /// Each position in the preorder at which the answer changes, and the answer from there on.
@@ -122,6 +131,7 @@ impl<'a> NearestDominator<'a> {
     pub fn among(dominators: &'a Dominators, blocks: impl Iterator<Item = Block>) -> NearestDominator<'a> {
         let mut blocks: Vec<Block> = blocks.collect();
         blocks.sort_unstable_by_key(|&block| dominators.position(block));
+        // `open` is the stack of the given blocks whose subtrees the walk is in.
         let (mut changes, mut open) = (vec![(0, None)], Vec::new());
         for next in blocks.into_iter().map(Some).chain([None]) {
             let is_over = |block: &mut Block| next.is_none_or(|next| !dominators.dominates(*block, next));
@@ -138,41 +148,5 @@ impl<'a> NearestDominator<'a> {
     pub fn of(&self, block: Block) -> Option<Block> {
         let position = self.dominators.position(block);
         self.changes[self.changes.partition_point(|&(start, _)| start <= position) - 1].1
-    }
-}
-
-/// A map for a walk in [`Dominators::preorder`]: an entry lasts while the walk is below the block that made it.
-pub struct Scoped<K, V> {
-    entries: FxHashMap<K, V>,
-    /// Each change: the depth that made it, its key, and what it replaced.
-    changes: Vec<(usize, K, Option<V>)>,
-    depth: usize,
-}
-
-impl<K, V> Default for Scoped<K, V> {
-    fn default() -> Self {
-        Scoped { entries: Default::default(), changes: Vec::new(), depth: 0 }
-    }
-}
-
-impl<K: Hash + Eq + Clone, V: Copy> Scoped<K, V> {
-    /// Moves to the next block, which is at `depth`.
-    pub fn enter(&mut self, depth: usize) {
-        self.depth = depth;
-        while let Some((_, key, replaced)) = self.changes.pop_if(|change| change.0 >= depth) {
-            match replaced {
-                Some(value) => self.entries.insert(key, value),
-                None => self.entries.remove(&key),
-            };
-        }
-    }
-
-    pub fn insert(&mut self, key: K, value: V) {
-        let replaced = self.entries.insert(key.clone(), value);
-        self.changes.push((self.depth, key, replaced));
-    }
-
-    pub fn get(&self, key: &K) -> Option<V> {
-        self.entries.get(key).copied()
     }
 }

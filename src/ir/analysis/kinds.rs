@@ -1,4 +1,5 @@
-//! The kinds of value that a run-time test can tell apart, as a set.
+//! Sets of the kinds of value that a run-time test can tell apart. They form a lattice: [`Kinds::NONE`] is its bottom,
+//! [`Kinds::ANY`] its top, `|` the join and `&` the meet.
 
 use std::ops::{BitAnd, BitOr, Not};
 
@@ -37,7 +38,13 @@ impl Kinds {
 
     /// The outcome of a test that `passing` kinds pass, if it is the same for all of these.
     pub fn decides(self, passing: Kinds) -> Option<bool> {
-        if self.is_within(passing) { Some(true) } else { (!self.overlaps(passing)).then_some(false) }
+        if self.is_within(passing) {
+            Some(true)
+        } else if !self.overlaps(passing) {
+            Some(false)
+        } else {
+            None
+        }
     }
 
     pub fn of_shape(shape: &Shape) -> Kinds {

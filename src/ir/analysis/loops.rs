@@ -1,4 +1,6 @@
-//! The loops of a function in normal form, and how they nest. A loop is named by its header.
+//! The natural loops of a function, and the loop nesting forest. A loop is named by its header.
+//!
+//! The natural loop of a header has the blocks that can reach one of its back edges without going through the header.
 
 use super::Cfg;
 use crate::ir::{Block, id, index};
@@ -16,22 +18,29 @@ impl Loops {
         let count = cfg.0.node_count();
         let mut loops =
             Loops { innermost: vec![None; count], outer: vec![None; count], depths: vec![0; count] };
-        // Inner loops have later headers, so they are complete when an outer one takes them in.
-        for header in (0..count).rev().map(id) {
-            let mut unvisited: Vec<Block> = cfg.latches(header).collect();
-            if !unvisited.is_empty() {
-                loops.innermost[index(header)] = Some(header);
-            }
-            while let Some(block) = unvisited.pop() {
-                let unit = loops.around(block).last().unwrap_or(block);
-                if unit != header {
-                    let is_loop = loops.innermost[index(unit)].is_some();
-                    let owners = if is_loop { &mut loops.outer } else { &mut loops.innermost };
-                    owners[index(unit)] = Some(header);
-                    unvisited.extend(cfg.entrances(unit));
-                }
+
+        // 1. From the latches of each header, search backward until the header. Inner loops have later headers, so they
+        //    are found first, and the search steps over each as if it were one block.
+        for header in (0..count).rev().map(id).filter(|&block| cfg.is_loop_header(block)) {
+            loops.innermost[index(header)] = Some(header);
+            let mut worklist: Vec<Block> = cfg.latches(header).collect();
+            while let Some(block) = worklist.pop() {
+                let member = match loops.around(block).last() {
+                    Some(outermost) if outermost == header => continue,
+                    Some(inner_header) => {
+                        loops.outer[index(inner_header)] = Some(header);
+                        inner_header
+                    }
+                    None => {
+                        loops.innermost[index(block)] = Some(header);
+                        block
+                    }
+                };
+                worklist.extend(cfg.forward_predecessors(member));
             }
         }
+
+        // 2. Count the loops around each block. A header comes before the rest of its loop.
         for block in 0..count {
             loops.depths[block] = match loops.innermost[block] {
                 Some(header) if index(header) == block => {
@@ -66,13 +75,18 @@ impl Loops {
     pub fn innermost_loops(&self) -> Vec<Vec<Block>> {
         let mut members = vec![Vec::new(); self.innermost.len()];
         for (block, header) in self.innermost.iter().enumerate() {
-            header.iter().for_each(|&header| members[index(header)].push(id(block)));
+            if let Some(header) = *header {
+                members[index(header)].push(id(block));
+            }
         }
-        self.outer.iter().flatten().for_each(|&outer| members[index(outer)].clear());
+        for &outer in self.outer.iter().flatten() {
+            members[index(outer)].clear();
+        }
         members.retain(|blocks| !blocks.is_empty());
         members
     }
 
+    /// How many loops `block` is in.
     pub fn depth(&self, block: Block) -> u32 {
         self.depths[index(block)]
     }

@@ -1,20 +1,27 @@
-//! Facts about the IR. Each analysis returns a value and changes nothing.
+//! Facts about the IR. Each analysis returns a value and changes nothing. It describes the function as it was, so a
+//! pass that changes edges must compute it again.
 
-mod calls;
+mod call_graph;
 mod cfg;
 mod dominators;
+mod effects;
 pub mod flow;
 mod kinds;
+mod location;
 mod loops;
 mod phis;
 mod ranges;
 mod recursion;
+mod scoped_map;
 
-pub use calls::{CallGraph, ProgramEffects, located_calls, shapes_used};
+pub use call_graph::{CallGraph, shapes_used};
 pub use cfg::Cfg;
-pub use dominators::{Dominators, Frontiers, NearestDominator, Scoped};
+pub use dominators::{Dominators, Frontiers, NearestDominator};
+pub use effects::ProgramEffects;
 pub use kinds::Kinds;
+pub use location::{Location, located_calls};
 pub use loops::Loops;
 pub use phis::redundant_phis;
 pub use ranges::Ranges;
 pub use recursion::endless_recursions;
+pub use scoped_map::ScopedMap;

@@ -1,4 +1,5 @@
-//! Finds the functions that cannot return without calling themselves, and that take stack to do so.
+//! Finds unconditional recursion: the functions that cannot return without calling themselves, and that take stack to
+//! do so. The driver warns of them.
 
 use rustc_hash::FxHashSet;
 

@@ -1,5 +1,7 @@
-//! Turns `a + f x` and `a * f x` into loops that carry the sum or product so far. Wrapping integers may be
-//! regrouped, and if no check follows the call, all that the function returns is an integer.
+//! Accumulator introduction: turns the recursions `a + f x` and `a * f x` into loops that carry the sum or product so far.
+//!
+//! That reassociates the arithmetic, which is exact for integers that wrap. And if no check follows the call, all that
+//! the function returns is an integer.
 
 use super::pending::{Pending, pending_calls};
 use super::saved_frames;
@@ -44,17 +46,20 @@ fn operator(function: &Function, pending: &Pending) -> Option<BinaryOp> {
 }
 
 fn accumulate(function: &mut Function, header: crate::ir::Block, op: BinaryOp, calls: &[Pending]) {
+    // 1. The accumulator is a phi of the header. It starts as the operator's identity.
     let so_far = function.vars.alloc(Variable { name: "so_far".into(), rep: Rep::Value });
     function.blocks[header].params.push(so_far);
     let entry = function.entry();
     if let Terminator::Jump(_, args) = &mut function.blocks[entry].terminator {
-        args.push(Atom::Int((op == BinaryOp::Mul).into()));
+        args.push(Atom::Int(if op == BinaryOp::Mul { 1 } else { 0 }));
     }
+    // 2. What was pending after each call is done to the accumulator instead, and the call becomes a back edge.
     for pending in calls {
         let (call, total) = pending.detach(function, so_far.into());
         function.blocks[pending.block].terminator =
             Terminator::jump(header, call.args.into_iter().chain([total]));
     }
+    // 3. Each base case combines its value with the accumulator.
     for block in function.block_ids() {
         if let Terminator::Return(returned) = &function.blocks[block].terminator {
             let total = function.push(block, Rep::Value, Op::Binary(op), &[so_far.into(), returned[0]], None);

@@ -1,5 +1,5 @@
-//! Cuts a function down to its base cases: a copy in which each path that is no base case soon gives up, and
-//! calls the function after all. Up to there the copy has no effects, so starting again is harmless.
+//! Partial inlining of a recursive function: cuts it down to its base cases. In the copy, each path that is no base case
+//! soon gives up, and calls the function after all. Up to there the copy has no effects, so starting again is harmless.
 
 use super::{cfg, dce};
 use crate::anf::{Atom, Callee, Cells, FuncId};
@@ -14,15 +14,17 @@ fn may_run_twice(block: &BlockData) -> bool {
 }
 
 pub fn base_cases(id: FuncId, function: &Function) -> Option<Function> {
-    // A loop stays only if it cannot end in giving up, which would waste its trips.
+    // 1. Find the blocks from which a path may come to something that must not run twice.
     let mut may_give_up: Vec<bool> = function.blocks.values().map(|block| !may_run_twice(block)).collect();
     let graph = Cfg::new(function);
-    let mut unvisited: Vec<Block> = function.block_ids().filter(|&block| may_give_up[index(block)]).collect();
-    while let Some(block) = unvisited.pop() {
-        unvisited.extend(
+    let mut worklist: Vec<Block> = function.block_ids().filter(|&block| may_give_up[index(block)]).collect();
+    while let Some(block) = worklist.pop() {
+        worklist.extend(
             graph.predecessors(block).filter(|&from| !std::mem::replace(&mut may_give_up[index(from)], true)),
         );
     }
+    // 2. Keep the others, and the blocks on the way to them. A loop stays only if it cannot end in giving up, which
+    //    would waste its trips.
     let mut is_kept = vec![false; function.blocks.len()];
     for (block, data) in function.blocks.iter().rev() {
         let leads_to_return = |&next: &Block| next > block && is_kept[index(next)];
@@ -32,6 +34,7 @@ pub fn base_cases(id: FuncId, function: &Function) -> Option<Function> {
     if !is_kept[0] {
         return None;
     }
+    // 3. In a copy, every other block gives up.
     let mut copy = function.clone();
     let give_up = Terminator::TailCall(
         Callee::Function(id),
@@ -42,6 +45,6 @@ pub fn base_cases(id: FuncId, function: &Function) -> Option<Function> {
     }
     copy.renumber();
     cfg::clean(&mut copy);
-    dce::sweep(&mut copy);
+    dce::eliminate(&mut copy);
     Some(copy)
 }

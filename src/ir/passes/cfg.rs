@@ -1,10 +1,12 @@
-//! Cleans up the control-flow graph: removes needless block parameters, skips blocks that only pass control
-//! on, drops branches whose arms are alike, and joins blocks that always follow each other.
+//! Simplifies the control-flow graph. It is close to the *Clean* algorithm of Cooper and Torczon's textbook.
 
 use crate::anf::Atom;
 use crate::ir::analysis::{Cfg, redundant_phis};
 use crate::ir::edit::Substitution;
 use crate::ir::{BlockData, Function, Program, Terminator, index};
+
+/// A block that passes on more arguments than this is not skipped: each of its predecessors would get a copy of them.
+const MOST_FORWARDED_ARGUMENTS: usize = 16;
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut().filter(|function| function.blocks.len() > 1) {
@@ -14,11 +16,14 @@ pub fn run(program: &mut Program) {
 
 pub fn clean(function: &mut Function) {
     let cfg = Cfg::new(function);
+    // 1. Remove the block parameters that always receive the same value.
     remove_redundant_phis(function, &cfg);
+    // 2. Go straight past a block that only passes control on, and drop a branch whose arms do the same.
     if skip_empty_blocks(function, &cfg) {
         function.renumber();
     }
-    join_blocks(function);
+    // 3. Merge each block with the one that it jumps to, if nothing else jumps there.
+    merge_blocks(function);
 }
 
 fn remove_redundant_phis(function: &mut Function, cfg: &Cfg) {
@@ -31,11 +36,13 @@ fn remove_redundant_phis(function: &mut Function, cfg: &Cfg) {
             params.push((param, args.collect()));
         }
     }
-    let needless = redundant_phis(&params, Atom::var);
-    if needless.values().next().is_some() {
-        function.retain_params(|param| !needless.contains_idx(param));
+    let redundant = redundant_phis(&params, Atom::var);
+    if redundant.values().next().is_some() {
+        function.retain_params(|param| !redundant.contains_idx(param));
         let mut substitution = Substitution::default();
-        needless.into_iter().for_each(|(param, atom)| substitution.insert(param, atom));
+        for (param, atom) in redundant {
+            substitution.insert(param, atom);
+        }
         substitution.apply(function);
     }
 }
@@ -43,11 +50,12 @@ fn remove_redundant_phis(function: &mut Function, cfg: &Cfg) {
 /// Goes from the last block to the first, so that a chain of empty blocks collapses in one sweep.
 fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
     let use_counts = function.use_counts();
+    // Its parameters must have no other use, since they go away with it.
     let only_passes_on = |data: &BlockData| {
         let uses_here = |param| data.terminator.args().iter().filter(|&&arg| arg == Atom::Var(param)).count();
         data.insts.is_empty()
             && !matches!(data.terminator, Terminator::Branch(..) | Terminator::Switch(..))
-            && data.terminator.args().len() <= 16
+            && data.terminator.args().len() <= MOST_FORWARDED_ARGUMENTS
             && data.params.iter().all(|&param| uses_here(param) == use_counts[param] as usize)
     };
     let mut can_skip: Vec<bool> = Vec::new();
@@ -59,7 +67,7 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
         let (next, args) = match &function.blocks[block].terminator {
             Terminator::Jump(next, args) => (*next, &args[..]),
             Terminator::Branch(_, [then, otherwise])
-                if is_alike(&function.blocks[*then], &function.blocks[*otherwise]) =>
+                if arms_are_alike(&function.blocks[*then], &function.blocks[*otherwise]) =>
             {
                 (*then, &[][..])
             }
@@ -69,11 +77,12 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
             let BlockData { params, terminator, terminator_site, .. } = &function.blocks[next];
             let (mut terminator, terminator_site) = (terminator.clone(), *terminator_site);
             for atom in terminator.args_mut() {
-                *atom =
-                    params.iter().position(|&param| *atom == Atom::Var(param)).map_or(*atom, |at| args[at]);
+                if let Some(position) = params.iter().position(|&param| *atom == Atom::Var(param)) {
+                    *atom = args[position];
+                }
             }
-            (function.blocks[block].terminator, function.blocks[block].terminator_site) =
-                (terminator, terminator_site);
+            function.blocks[block].terminator = terminator;
+            function.blocks[block].terminator_site = terminator_site;
             changed = true;
         }
     }
@@ -81,13 +90,13 @@ fn skip_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 /// A tail call may fail at its site, so there the sites must be the same too.
-fn is_alike(then: &BlockData, otherwise: &BlockData) -> bool {
+fn arms_are_alike(then: &BlockData, otherwise: &BlockData) -> bool {
     let same_site = then.terminator_site == otherwise.terminator_site
         || !matches!(then.terminator, Terminator::TailCall(..));
     otherwise.insts.is_empty() && then.terminator == otherwise.terminator && same_site
 }
 
-fn join_blocks(function: &mut Function) {
+fn merge_blocks(function: &mut Function) {
     let mut predecessor_counts = vec![0; function.blocks.len()];
     for &successor in function.blocks.values().flat_map(|data| data.terminator.successors()) {
         predecessor_counts[index(successor)] += 1;
@@ -100,10 +109,9 @@ fn join_blocks(function: &mut Function) {
         {
             let next = std::mem::take(&mut function.blocks[next]);
             let data = &mut function.blocks[block];
-            next.params
-                .iter()
-                .zip(data.terminator.args())
-                .for_each(|(&param, &arg)| substitution.insert(param, arg));
+            for (&param, &arg) in next.params.iter().zip(data.terminator.args()) {
+                substitution.insert(param, arg);
+            }
             data.insts.extend(next.insts);
             (data.terminator, data.terminator_site) = (next.terminator, next.terminator_site);
             changed = true;

@@ -1,11 +1,15 @@
-//! Removes the checks and tests whose outcome follows from how a value was made, or from the checks and
-//! branches that dominate them. What follows a check that must fail is dropped.
+//! Redundant check elimination: removes the type checks and tests whose outcome is known, from how a value was made or
+//! from the checks and branches that dominate them.
+//!
+//! This is a forward analysis of one function, over the lattice of [`Kinds`], in one walk of the dominator tree. It
+//! needs no fixed point, because it assumes nothing of a loop header's parameters. `flow` does the same job for the
+//! whole program, at a higher cost.
 
 use la_arena::ArenaMap;
 
 use crate::anf::{Atom, Comparison, Op, Rep, Tables, Test, Var};
 use crate::ir::analysis::flow::Filter;
-use crate::ir::analysis::{Cfg, Dominators, Kinds, Scoped};
+use crate::ir::analysis::{Cfg, Dominators, Kinds, ScopedMap};
 use crate::ir::edit::Substitution;
 use crate::ir::{Function, Inst, Program, Terminator};
 
@@ -29,10 +33,12 @@ fn kind_test(inst: &Inst) -> Option<KindTest> {
 
 #[derive(Default)]
 struct Facts {
+    /// What each variable may be, going by the instruction or the arguments that define it.
     by_definition: ArenaMap<Var, Kinds>,
-    by_test: Scoped<Var, Kinds>,
+    /// What is left of that after the tests on the way here.
+    by_test: ScopedMap<Var, Kinds>,
     /// The highest index that a tuple is known to have.
-    highest_index: Scoped<Atom, i64>,
+    highest_index: ScopedMap<Atom, i64>,
 }
 
 impl Facts {
@@ -48,6 +54,7 @@ impl Facts {
         }
     }
 
+    /// Whether the test or check passes, if that is known.
     fn outcome(&self, inst: &Inst) -> Option<bool> {
         match (kind_test(inst), inst.op, &inst.args[..]) {
             (Some(KindTest { subject, passing }), ..) => self.kinds(subject).decides(passing),
@@ -81,13 +88,15 @@ fn remove_checks(function: &mut Function, tables: &Tables) {
     let mut substitution = Substitution::default();
     let mut edges_changed = false;
     for (block, depth) in Dominators::new(&cfg).preorder {
+        // 1. Keep the facts of the dominating blocks, and add what the branch that leads here has shown.
         facts.by_test.enter(depth);
         facts.highest_index.enter(depth);
-        if let Some((condition, holds)) = function.condition_on_entry(&cfg, block)
+        if let Some((condition, holds)) = cfg.condition_on_entry(function, block)
             && let Some(&KindTest { subject, passing }) = tests.get(condition)
         {
             facts.narrow(subject, if holds { passing } else { !passing });
         }
+        // 2. Remove what the facts decide, and learn from the rest. Nothing runs after a check that must fail.
         let mut has_failed = false;
         let Function { blocks, vars, .. } = function;
         blocks[block].insts.retain(|inst| {
@@ -103,7 +112,9 @@ fn remove_checks(function: &mut Function, tables: &Tables) {
                     facts.by_definition.insert(result, Kinds::of_result(inst.op, tables));
                 }
                 (None, Some(&result)) => {
-                    kind_test(inst).into_iter().for_each(|test| _ = tests.insert(result, test))
+                    if let Some(test) = kind_test(inst) {
+                        tests.insert(result, test);
+                    }
                 }
                 (None, None) => facts.learn(inst),
             }
@@ -113,6 +124,7 @@ fn remove_checks(function: &mut Function, tables: &Tables) {
             edges_changed |= !blocks[block].terminator.successors().is_empty();
             blocks[block].terminator = Terminator::Unreachable;
         }
+        // 3. A parameter of a join may be whatever any of its arguments may be.
         if let Terminator::Jump(join, args) = &blocks[block].terminator
             && !cfg.is_loop_header(*join)
         {

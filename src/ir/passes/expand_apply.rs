@@ -1,6 +1,8 @@
-//! Expands each application that is left into a test of the closure's arity. If that matches, the closure is
-//! called. If not, one argument makes a partial application; of several, all but the last are applied by a
-//! helper, which is this same expansion, and the result is applied to the last.
+//! Lowers each curried application that is left, by the *eval/apply* method (Marlow and Peyton Jones, 2004): the caller
+//! tests the closure's arity.
+//!
+//! If the arity matches, the closure is called. If not, one argument makes a partial application. Of several, a helper
+//! applies all but the last, and its result is applied to the last. The helper is this same expansion.
 
 use std::collections::BTreeMap;
 

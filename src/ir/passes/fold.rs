@@ -1,8 +1,11 @@
-//! Constant folding and propagation, with the algebra that looks one definition back. It also puts
-//! instructions into the forms that other passes match: a constant operand comes second, `sub x, 1` is
-//! `add x, -1`, and no branch is on a `not`.
+//! Constant folding and propagation, algebraic simplification, and canonicalisation.
 //!
-//! Integers wrap, so they may be regrouped; doubles are only ever evaluated.
+//! These are peephole rules: each looks at one instruction, and at most at the definitions of its operands. One sweep
+//! in reverse postorder meets each definition before its uses. It does not look through phis, so it is weaker than
+//! sparse conditional constant propagation; `cfg` and `flow` find constant phis.
+//!
+//! The canonical forms are those that other passes match: a constant operand comes second, `sub x, 1` is
+//! `add x, -1`, and no branch is on a `not`. Integers wrap, so they may be reassociated. Doubles are only ever evaluated.
 
 use la_arena::ArenaMap;
 
@@ -40,12 +43,13 @@ fn fold(function: &mut Function, tables: &Tables) {
 
 enum Folded {
     /// The instruction's result. For a check, whether it passes.
-    To(Atom),
-    Into(Op, Args),
+    Value(Atom),
+    /// A simpler instruction with the same result.
+    Rewritten(Op, Args),
 }
 
-fn into<const N: usize>(op: Op, args: [Atom; N]) -> Option<Folded> {
-    Some(Folded::Into(op, args[..].into()))
+fn rewrite_as<const N: usize>(op: Op, args: [Atom; N]) -> Option<Folded> {
+    Some(Folded::Rewritten(op, args[..].into()))
 }
 
 struct Folder<'a> {
@@ -57,19 +61,21 @@ struct Folder<'a> {
 }
 
 impl Folder<'_> {
+    /// Simplifies `inst` until no rule applies, and appends what is left of it to the current block.
     fn add(&mut self, mut inst: Inst, substitution: &mut Substitution) {
         while let Some(folded) = self.simplify(&inst) {
             match (folded, inst.results.first()) {
-                (Folded::Into(op, args), _) => (inst.op, inst.args) = (op, args),
-                (Folded::To(atom), Some(&result)) => return substitution.insert(result, atom),
-                (Folded::To(Atom::Bool(true)), None) => return,
-                (Folded::To(_), None) => break,
+                (Folded::Rewritten(op, args), _) => (inst.op, inst.args) = (op, args),
+                (Folded::Value(atom), Some(&result)) => return substitution.insert(result, atom),
+                // A check that always passes goes. One that always fails stays.
+                (Folded::Value(Atom::Bool(true)), None) => return,
+                (Folded::Value(_), None) => break,
             }
         }
         let insts = &mut self.function.blocks[self.block].insts;
-        inst.results
-            .iter()
-            .for_each(|&result| _ = self.definitions.insert(result, (self.block, insts.len())));
+        for &result in &inst.results {
+            self.definitions.insert(result, (self.block, insts.len()));
+        }
         insts.push(inst);
     }
 
@@ -88,7 +94,7 @@ impl Folder<'_> {
 
     fn simplify(&mut self, inst: &Inst) -> Option<Folded> {
         if let Some(constant) = evaluate(inst.op, &inst.args) {
-            return Some(Folded::To(constant));
+            return Some(Folded::Value(constant));
         }
         let answer = match (inst.op, &inst.args[..]) {
             (Op::Binary(op), &[a, b]) if self.function.rep(a) != Rep::F64 => {
@@ -97,14 +103,22 @@ impl Folder<'_> {
             (Op::Compare(comparison), &[a, b]) => return self.comparison(comparison, a, b, inst),
             (Op::Not, &[a]) => match self.definition(a)? {
                 (Op::Not, &[inner]) => inner,
-                (Op::Compare(comparison), &[a, b]) => return into(Op::Compare(comparison.negated()), [a, b]),
+                (Op::Compare(comparison), &[a, b]) => {
+                    return rewrite_as(Op::Compare(comparison.negated()), [a, b]);
+                }
                 _ => return None,
             },
-            (Op::Select, &[Atom::Bool(truth), yes, no]) => [no, yes][usize::from(truth)],
+            (Op::Select, &[Atom::Bool(truth), yes, no]) => {
+                if truth {
+                    yes
+                } else {
+                    no
+                }
+            }
             (Op::Select, &[_, yes, no]) if yes == no => yes,
             (Op::Select, &[truth, Atom::Bool(true), Atom::Bool(false)]) => truth,
             (Op::Select, &[truth, Atom::Boolean(true), Atom::Boolean(false)]) => {
-                return into(Op::FromBool(Rep::Value), [truth]);
+                return rewrite_as(Op::FromBool(Rep::Value), [truth]);
             }
             (Op::Is(test) | Op::Check(test), args) => self.test(test, args)?,
             (Op::Arity, &[closure]) => {
@@ -120,12 +134,13 @@ impl Folder<'_> {
             },
             _ => return None,
         };
-        Some(Folded::To(answer))
+        Some(Folded::Value(answer))
     }
 
     fn test(&self, test: Test, args: &[Atom]) -> Option<Atom> {
         let shape = || Some(&self.tables.shapes[self.shape_of(args[0])?]);
         Some(Atom::Bool(match (test, args) {
+            // Every tuple has at least two elements.
             (Test::HasElement(_), [_, Atom::Int(0 | 1)]) => true,
             (Test::HasElement(_), &[_, Atom::Int(index)]) => {
                 (0..shape()?.field_count() as i64).contains(&index)
@@ -140,18 +155,21 @@ impl Folder<'_> {
         use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
         let rep = self.function.rep(a);
         let integer = |number| Atom::integer(rep, number);
-        Some(Folded::To(match (op, b.as_integer()) {
-            _ if op.commutes() && a.is_constant() && !b.is_constant() => return into(Op::Binary(op), [b, a]),
+        Some(Folded::Value(match (op, b.as_integer()) {
+            _ if op.commutes() && a.is_constant() && !b.is_constant() => {
+                return rewrite_as(Op::Binary(op), [b, a]);
+            }
             (Sub, None) if a == b => integer(0),
             (Add | Or, Some(0)) | (Mul | Div, Some(1)) => a,
             (Mul | And, Some(0)) | (Rem, Some(1 | -1)) => integer(0),
             (And, Some(1)) if rep == Rep::Bool => a,
             (Or, Some(1)) if rep == Rep::Bool => b,
-            (Sub, Some(number)) => return into(Op::Binary(Add), [a, integer(number.wrapping_neg())]),
-            (Div, Some(-1)) => return into(Op::Binary(Mul), [a, b]),
+            (Sub, Some(number)) => return rewrite_as(Op::Binary(Add), [a, integer(number.wrapping_neg())]),
+            (Div, Some(-1)) => return rewrite_as(Op::Binary(Mul), [a, b]),
+            // Reassociation: `(x + 1) + 2` is `x + 3`.
             (Add | Mul, Some(_)) => match self.definition(a)? {
                 (inner, &[x, constant]) if inner == Op::Binary(op) => {
-                    return into(inner, [x, evaluate(inner, &[constant, b])?]);
+                    return rewrite_as(inner, [x, evaluate(inner, &[constant, b])?]);
                 }
                 _ => return None,
             },
@@ -162,27 +180,26 @@ impl Folder<'_> {
     fn comparison(&mut self, comparison: Comparison, a: Atom, b: Atom, inst: &Inst) -> Option<Folded> {
         let (op, rep) = (Op::Compare(comparison), self.function.rep(a));
         if rep != Rep::F64 && a == b {
-            return Some(Folded::To(Atom::Bool(comparison.holds(Some(std::cmp::Ordering::Equal)))));
+            return Some(Folded::Value(Atom::Bool(comparison.holds(Some(std::cmp::Ordering::Equal)))));
         }
         if rep != Rep::F64 && a.is_constant() {
-            return into(Op::Compare(comparison.swapped()), [b, a]);
+            return rewrite_as(Op::Compare(comparison.swapped()), [b, a]);
         }
         if rep == Rep::Bool {
             return by_cases(a, |truth| evaluate(op, &[truth, b]));
         }
         let is_equality = matches!(comparison, Comparison::Eq | Comparison::Ne) && b.as_integer().is_some();
         match self.definition(a)? {
+            // A condition that was made into a number, only to be compared.
             (convert @ Op::FromBool(_), &[truth]) => {
                 by_cases(truth, |truth| evaluate(op, &[evaluate(convert, &[truth])?, b]))
             }
+            // Strength reduction: `x % 8 = 0` is `x & 7 = 0`.
             (Op::Binary(BinaryOp::Rem), &[x, divisor]) if is_equality && b.as_integer() == Some(0) => {
-                let divisor =
-                    divisor.as_integer().filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)?;
-                let masking = [x, Atom::integer(rep, divisor - 1)];
-                into(
-                    op,
-                    [self.function.push(self.block, rep, Op::Binary(BinaryOp::And), &masking, inst.site), b],
-                )
+                let mask = Atom::integer(rep, divisor.as_power_of_two()? - 1);
+                let low_bits =
+                    self.function.push(self.block, rep, Op::Binary(BinaryOp::And), &[x, mask], inst.site);
+                rewrite_as(op, [low_bits, b])
             }
             _ => None,
         }
@@ -191,8 +208,8 @@ impl Folder<'_> {
     /// Tells whether an edge was removed or turned.
     fn fold_terminator(&mut self) -> bool {
         let terminator = match &self.function.blocks[self.block].terminator {
-            &Terminator::Branch(Atom::Bool(truth), targets) => {
-                Terminator::jump(targets[usize::from(!truth)], [])
+            &Terminator::Branch(Atom::Bool(truth), [then, otherwise]) => {
+                Terminator::jump(if truth { then } else { otherwise }, [])
             }
             &Terminator::Branch(condition, [then, otherwise]) => match self.definition(condition) {
                 Some((Op::Not, &[opposite])) => Terminator::Branch(opposite, [otherwise, then]),
@@ -212,8 +229,8 @@ impl Folder<'_> {
 /// A `Bool` that depends on nothing but `truth` is a constant, `truth` itself, or its opposite.
 fn by_cases(truth: Atom, outcome: impl Fn(Atom) -> Option<Atom>) -> Option<Folded> {
     match [outcome(Atom::Bool(true))?, outcome(Atom::Bool(false))?] {
-        [yes, no] if yes == no => Some(Folded::To(yes)),
-        [Atom::Bool(true), _] => Some(Folded::To(truth)),
-        _ => into(Op::Not, [truth]),
+        [yes, no] if yes == no => Some(Folded::Value(yes)),
+        [Atom::Bool(true), _] => Some(Folded::Value(truth)),
+        _ => rewrite_as(Op::Not, [truth]),
     }
 }

@@ -1,4 +1,4 @@
-//! If-conversion: where both arms of a branch only do a little arithmetic on their way to the same place, both
+//! If-conversion, by speculation: where both arms of a branch only do a little arithmetic on their way to one place, both
 //! run and `select` picks the results. There is then no branch to mispredict.
 //!
 //! The arm that was not meant to run may do arithmetic on what is no number, and make a word that is no value.
@@ -14,38 +14,33 @@ const MOST_INSTRUCTIONS: usize = 8;
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
         // Inner branches come later, and once converted may leave an arm of an outer one simple.
-        if function.block_ids().rev().filter(|&block| convert(function, block).is_some()).count() > 0 {
+        let mut changed = false;
+        for block in function.block_ids().rev() {
+            changed |= convert(function, block);
+        }
+        if changed {
             function.renumber();
         }
     }
 }
 
 /// Whether it is quick, and harmless whatever its operands are.
-fn may_run_early(inst: &Inst) -> bool {
+fn is_safe_to_speculate(inst: &Inst) -> bool {
     match inst.op {
         Op::Binary(op) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
         op => matches!(op, Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_)),
     }
 }
 
-fn convert(function: &mut Function, block: Block) -> Option<()> {
-    let Terminator::Branch(condition, arms) = function.blocks[block].terminator else { return None };
-    let [then, otherwise]: [&BlockData; 2] = arms.map(|arm| &function.blocks[arm]);
-    match (&then.terminator, &otherwise.terminator) {
-        (Terminator::Jump(a, _), Terminator::Jump(b, _)) if a == b => {}
-        (Terminator::Return(_), Terminator::Return(_)) => {}
-        _ => return None,
-    }
-    let differing =
-        then.terminator.args().iter().zip(otherwise.terminator.args()).filter(|(yes, no)| yes != no);
-    if then.insts.len() + otherwise.insts.len() + differing.clone().count() > MOST_INSTRUCTIONS
-        || differing.clone().any(|(&yes, _)| function.rep(yes) == Rep::F64)
-        || !then.insts.iter().chain(&otherwise.insts).all(may_run_early)
-    {
-        return None;
+/// Tells whether `block` ended with a branch that could be converted.
+fn convert(function: &mut Function, block: Block) -> bool {
+    let Terminator::Branch(condition, arms) = function.blocks[block].terminator else { return false };
+    if !is_convertible(function, &function.blocks[arms[0]], &function.blocks[arms[1]]) {
+        return false;
     }
     let [mut then, mut otherwise] = arms.map(|arm| std::mem::take(&mut function.blocks[arm]));
-    // What both arms compute is computed once.
+
+    // 1. Move both arms into the block. What both compute is computed once.
     let mut shared = Substitution::default();
     for mut inst in otherwise.insts {
         shared.rewrite(&mut inst.args);
@@ -56,16 +51,28 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
     }
     shared.rewrite(otherwise.terminator.args_mut());
     function.blocks[block].insts.extend(then.insts);
-    for (yes, &no) in then
-        .terminator
-        .args_mut()
-        .iter_mut()
-        .zip(otherwise.terminator.args())
-        .filter(|(yes, no)| **yes != **no)
-    {
-        let site = function.blocks[block].terminator_site;
-        *yes = function.push(block, function.rep(no), Op::Select, &[condition, *yes, no], site);
+
+    // 2. Where the arms pass on different values, select between them.
+    let site = function.blocks[block].terminator_site;
+    for (yes, &no) in then.terminator.args_mut().iter_mut().zip(otherwise.terminator.args()) {
+        if *yes != no {
+            *yes = function.push(block, function.rep(no), Op::Select, &[condition, *yes, no], site);
+        }
     }
     function.blocks[block].terminator = then.terminator;
-    Some(())
+    true
+}
+
+fn is_convertible(function: &Function, then: &BlockData, otherwise: &BlockData) -> bool {
+    let end_alike = match (&then.terminator, &otherwise.terminator) {
+        (Terminator::Jump(a, _), Terminator::Jump(b, _)) => a == b,
+        (Terminator::Return(_), Terminator::Return(_)) => true,
+        _ => false,
+    };
+    let mut selections =
+        then.terminator.args().iter().zip(otherwise.terminator.args()).filter(|(yes, no)| yes != no);
+    end_alike
+        && then.insts.len() + otherwise.insts.len() + selections.clone().count() <= MOST_INSTRUCTIONS
+        && selections.all(|(&yes, _)| function.rep(yes) != Rep::F64)
+        && then.insts.iter().chain(&otherwise.insts).all(is_safe_to_speculate)
 }

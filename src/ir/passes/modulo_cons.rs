@@ -1,6 +1,8 @@
-//! Tail recursion modulo cons: `(x, f y)` makes its tuple first, with a hole, and hands that to a variant of
-//! `f` that fills the hole instead of returning. In the variant the recursion is a loop. Nothing else can
-//! reach the tuple until its hole is filled, and the store goes through the write barrier.
+//! Tail recursion modulo cons (TRMC). In `(x, f y)` the call is not in tail position, since the tuple is still to be made.
+//! So the tuple is made first, with a hole, and handed to a variant of `f` that fills the hole instead of returning.
+//! That is *destination-passing style*, and in the variant the recursion is a loop.
+//!
+//! Nothing else can reach the tuple until its hole is filled, and the store goes through the write barrier.
 
 use super::pending::{Pending, pending_calls};
 use super::saved_frames;

@@ -1,4 +1,5 @@
-//! Removes the checks of array indices, array sizes and divisors that the range analysis shows to pass.
+//! Bounds-check elimination: removes the checks of array indices, array sizes and divisors that the
+//! [range analysis](Ranges) shows to pass.
 
 use crate::anf::{Op, Rep, Test};
 use crate::ir::analysis::Ranges;

@@ -1,5 +1,8 @@
-//! Clones a higher-order function for each closure that it is seen to be given, so that the flow analysis
-//! finds one target for the calls in each clone. A clone is the same code: only who calls it changes.
+//! Function specialisation, or procedure cloning: clones a higher-order function for each closure that it is seen to
+//! be given. A clone is the same code, and only who calls it changes.
+//!
+//! 0-CFA merges all the calls of a function. After `map f` and `map g` it knows only that `map` applies `f` or `g`.
+//! With one clone for each, it finds a single target in each clone.
 
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,16 +10,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::anf::{Atom, Callee, FuncId, Op, ShapeId, Var};
 use crate::ir::{Function, Program, Site};
 
+/// A larger function is never cloned.
 const LARGEST_CLONED: usize = 400;
 /// The program may grow by its own size, and this much more.
 const GROWTH: usize = 4000;
 
 /// Where a closure was made. Clones keep their sites, so there are only so many of these.
-type Maker = (ShapeId, Site);
+type AllocationSite = (ShapeId, Site);
 /// For each parameter, the closure that it is known to be.
-type Given = Vec<Option<Maker>>;
+type KnownArguments = Vec<Option<AllocationSite>>;
 
 pub fn run(program: &mut Program) {
+    // 1. Find the higher-order functions, and keep a copy of each as it is now.
     let called = called_params(program);
     let originals: FxHashMap<FuncId, Function> = FxHashSet::from_iter(called.iter().map(|&(id, _)| id))
         .into_iter()
@@ -24,26 +29,28 @@ pub fn run(program: &mut Program) {
         .filter(|(_, function)| function.size() <= LARGEST_CLONED)
         .map(|(id, function)| (id, function.clone()))
         .collect();
+    // 2. Send each call that passes a known closure to the clone for it. A new clone joins the worklist, since it may
+    //    pass that closure on.
     let mut budget = GROWTH + program.size();
-    let mut clones: FxHashMap<(FuncId, Given), FuncId> = FxHashMap::default();
-    let mut unvisited: std::collections::VecDeque<(FuncId, Given)> =
+    let mut clones: FxHashMap<(FuncId, KnownArguments), FuncId> = FxHashMap::default();
+    let mut worklist: std::collections::VecDeque<(FuncId, KnownArguments)> =
         program.function_ids().into_iter().map(|id| (id, Vec::new())).collect();
-    while let Some((id, given)) = unvisited.pop_front() {
+    while let Some((id, given)) = worklist.pop_front() {
         let Some(mut function) = program.functions.remove(id) else { continue };
-        let makers = makers(program, &function, &given);
+        let known_closures = known_closures(program, &function, &given);
         for (callee, args) in function.blocks.values_mut().flat_map(|block| block.calls_mut()) {
             let Callee::Function(target) = callee else { continue };
             let Some(original) = originals.get(target) else { continue };
-            let maker = |(position, &arg): (usize, &Atom)| match arg {
+            let site = |(position, &arg): (usize, &Atom)| match arg {
                 _ if !called.contains(&(*target, position)) => None,
                 Atom::Static(shape) => Some((shape, None)),
-                _ => makers.get(arg.var()?).copied(),
+                _ => known_closures.get(arg.var()?).copied(),
             };
-            let key = (*target, args.iter().enumerate().map(maker).collect::<Given>());
+            let key = (*target, args.iter().enumerate().map(site).collect::<KnownArguments>());
             if !clones.contains_key(&key) && key.1.iter().any(Option::is_some) && original.size() <= budget {
                 budget -= original.size();
                 let clone = program.add_variant(*target, "for", original.clone());
-                unvisited.push_back((clone, key.1.clone()));
+                worklist.push_back((clone, key.1.clone()));
                 clones.insert(key.clone(), clone);
             }
             *target = clones.get(&key).copied().unwrap_or(*target);
@@ -52,8 +59,13 @@ pub fn run(program: &mut Program) {
     }
 }
 
-fn makers(program: &Program, function: &Function, given: &Given) -> ArenaMap<Var, Maker> {
-    let passed = function.params().iter().zip(given).filter_map(|(&param, maker)| Some((param, (*maker)?)));
+/// The variables of `function` whose closure is known: those that it is given, and those that it makes.
+fn known_closures(
+    program: &Program,
+    function: &Function,
+    given: &KnownArguments,
+) -> ArenaMap<Var, AllocationSite> {
+    let passed = function.params().iter().zip(given).filter_map(|(&param, site)| Some((param, (*site)?)));
     let made = function.insts().filter_map(|inst| match inst.op {
         Op::New(shape) if program.tables.shapes[shape].closure().is_some() => {
             Some((inst.results[0], (shape, inst.site)))
@@ -66,7 +78,7 @@ fn makers(program: &Program, function: &Function, given: &Given) -> ArenaMap<Var
 /// The parameters, by function and position, that are applied or are passed on to one that is.
 fn called_params(program: &Program) -> FxHashSet<(FuncId, usize)> {
     let mut passed_from: FxHashMap<(FuncId, usize), Vec<(FuncId, usize)>> = FxHashMap::default();
-    let mut unvisited = Vec::new();
+    let mut worklist = Vec::new();
     for (id, function) in program.functions.iter() {
         let params: FxHashMap<Atom, usize> =
             function.params().iter().map(|&param| param.into()).zip(0..).collect();
@@ -75,7 +87,7 @@ fn called_params(program: &Program) -> FxHashSet<(FuncId, usize)> {
                 args.iter().enumerate().filter_map(|(at, arg)| Some((at, params.get(arg)?)))
             {
                 match callee {
-                    Callee::Apply | Callee::Closure if position == 0 => unvisited.push((id, own)),
+                    Callee::Apply | Callee::Closure if position == 0 => worklist.push((id, own)),
                     Callee::Function(callee) => {
                         passed_from.entry((callee, position)).or_default().push((id, own))
                     }
@@ -85,9 +97,9 @@ fn called_params(program: &Program) -> FxHashSet<(FuncId, usize)> {
         }
     }
     let mut called = FxHashSet::default();
-    while let Some(param) = unvisited.pop() {
+    while let Some(param) = worklist.pop() {
         called.insert(param);
-        unvisited.extend(passed_from.remove(&param).unwrap_or_default());
+        worklist.extend(passed_from.remove(&param).unwrap_or_default());
     }
     called
 }

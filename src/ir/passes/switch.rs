@@ -1,12 +1,15 @@
-//! Turns a chain of tests of one value against nearby integers into a switch, which becomes a jump table.
+//! Switch formation: turns a chain of tests of one value against nearby integers into a switch, which the back end
+//! makes into a jump table.
 
 use crate::anf::{Atom, Comparison, Op};
-use crate::ir::{Block, BlockData, Function, Program, Terminator};
+use crate::ir::{Block, BlockData, Function, Program, SWITCH_CASE_LIMIT, Terminator};
 
 /// Fewer comparisons are quicker than an indirect jump.
 const FEWEST_CASES: usize = 5;
 /// How many entries of the table there may be for each case.
 const SPARSEST: i64 = 4;
+/// A chain's table may be as large as that of so many cases, however few it has.
+const CASES_ALLOWED_FOR: usize = 16;
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -32,6 +35,7 @@ pub fn run(program: &mut Program) {
     }
 }
 
+/// A block that ends by branching on whether `subject` equals `number`.
 #[derive(Clone, Copy)]
 struct Case {
     subject: Atom,
@@ -53,7 +57,7 @@ impl Case {
         };
         let constant =
             Some(test.args[1]).filter(|constant| matches!(constant, Atom::Int(_) | Atom::I32(_)))?;
-        let number = constant.as_integer().filter(|number| number.unsigned_abs() < 1 << 29)?;
+        let number = constant.as_integer().filter(|number| number.unsigned_abs() < SWITCH_CASE_LIMIT)?;
         Some(Case { subject: test.args[0], number, then, otherwise })
     }
 }
@@ -64,7 +68,7 @@ fn dense_prefix(chain: impl Iterator<Item = Case>) -> Vec<Case> {
     let fits = |case: &Case| {
         let is_new = numbers.insert(case.number);
         let span = numbers.last().zip(numbers.first()).map_or(0, |(highest, lowest)| highest - lowest);
-        is_new && span < SPARSEST * numbers.len().max(16) as i64
+        is_new && span < SPARSEST * numbers.len().max(CASES_ALLOWED_FOR) as i64
     };
     chain.take_while(fits).collect()
 }

@@ -1,4 +1,4 @@
-//! Turns a function's tail calls of itself into jumps to its start.
+//! Tail recursion elimination: turns a function's tail calls of itself into jumps to its start.
 
 use crate::anf::{Callee, FuncId};
 use crate::ir::{Function, Program, Terminator};
@@ -10,7 +10,10 @@ pub fn run(program: &mut Program) {
 }
 
 pub fn make_loop(id: FuncId, function: &mut Function) {
-    let is_recursion = |terminator: &Terminator| matches!(terminator, Terminator::TailCall(Callee::Function(callee), _) if *callee == id);
+    let is_recursion = |terminator: &Terminator| match terminator {
+        Terminator::TailCall(callee, _) => *callee == Callee::Function(id),
+        _ => false,
+    };
     if !function.blocks.values().any(|block| is_recursion(&block.terminator)) {
         return;
     }

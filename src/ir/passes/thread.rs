@@ -1,5 +1,6 @@
-//! Jump threading: where a small join branches on what it is passed, a predecessor that passes something
-//! telling gets a copy of the join, which `fold` and `checks` then decide.
+//! Jump threading, by tail duplication. Where a small join branches on one of its phis, each predecessor that passes a
+//! constant, a new object or a converted condition gets its own copy of the join. `fold` and `checks` then decide the
+//! branch in that copy.
 
 use la_arena::ArenaMap;
 
@@ -8,12 +9,13 @@ use crate::ir::analysis::Cfg;
 use crate::ir::duplicate::{Region, duplicate};
 use crate::ir::{BlockData, Inst, Program, Terminator};
 
+/// A larger join is not worth a copy for each predecessor.
 const LARGEST_COPIED: usize = 6;
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
         let (cfg, definitions) = (Cfg::new(function), function.definitions());
-        let is_telling = |arg: Atom| {
+        let may_decide = |arg: Atom| {
             let made = |var| {
                 definitions.get(var).is_some_and(|inst| matches!(inst.op, Op::New(_) | Op::FromBool(_)))
             };
@@ -21,15 +23,14 @@ pub fn run(program: &mut Program) {
         };
         let mut copies = Vec::new();
         for (join, data) in function.blocks.iter().skip(1) {
-            let Some(position) = tested_param(data, &definitions).filter(|_| {
-                !cfg.is_loop_header(join) && function.is_small_and_calls_nothing(&[join], LARGEST_COPIED)
-            }) else {
+            let Some(position) = tested_param(data, &definitions) else { continue };
+            if cfg.is_loop_header(join) || !function.is_small_and_calls_nothing(&[join], LARGEST_COPIED) {
                 continue;
-            };
-            let telling = cfg
+            }
+            let deciding = cfg
                 .predecessors(join)
-                .filter(|&from| is_telling(function.blocks[from].terminator.args()[position]));
-            copies.extend(telling.map(|from| Region { blocks: vec![join], entered_from: vec![from] }));
+                .filter(|&from| may_decide(function.blocks[from].terminator.args()[position]));
+            copies.extend(deciding.map(|from| Region { blocks: vec![join], entered_from: vec![from] }));
         }
         duplicate(function, &copies);
     }

@@ -1,6 +1,10 @@
-//! Resolves each application of a closure whose shape is known. With just enough arguments it is a direct
-//! call. With too many, a direct call and an application of the result. With too few, a new closure, whose
-//! code is made here: it passes what the closure holds, and then its own arguments, to the original.
+//! Uncurrying: resolves each curried application of a closure whose shape is known.
+//!
+//! | arguments | becomes |
+//! |---|---|
+//! | just enough | a direct call |
+//! | too many | a direct call, and an application of its result to the rest |
+//! | too few | a new closure. Its code, made here, passes what it holds and then its own arguments to the original. |
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
@@ -11,12 +15,13 @@ use crate::ir::{Args, Function, Program, Terminator};
 
 /// Each partial application costs code for all the parameters, so past this many it is left to run time.
 const MOST_PARAMETERS: u32 = 32;
+/// One application may make the closure that the next one applies, so a function is gone through up to so many times.
+const MOST_ROUNDS: usize = 4;
 
 pub fn run(program: &mut Program) {
     let mut uncurrier = Uncurrier::default();
     program.change_each(|program, _, function| {
-        // One application may make the closure that the next one applies.
-        for _ in 0..4 {
+        for _ in 0..MOST_ROUNDS {
             let made: ArenaMap<_, ShapeId> = function
                 .insts()
                 .filter_map(
@@ -67,7 +72,10 @@ impl Uncurrier {
             None => {
                 // The arguments that it holds already are copied, for printing to find them all at the end.
                 let held = (closure.captures - closure.supplied..closure.captures).map(Place::Capture);
-                let mut fields: Args = args[..usize::from(closure.captures > 0)].into();
+                let mut fields = Args::new();
+                if closure.captures > 0 {
+                    fields.push(args[0]);
+                }
                 fields.extend(held.map(|place| push(Op::Load(place), &args[..1])));
                 fields.extend_from_slice(&args[1..]);
                 let given = args.len() - 1;
@@ -82,6 +90,8 @@ impl Uncurrier {
     }
 }
 
+/// Makes the shape and the code for `whole` with `given` more of its arguments. Its captures are the whole closure,
+/// unless that is static, and then all the arguments so far.
 fn partial_shape(
     program: &mut Program,
     shape: ShapeId,

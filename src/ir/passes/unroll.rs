@@ -1,5 +1,6 @@
-//! Inlines a small recursive function into itself, a whole level at a time, so that one frame does the work
-//! of several. At the calls that are left it inlines the base cases, so that those need no frame at all.
+//! Recursion unrolling, also called recursive inlining: inlines a small recursive function into itself, a whole level
+//! at a time, so that one frame does the work of several. At the calls that are left it inlines the base cases, so that
+//! those need no frame at all.
 
 use super::base_cases::base_cases;
 use super::inline::inline_self_calls;
@@ -7,8 +8,11 @@ use crate::anf::Callee;
 use crate::ir::analysis::{CallGraph, ProgramEffects};
 use crate::ir::{Function, Program};
 
+/// How many times a function may be inlined into itself.
 const MOST_LEVELS: usize = 7;
+/// The size that it may grow to by that.
 const LARGEST_UNROLLED: usize = 240;
+/// Base cases that are larger than this stay behind their call.
 const LARGEST_BASE_CASES: usize = 32;
 /// The program may grow by half, and this much more.
 const GROWTH: usize = 2000;
@@ -30,7 +34,8 @@ pub fn run(program: &mut Program) {
         };
         // A larger frame is paid for by there being fewer, unless the recursion can also go through another
         // function.
-        for _ in 0..if effects.may_recur_through_others(&graph, id) { 0 } else { MOST_LEVELS } {
+        let levels = if effects.may_recur_through_others(&graph, id) { 0 } else { MOST_LEVELS };
+        for _ in 0..levels {
             if !inline(&original, LARGEST_UNROLLED) {
                 break;
             }

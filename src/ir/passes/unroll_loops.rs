@@ -1,10 +1,11 @@
-//! Doubles the body of a loop that is so short that its jump back is much of its cost. Each copy keeps the
-//! loop's test, so the number of trips need not be known.
+//! Loop unrolling, by a factor of two, of a loop that is so short that its back edge is much of its cost. Each copy of
+//! the body keeps the loop's test, so the trip count need not be known.
 
 use crate::ir::Program;
 use crate::ir::analysis::{Cfg, Loops};
 use crate::ir::duplicate::{Region, duplicate};
 
+/// A larger loop gains too little from one jump fewer.
 const LARGEST_DOUBLED: usize = 16;
 /// The body, and the edge that leads back to it.
 const MOST_BLOCKS: usize = 2;

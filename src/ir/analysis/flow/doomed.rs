@@ -11,6 +11,7 @@ use crate::anf::{Atom, Callee, FuncId, Op, Shape, Tables, Test};
 use crate::ir::analysis::{Kinds, located_calls};
 use crate::ir::{Block, Function, Inst, Program, Site, Terminator, index};
 
+/// An operation that must go wrong, for the driver to warn of.
 pub struct Doomed {
     pub site: Site,
     pub doom: Doom,
@@ -19,14 +20,10 @@ pub struct Doomed {
 pub enum Doom {
     /// A check, and the kinds of value that come to it.
     Fails(Test, Kinds),
-    Index {
-        index: i64,
-        longest: u32,
-    },
+    /// A constant index that no tuple which comes here has.
+    Index { index: i64, longest: u32 },
     /// A child applies a closure that takes at least so many arguments to one, and ends.
-    IdleChild {
-        arity: u32,
-    },
+    IdleChild { arity: u32 },
 }
 
 /// Without a `flow`, and in a function that never runs, only constants are judged.
@@ -36,7 +33,7 @@ pub fn doomed(program: &Program, flow: Option<&Flow>) -> Vec<Doomed> {
     let mut found = Vec::new();
     for (id, function) in program.functions.iter() {
         let flow = flow.filter(|_| runs.contains(&id)).unwrap_or(&nothing);
-        Judge { flow, tables: &program.tables, id, function }.walk(&mut found);
+        Search { flow, tables: &program.tables, id, function }.walk(&mut found);
     }
     found
 }
@@ -44,13 +41,13 @@ pub fn doomed(program: &Program, flow: Option<&Flow>) -> Vec<Doomed> {
 /// The analysis also enters a function that gets only some of its arguments. What it then finds wrong there
 /// would only be an echo of the missing ones.
 fn functions_that_run(program: &Program, flow: &Flow) -> FxHashSet<FuncId> {
-    let (mut runs, mut unvisited) = (FxHashSet::default(), vec![program.main]);
-    while let Some(id) = unvisited.pop() {
+    let (mut runs, mut worklist) = (FxHashSet::default(), vec![program.main]);
+    while let Some(id) = worklist.pop() {
         if runs.insert(id) {
             for (location, callee) in located_calls(id, &program.functions[id]) {
                 match callee {
-                    Callee::Function(function) => unvisited.push(function),
-                    _ => unvisited.extend(flow.targets(location)),
+                    Callee::Function(function) => worklist.push(function),
+                    _ => worklist.extend(flow.targets(location)),
                 }
             }
         }
@@ -58,14 +55,15 @@ fn functions_that_run(program: &Program, flow: &Flow) -> FxHashSet<FuncId> {
     runs
 }
 
-struct Judge<'a> {
+struct Search<'a> {
     flow: &'a Flow,
     tables: &'a Tables,
     id: FuncId,
     function: &'a Function,
 }
 
-impl Judge<'_> {
+impl Search<'_> {
+    /// Goes through the blocks in reverse postorder, and skips those that only a decided branch leads to.
     fn walk(&self, found: &mut Vec<Doomed>) {
         let mut is_reached = vec![false; self.function.blocks.len()];
         is_reached[0] = true;
@@ -78,9 +76,11 @@ impl Judge<'_> {
                 let operands = self.operands(block, position, inst);
                 let Some(subject) = operands.first().filter(|subject| !subject.is_empty()) else { continue };
                 answers.extend(inst.results.first().copied().zip(self.answer(inst, subject)));
-                let is_last_act = data.terminator == Terminator::Halt && position + 1 == data.insts.len();
+                let is_last_before_exit =
+                    data.terminator == Terminator::Halt && position + 1 == data.insts.len();
                 found.extend(
-                    self.doom(inst, &operands, is_last_act).map(|doom| Doomed { site: inst.site, doom }),
+                    self.doom(inst, &operands, is_last_before_exit)
+                        .map(|doom| Doomed { site: inst.site, doom }),
                 );
             }
             let answer = match data.terminator {
@@ -114,7 +114,7 @@ impl Judge<'_> {
         Some(self.flow.outcome(subject, filter, self.tables)? == answer)
     }
 
-    fn doom(&self, inst: &Inst, operands: &[Values], is_last_act: bool) -> Option<Doom> {
+    fn doom(&self, inst: &Inst, operands: &[Values], is_last_before_exit: bool) -> Option<Doom> {
         let subject = &operands[0];
         let objects = self.flow.objects(subject);
         match inst.op {
@@ -133,7 +133,7 @@ impl Judge<'_> {
             Op::Check(test) => {
                 (!self.answer(inst, subject)?).then(|| Doom::Fails(test, self.flow.kinds(subject)))
             }
-            Op::Call(Callee::Apply) if is_last_act => {
+            Op::Call(Callee::Apply) if is_last_before_exit => {
                 let arity = objects.filter_map(|object| object.arity(self.tables)).min()?;
                 (arity as usize >= operands.len()).then_some(Doom::IdleChild { arity })
             }

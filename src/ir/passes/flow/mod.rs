@@ -1,40 +1,46 @@
-//! Acts on the flow analysis. It removes the checks and tests that it can decide and cheapens others, says
-//! where each element and field lies, drops needless write barriers and code that no value reaches, and
-//! turns a call that has few possible targets into direct calls.
+//! Acts on the results of the [flow analysis](crate::ir::analysis::flow).
+//!
+//! It removes the checks and tests that the analysis decides, and makes others cheaper. It propagates constants across
+//! functions, says where each element and field lies, and drops needless write barriers and unreachable code.
+//! `devirtualise.rs` turns indirect calls into direct ones.
 
-use std::collections::BTreeSet;
+mod devirtualise;
 
 use super::uncurry::Uncurrier;
-use crate::anf::{Atom, Barrier, Callee, Comparison, FuncId, Layout, Op, Place, Rep, ShapeId, Tables, Test};
+use crate::anf::{Atom, Barrier, Comparison, FuncId, Layout, Op, Place, Rep, Tables, Test};
 use crate::ir::analysis::Kinds;
 use crate::ir::analysis::flow::{self, Filter, Flow, Values};
-use crate::ir::call_site::CallSite;
 use crate::ir::edit::Substitution;
-use crate::ir::{Block, Function, Inst, Program, Terminator};
-
-/// A call with more possible shapes goes through a table.
-const MOST_TESTED_SHAPES: usize = 3;
+use crate::ir::{Block, Function, Inst, Program, Terminator, index};
 
 pub fn run(program: &mut Program) {
     let Some(flow) = flow::analyse(program) else { return };
     let mut uncurrier = Uncurrier::default();
     program.change_each(|program, id, function| {
+        // 1. A function that is never called loses its body. A shape may still name it, so it cannot go altogether.
         if !flow.is_called(id) {
-            let entry = &mut function.blocks[crate::ir::id(0)];
-            (entry.insts, entry.terminator) = (Vec::new(), Terminator::Unreachable);
+            let entry = function.entry();
+            function.blocks[entry].insts.clear();
+            function.blocks[entry].terminator = Terminator::Unreachable;
             function.renumber();
             return;
         }
+
+        // 2. Remove or refine each instruction. The analysis knows them by their old positions, so keep those.
         let facts = Facts { flow: &flow, tables: &program.tables, id };
         let mut substitution = Substitution::default();
-        let positions: Vec<Vec<usize>> =
-            function.block_ids().map(|b| facts.refine_block(function, b, &mut substitution)).collect();
+        let old_positions: Vec<Vec<usize>> = function
+            .block_ids()
+            .map(|block| facts.refine_block(function, block, &mut substitution))
+            .collect();
+
+        // 3. Devirtualise the calls that have few targets.
         let calls = function.take_calls(|block, position, callee, args| {
-            let callees = flow.operands(id, block, positions[crate::ir::index(block)][position]);
-            facts.plan(callee, callees.first()?, args.len() - 1)
+            let operands = flow.operands(id, block, old_positions[index(block)][position]);
+            devirtualise::plan(&flow, &program.tables, callee, operands.first()?, args.len() - 1)
         });
         for (call, plan) in calls {
-            dispatch(program, function, call, plan, &mut uncurrier);
+            devirtualise::carry_out(plan, call, function, program, &mut uncurrier);
         }
         function.renumber();
         substitution.apply(function);
@@ -52,12 +58,6 @@ fn agreed<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|first| items.all(|item| item == *first))
 }
 
-enum Plan {
-    Call(Callee),
-    /// Test for each shape but the last.
-    ByShape(Vec<ShapeId>),
-}
-
 impl Facts<'_> {
     /// Gives the old position of each instruction that stays, and of the terminator.
     fn refine_block(
@@ -68,17 +68,18 @@ impl Facts<'_> {
     ) -> Vec<usize> {
         let Function { blocks, vars, .. } = function;
         let data = &mut blocks[block];
-        let is_unreached = |args: &[Atom], values: &[&Values]| {
+        // If no value can come as some operand, then control never gets here.
+        let has_empty_operand = |args: &[Atom], values: &[&Values]| {
             args.iter().zip(values).any(|(arg, values)| values.is_empty() && arg.rep(vars) == Rep::Value)
         };
         let count = data.insts.len();
-        let (mut positions, mut next, mut is_cut) = (Vec::new(), 0, false);
+        let (mut positions, mut next, mut is_unreachable) = (Vec::new(), 0, false);
         data.insts.retain_mut(|inst| {
             let position = next;
             next += 1;
             let values = self.flow.operands(self.id, block, position);
-            is_cut |= is_unreached(&inst.args, &values);
-            if is_cut {
+            is_unreachable |= has_empty_operand(&inst.args, &values);
+            if is_unreachable {
                 return false;
             }
             match (self.answer(inst, &values), inst.results.first()) {
@@ -91,7 +92,9 @@ impl Facts<'_> {
             }
             positions.last() == Some(&position)
         });
-        if is_cut || is_unreached(data.terminator.args(), &self.flow.operands(self.id, block, count)) {
+        if is_unreachable
+            || has_empty_operand(data.terminator.args(), &self.flow.operands(self.id, block, count))
+        {
             data.terminator = Terminator::Unreachable;
         }
         positions.push(count);
@@ -109,6 +112,7 @@ impl Facts<'_> {
         Some(Atom::Bool(self.flow.outcome(subject, filter, self.tables)? == answer))
     }
 
+    /// Makes the instruction cheaper, by what is known of its operands.
     fn refine(&self, inst: &mut Inst, values: &[&Values]) {
         for (arg, values) in inst.args.iter_mut().zip(values) {
             *arg = values.constant().unwrap_or(*arg);
@@ -159,57 +163,6 @@ impl Facts<'_> {
                 )
             }
             _ => place,
-        }
-    }
-
-    fn plan(&self, callee: Callee, subject: &Values, argument_count: usize) -> Option<Plan> {
-        let code = |shape: ShapeId| match callee {
-            Callee::Method(selector) => self.tables.shapes[shape].method(selector),
-            Callee::Apply => self.tables.shapes[shape].closure().map(|closure| closure.code),
-            _ => None,
-        };
-        let targets = || self.flow.objects(subject).filter(|object| object.shape.and_then(code).is_some());
-        let shapes: BTreeSet<ShapeId> = targets().filter_map(|object| object.shape).collect();
-        let only_code = agreed(shapes.iter().copied().filter_map(code));
-        if let (Callee::Method(_), Some(code)) = (callee, only_code) {
-            return Some(Plan::Call(Callee::Function(code)));
-        }
-        if (1..=MOST_TESTED_SHAPES).contains(&shapes.len())
-            && targets().all(|object| object.partial.is_none())
-        {
-            return Some(Plan::ByShape(shapes.into_iter().collect()));
-        }
-        let arity = agreed(targets().filter_map(|object| object.arity(self.tables)))?;
-        (arity as usize == argument_count).then_some(Plan::Call(Callee::Closure))
-    }
-}
-
-fn dispatch(
-    program: &mut Program,
-    function: &mut Function,
-    mut call: CallSite,
-    plan: Plan,
-    uncurrier: &mut Uncurrier,
-) {
-    let shapes = match plan {
-        Plan::Call(callee) => return call.finish_by_calling(function, callee, call.args.clone()),
-        Plan::ByShape(shapes) => shapes,
-    };
-    for (position, &shape) in shapes.iter().enumerate() {
-        let mut matched = call.clone();
-        if position + 1 < shapes.len() {
-            let has_shape =
-                function.push(call.block, Rep::Bool, Op::Is(Test::Shape(shape)), &call.args[..1], call.site);
-            [matched, call] = call.branch(function, has_shape);
-        }
-        let method = if let Callee::Method(selector) = call.callee {
-            program.tables.shapes[shape].method(selector)
-        } else {
-            None
-        };
-        match method {
-            Some(code) => matched.finish_by_calling(function, Callee::Function(code), call.args.clone()),
-            None => uncurrier.apply(program, function, &matched, shape),
         }
     }
 }

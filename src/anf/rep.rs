@@ -1,0 +1,13 @@
+//! Representations: the machine types of ANF and of the IR.
+
+/// How a variable is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Rep {
+    /// A tagged word, which the collector traces. As a number it has 63 bits.
+    Value,
+    I64,
+    I32,
+    F64,
+    /// The outcome of a test: 0 or 1.
+    Bool,
+}
