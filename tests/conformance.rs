@@ -2,6 +2,7 @@
 //! same code as `hatch test`.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use hatch::driver::Language;
@@ -44,20 +45,34 @@ fn interpreted() {
     conforms(Compiler::Interpreter);
 }
 
-/// The cases that test endurance are slow here, and the deepest needs gigabytes for ANF's wide frames. Of
-/// those, only the first million calls are run.
-#[test]
-fn bird_interpreted_as_anf() {
-    judge_all(Language::Bird, |Test { source, case, .. }| {
+/// Gives the names of the programs that make more than so many calls, and so were not judged.
+fn conforms_in_the_reference(most_calls: u64) -> Vec<String> {
+    let unfinished = Mutex::new(Vec::new());
+    judge_all(Language::Bird, |Test { source, case, path, .. }| {
         let Ok(program) = Language::Bird.check(source) else { return Ok(()) };
-        let outcome = interpret(&program.lower(), source, &case.given, 1_000_000).unwrap();
+        let outcome = interpret(&program, source, &case.given, most_calls).unwrap();
         if outcome.ending != Ending::TimedOut {
             return judge_run(case, &outcome);
         }
-        let reference = interpret(&program, source, &case.given, 200_000).unwrap();
-        assert_eq!(reference.ending, Ending::TimedOut, "{} is short, but does not end", source.name());
+        unfinished.lock().unwrap().push(path.file_stem().unwrap().to_string_lossy().into_owned());
         Ok(())
     });
+    let mut unfinished = unfinished.into_inner().unwrap();
+    unfinished.sort();
+    unfinished
+}
+
+/// The cases that test endurance are slow here, and are left to the next test.
+#[test]
+fn bird_in_the_reference_interpreter() {
+    let endurance = [""];
+    assert_eq!(conforms_in_the_reference(3_000_000), endurance);
+}
+
+#[test]
+#[ignore = "needs a minute or two"]
+fn all_of_bird_in_the_reference_interpreter() {
+    assert_eq!(conforms_in_the_reference(u64::MAX), [""; 0]);
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn the_two_interpreters_agree_on_bird() {
         let (source, expected) = (sample.source(), sample.expected().unwrap());
         let lowered = Language::Bird.check(&source).unwrap().lower();
         let found = interpret(&lowered, &source, &sample.given(), u64::MAX).unwrap();
-        prop_assert_eq!(behaviour(&found), behaviour(&expected));
+        prop_assert_eq!(found, expected);
         Ok(())
     });
 }

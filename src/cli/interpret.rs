@@ -17,6 +17,9 @@ use crate::interp::{Host, Limits, SystemClock};
 pub struct Interpret {
     /// The program
     file: PathBuf,
+    /// Use the reference interpreter, which is the plain and slow definition of Bird
+    #[arg(long, conflicts_with = "schedule_seed")]
+    reference: bool,
     /// Run each block's operations in a random order that its dependence graph allows
     #[arg(long, value_name = "N")]
     schedule_seed: Option<u64>,
@@ -33,6 +36,9 @@ impl Interpret {
         let program = language.check(&source).map_err(&rejected)?;
         self.source.warn(&source, &program.check_externs(&[]).map_err(&rejected)?);
         let out = &mut streams::stdout();
+        if self.reference {
+            return with_host(&self.args, out, |host| program.interpret_in_reference(&source, host));
+        }
         if self.schedule_seed.is_none() {
             return with_host(&self.args, out, |host| program.interpret(&source, host));
         }

@@ -34,9 +34,12 @@ pub struct Test {
     /// Run only the programs that a compiler of these levels should pass, such as `falcon,gull`
     #[arg(long = "level", value_name = "LEVEL,...")]
     levels: Option<Levels>,
-    /// Write what the interpreter does into each program that has no expectations
+    /// Write what the reference interpreter does into each program that has no expectations
     #[arg(long)]
     bless: bool,
+    /// How long the reference interpreter may take over such a program [default: 120, or --timeout if that is longer]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    reference_timeout: Option<Duration>,
     /// Write the marks as `junit`, `csv` or `gradescope`; `{dir}` in PATH makes a file for each --dir
     #[arg(long, value_name = "FORMAT=PATH")]
     report: Vec<Report>,
@@ -46,7 +49,7 @@ pub struct Test {
     /// First build the compiler in each --dir with this shell command, such as `make`
     #[arg(long, value_name = "CMD", value_parser = command, requires = "against")]
     setup: Option<String>,
-    /// Test the interpreter, and compile nothing
+    /// Test the interpreter of `hatch interpret`, and compile nothing
     #[arg(long, conflicts_with = "against")]
     interpret: bool,
     #[command(flatten)]
@@ -57,7 +60,8 @@ pub struct Test {
 
 impl Test {
     pub fn execute(self) -> Outcome {
-        let limits = self.trial.limits().ending_within(self.time);
+        let mut limits = self.trial.limits().ending_within(self.time);
+        limits.reference_time = self.reference_timeout.unwrap_or(limits.reference_time.max(limits.time));
         self.trial.start()?;
         let mut tests = self.choose()?;
         let (sources, objects) =

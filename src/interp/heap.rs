@@ -173,26 +173,34 @@ impl Heap {
         }
     }
 
+    /// `None` if `array` is null, or `index` is out of its range.
     #[inline(always)]
-    pub fn item(&self, array: Value, index: usize) -> Value {
-        match self.kind(array) {
-            Some(Kind::Bytes(blob)) => Value::boolean(self.blobs[blob as usize][index] != 0),
-            Some(Kind::Ints(blob)) => {
-                Value::Integer(i32::from_ne_bytes(self.blobs[blob as usize].as_chunks().0[index]).into())
+    pub fn item(&self, array: Value, index: usize) -> Option<Value> {
+        Some(match self.kind(array)? {
+            Kind::Bytes(blob) => Value::boolean(*self.blobs[blob as usize].get(index)? != 0),
+            Kind::Ints(blob) => {
+                let (items, _) = self.blobs[blob as usize].as_chunks();
+                Value::Integer(i32::from_ne_bytes(*items.get(index)?).into())
             }
-            _ => self.fields(array)[index],
-        }
+            _ => *self.fields(array).get(index)?,
+        })
     }
 
+    /// `None` likewise, and then nothing is stored.
     #[inline(always)]
-    pub fn store_item(&mut self, array: Value, index: usize, item: Value) {
-        match (self.kind(array), item) {
-            (Some(Kind::Bytes(blob)), _) => self.blobs[blob as usize][index] = (item == Value::True).into(),
-            (Some(Kind::Ints(blob)), Value::Integer(number)) => {
-                self.blobs[blob as usize].as_chunks_mut().0[index] = (number as i32).to_ne_bytes();
+    pub fn store_item(&mut self, array: Value, index: usize, item: Value) -> Option<()> {
+        match (self.kind(array)?, item) {
+            (Kind::Bytes(blob), _) => {
+                *self.blobs[blob as usize].get_mut(index)? = (item == Value::True).into()
             }
-            _ => self.store(array, index, item),
+            (Kind::Ints(blob), Value::Integer(number)) => {
+                let (items, _) = self.blobs[blob as usize].as_chunks_mut();
+                *items.get_mut(index)? = (number as i32).to_ne_bytes();
+            }
+            _ if index < self.fields(array).len() => self.store(array, index, item),
+            _ => return None,
         }
+        Some(())
     }
 
     fn bytes(&self) -> usize {

@@ -15,6 +15,7 @@ use crate::front::{self, ErrorFormat};
 
 #[derive(Clone)]
 pub enum Compiler {
+    /// The ANF machine.
     Interpreter,
     Hatch(Options),
     Foreign(Foreign),
@@ -22,24 +23,11 @@ pub enum Compiler {
 
 impl Compiler {
     pub fn attempt(&self, job: Job) -> Attempt {
-        let attempt = || match self {
+        attempt(job, || match self {
             Compiler::Interpreter => interpreted(job),
             Compiler::Hatch(options) => compiled(job, options),
             Compiler::Foreign(foreign) => foreign.attempt(job),
-        };
-        match catch_unwind(AssertUnwindSafe(attempt)) {
-            Ok(Ok(attempt)) => attempt,
-            Ok(Err(Error::Rejected(mistakes))) => {
-                Attempt::Rejected(front::render(&mistakes, job.source, ErrorFormat::Short, false))
-            }
-            Ok(Err(error @ Error::ToolFailed { .. })) => Attempt::NotLinked(error.to_string()),
-            Ok(Err(error @ Error::Bug { .. })) => Attempt::Crashed(error.to_string()),
-            Ok(Err(error)) => {
-                shortage::note_if_refused(&error.to_string());
-                Attempt::NotStarted(error.to_string())
-            }
-            Err(_) => Attempt::Crashed("Hatch panicked".into()),
-        }
+        })
     }
 
     /// The assembly that it makes of a program, if it gets that far.
@@ -68,9 +56,36 @@ impl Compiler {
     }
 }
 
+/// The test oracle: what the reference interpreter does with a program, within its own limit on time.
+pub fn ask_reference(job: Job) -> Attempt {
+    let Job { source, language, given, limits } = job;
+    attempt(job, || {
+        let program = language.check(source)?;
+        program.check_externs(&[])?;
+        let limits = Limits { time: limits.reference_time, ..*limits };
+        Ok(interpret_within(&program, source, given, &limits).map_or_else(Attempt::NotStarted, Attempt::Ran))
+    })
+}
+
+/// Turns an error or a panic of `work` into an attempt too.
+fn attempt(job: Job, work: impl FnOnce() -> Result<Attempt, Error>) -> Attempt {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Ok(attempt)) => attempt,
+        Ok(Err(Error::Rejected(mistakes))) => {
+            Attempt::Rejected(front::render(&mistakes, job.source, ErrorFormat::Short, false))
+        }
+        Ok(Err(error @ Error::ToolFailed { .. })) => Attempt::NotLinked(error.to_string()),
+        Ok(Err(error @ Error::Bug { .. })) => Attempt::Crashed(error.to_string()),
+        Ok(Err(error)) => {
+            shortage::note_if_refused(&error.to_string());
+            Attempt::NotStarted(error.to_string())
+        }
+        Err(_) => Attempt::Crashed("Hatch panicked".into()),
+    }
+}
+
 fn interpreted(Job { source, language, given, limits }: Job) -> Result<Attempt, Error> {
-    let program = language.check(source)?;
-    program.check_externs(&[])?;
+    let (program, _) = language.check(source)?.lower_to_run(&[])?;
     Ok(interpret_within(&program, source, given, limits).map_or_else(Attempt::NotStarted, Attempt::Ran))
 }
 

@@ -47,6 +47,9 @@ pub const SHARED_PROCESSES: usize = 16;
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub time: Duration,
+    /// What the reference interpreter gets instead, when it is asked what a program should do. It is far slower
+    /// than a compiled program.
+    pub reference_time: Duration,
     /// When it must stop, whatever time it has left.
     pub deadline: Option<Instant>,
     /// Bytes, for each of the two streams.
@@ -65,6 +68,7 @@ impl Default for Limits {
     fn default() -> Limits {
         Limits {
             time: Duration::from_secs(60),
+            reference_time: Duration::from_secs(120),
             deadline: None,
             output: 16 << 20,
             file: 32 << 20,
@@ -102,9 +106,10 @@ pub trait Interpretable {
     fn run(&self, source: &Source, host: &mut Host) -> u8;
 }
 
+/// In its language's reference interpreter, as is the next.
 impl Interpretable for Checked {
     fn run(&self, source: &Source, host: &mut Host) -> u8 {
-        self.interpret(source, host)
+        self.interpret_in_reference(source, host)
     }
 }
 
@@ -114,6 +119,7 @@ impl Interpretable for bird::Program {
     }
 }
 
+/// On the ANF machine.
 impl Interpretable for anf::Program {
     fn run(&self, source: &Source, host: &mut Host) -> u8 {
         interp::anf::run(self, source, host)

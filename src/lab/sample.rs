@@ -65,7 +65,7 @@ impl Sample {
         }
     }
 
-    /// What its language's interpreter does with it. `None` if it is rejected or does not end soon.
+    /// What its language's reference interpreter does with it. `None` if it is rejected or does not end soon.
     pub fn expected(&self) -> Option<Outcome> {
         let source = self.source();
         let calls = if self.is_aimed() { MOST_AIMED_CALLS } else { MOST_CALLS };

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
 use super::case::Case;
-use super::compiler::{Attempt, Compiler, Job};
+use super::compiler::{Attempt, Compiler, Job, ask_reference};
 use super::run::{Ending, Limits};
 use super::sharing::Sharing;
 use super::verdict::{Flaw, Verdict, judge, printable};
@@ -119,7 +119,7 @@ impl Test {
             && (self.language != Language::Bird || level::beyond(levels, &self.source).is_empty())
     }
 
-    /// If it does not say what it must do, expects what the interpreter does, and gives what that adds to its
+    /// If it does not say what it must do, expects what the reference does, and gives what that adds to its
     /// annotations. A rejection is as likely a slip, so it is expected only `with_rejection`.
     pub fn complete(&mut self, sharing: &Sharing, with_rejection: bool) -> Option<Case> {
         if self.case.has_expectations || self.defect.is_some() {
@@ -136,7 +136,7 @@ impl Test {
 
     fn answer(&self, limits: &Limits, with_rejection: bool) -> Result<Case, String> {
         let checked = || self.language.check(&self.source);
-        match Compiler::Interpreter.attempt(self.job(limits)) {
+        match ask_reference(self.job(limits)) {
             Attempt::Ran(outcome) => match outcome.ending {
                 Ending::Exited(exit) if !outcome.is_exhausted() => {
                     let has_order = !self.case.is_unordered && outcome.stdout.lines().nth(1).is_some();
@@ -145,7 +145,10 @@ impl Test {
                 }
                 Ending::Deadlocked => Err(DEADLOCK.into()),
                 Ending::TooMuchOutput => Err("it writes too much".into()),
-                _ => Err("the interpreter ran out of time or memory on it".into()),
+                Ending::TimedOut => {
+                    Err("the interpreter ran out of time on it (see --reference-timeout)".into())
+                }
+                _ => Err("the interpreter ran out of memory on it".into()),
             },
             Attempt::Rejected(said) if checked().is_ok() => {
                 Err(format!("the interpreter lacks its C functions; write its `out:` by hand\n{said}"))
@@ -199,7 +202,7 @@ impl Test {
     /// The interpreter gives up on a deadlock with the status of a channel whose other end is gone.
     fn expects_a_deadlock(&self, limits: &Limits) -> bool {
         self.case.exit == Fault::PeerGone.exit_status()
-            && matches!(Compiler::Interpreter.attempt(self.job(limits)),
+            && matches!(ask_reference(self.job(limits)),
                 Attempt::Ran(outcome) if outcome.ending == Ending::Deadlocked)
     }
 

@@ -233,7 +233,7 @@ fn a_bad_test_or_call_is_explained() {
     ]);
     let texts =
         ["line 2: cannot read the annotation", "the interpreter ran out of time", "wrong diagnostics"];
-    folder.says(1, "hatch test t --timeout 0.01", &texts);
+    folder.says(1, "hatch test t --reference-timeout 0.01", &texts);
     folder.says(2, "hatch test missing", &["cannot read missing"]);
     folder.says(2, "hatch test notes.txt", &["names no language"]);
     folder.says(2, "hatch test t --filter z", &["none of the 3 programs"]);
@@ -313,6 +313,13 @@ fn processes_that_may_race_print_in_any_order() {
     assert!(folder.read("racing.bird").ends_with("(* out: 4 *)\n(* unordered *)\n"));
     folder.says(0, "hatch test racing.bird --interpret", &["1 of 1 passed"]);
     assert!(!folder.read("orderly.bird").contains("unordered"));
+}
+
+#[test]
+fn a_short_timeout_does_not_bind_the_reference() {
+    let folder = Folder::of(&[("a.bird", "def f n = if n = 0 then 7 else f (n - 1) end f 300000")]);
+    // Whether the test then passes within a microsecond does not matter here.
+    folder.says(0, "hatch test a.bird --timeout 1us --bless; cat a.bird", &["(* out: 7 *)"]);
 }
 
 #[test]

@@ -4,8 +4,10 @@ use std::process::Stdio;
 
 use crate::harness::{Program, exhaustion, overflow};
 
-const RECURSIONS: [(&str, &str); 3] = [
+const RECURSIONS: [(&str, &str); 4] = [
     ("a.bird", "def f n = 1 + f n end f 1"),
+    // A tail call, but for the argument that waits.
+    ("a.bird", "def f g = g g 1 end f f"),
     ("a.ks", "def f(n) 1 + f(n); f(1);"),
     (
         "a.java",
@@ -47,7 +49,14 @@ const HOARDS: [(&str, &str); 4] = [
 fn commands(file: &str) -> Vec<String> {
     let calls = ["interpret", "interpret --schedule-seed=1", "parallelism --run"];
     let repl = file.strip_prefix("a.").filter(|&it| it != "java").map(|it| format!("repl --language={it} <"));
-    calls.map(String::from).into_iter().chain(repl).map(|call| format!("hatch {call} {file}")).collect()
+    let reference = (file == "a.bird").then(|| "interpret --reference".into());
+    calls
+        .map(String::from)
+        .into_iter()
+        .chain(repl)
+        .chain(reference)
+        .map(|call| format!("hatch {call} {file}"))
+        .collect()
 }
 
 /// What `script` says on standard error, and the peak resident megabytes of any of its processes.
@@ -142,5 +151,22 @@ fn of_several_processes_the_one_that_runs_away_fails() {
                 "{outcome:?}"
             );
         }
+    }
+}
+
+#[test]
+fn both_interpreters_report_an_argument_too_many_alike() {
+    let programs = [
+        ("def id x = x end def f g = 1 + g 1 2 end 1 + f id", 5),
+        ("def id x = x end def f g = g 1 2 end 1 + f id", 5),
+        ("def bad x = x + true end def f g = g 1 2 end 1 + f bad", 1),
+        ("def bad x = x + true end def f g = 1 + g 1 2 end 1 + f bad", 1),
+    ];
+    for (source, status) in programs {
+        let program = Program::unbuilt("a.bird", source);
+        let [plain, reference] =
+            ["", "--reference"].map(|flag| program.shell(&format!("hatch interpret {flag} a.bird")));
+        assert_eq!((plain.status, &plain.stderr), (status, &reference.stderr), "{source}");
+        assert_eq!(plain.stderr.matches("  at f ").count(), 1, "{plain:?}");
     }
 }

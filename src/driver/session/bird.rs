@@ -5,12 +5,12 @@ use crate::anf::Source;
 use crate::front::Diagnostic;
 use crate::front::bird::ast::Expr;
 use crate::front::bird::{self, Action, Added, Entries, lower_def, lower_expression};
-use crate::interp::bird::Legacy;
+use crate::interp::bird::Repl;
 
 #[derive(Default)]
 pub struct Bird {
     entries: Entries,
-    legacy: Legacy,
+    interpreter: Repl,
 }
 
 impl Dialogue for Bird {
@@ -33,9 +33,9 @@ impl Dialogue for Bird {
         }
         let Some(action) = action else { return };
         *entry.latest = entry.quote(program.spans[action.expr()]);
-        self.legacy.run(program, action, entry.source, entry.host);
+        self.interpreter.run(program, action, entry.source, entry.host);
         if let Action::Keep(binding, _) = action
-            && self.legacy.has(binding)
+            && self.interpreter.has(binding)
         {
             self.entries.keep(binding);
         }

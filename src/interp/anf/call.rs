@@ -3,7 +3,7 @@
 
 use la_arena::Idx;
 
-use super::code::{Address, Slot, immediate};
+use super::code::{Address, Code, Instruction, Slot, immediate};
 use super::operate::double;
 use super::{Machine, Outcome, ask, fail};
 use crate::anf::{Atom, Callee, ClosureShape, FuncId};
@@ -22,10 +22,14 @@ pub enum Continuation {
 }
 
 impl Continuation {
-    pub fn caller(&self) -> Option<Address> {
+    /// The call that it stands for in a stack trace.
+    pub fn caller(&self, code: &Code) -> Option<Address> {
         match *self {
             Continuation::Return { call, .. } => Some(call),
-            Continuation::Apply { .. } => None,
+            // Any call but a tail call has a `Return` under this.
+            Continuation::Apply { call, .. } => {
+                matches!(code.instructions[call], Instruction::TailCall { .. }).then_some(call)
+            }
         }
     }
 }
@@ -48,20 +52,33 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
         self.make_room_for(callee)?;
-        // A frame keeps every temporary, so it counts at its true size and not as compiled code's would.
-        if size_of_val(&self.stack[..]) + size_of_val(&self.continuations[..]) > self.stack_room {
-            return fail(Fault::StackOverflow, Evidence::None);
-        }
+        self.check_stack()?;
         self.continuations.push(Continuation::Return { call: self.address, frame: self.frame });
         self.frame = self.push_all(args);
         self.dispatch(callee)
     }
 
+    /// The new frame takes the place of the caller's.
+    #[inline(always)]
     pub(super) fn tail_call(&mut self, callee: Callee, args: &[Slot]) -> Outcome<Address> {
         self.make_room_for(callee)?;
+        if matches!(callee, Callee::Apply) {
+            // Arguments that the callee has no use for yet take stack, even here.
+            self.check_stack()?;
+        }
         let start = self.push_all(args);
-        self.stack.drain(self.frame..start);
+        // A loop is quicker than `memmove` for so few.
+        for offset in 0..args.len() {
+            self.stack[self.frame + offset] = self.stack[start + offset];
+        }
+        self.stack.truncate(self.frame + args.len());
         self.dispatch(callee)
+    }
+
+    #[inline(always)]
+    fn check_stack(&self) -> Outcome<()> {
+        let bytes = size_of_val(&self.stack[..]) + size_of_val(&self.continuations[..]);
+        if bytes > self.stack_room { fail(Fault::StackOverflow, Evidence::None) } else { Ok(()) }
     }
 
     /// An application may make a partial one.
@@ -100,25 +117,38 @@ impl Machine<'_> {
         routine.entry
     }
 
-    /// The frame holds a closure and any number of arguments for it.
+    /// Curried application, in the eval/apply style (Marlow and Peyton Jones): the caller compares the arguments
+    /// with the closure's arity. The frame holds a closure and any number of arguments for it.
     fn apply(&mut self) -> Outcome<Applied> {
         let callee = self.stack[self.frame];
         let Some((Kind::Closure(closure), fields)) = self.heap.object(callee) else {
+            // The call has not begun, so the trace must not show it as a caller too.
+            if matches!(self.code.instructions[self.address], Instruction::Call { .. }) {
+                self.continuations.pop();
+            }
             return fail(Fault::ExpectedClosure, Evidence::Value(callee));
         };
         let given = self.stack.len() - self.frame - 1;
-        let Some(surplus) = given.checked_sub((closure.arity - closure.supplied) as usize) else {
+        let wanted = (closure.arity - closure.supplied) as usize;
+
+        // 1. Too few arguments make a partial application.
+        if given < wanted {
             let fields = [fields, &self.stack[self.frame + 1..]].concat();
             let kind = Kind::Closure(Closure { supplied: closure.supplied + given as u32, ..closure });
             return Ok(Applied::Partial(self.heap.allocate(kind, fields)));
-        };
-        if surplus > 0 {
+        }
+        // 2. Of too many, the surplus waits under the frame for the function's result.
+        if given > wanted {
+            let surplus = given - wanted;
             self.continuations.push(Continuation::Apply { call: self.address, surplus });
             self.stack[self.frame..].rotate_right(surplus);
             self.frame += surplus;
         }
-        let supplied = &fields[fields.len() - closure.supplied as usize..];
-        self.stack.splice(self.frame + 1..self.frame + 1, supplied.iter().copied());
+        // 3. The arguments that a partial application has kept come before the new ones.
+        if closure.supplied > 0 {
+            let supplied = &fields[fields.len() - closure.supplied as usize..];
+            self.stack.splice(self.frame + 1..self.frame + 1, supplied.iter().copied());
+        }
         Ok(Applied::Running(self.enter(self.closure_shape(closure).code)))
     }
 

@@ -1,8 +1,9 @@
 //! Clears the slots whose values will not be read again, so that the collector can take their objects.
 //!
-//! A frame has a slot for every variable of its function, and all are roots. Which are dead is worked out only
-//! when the heap has reached its limit, by a search forward from where each frame stands, so a program that stays
-//! below the limit pays nothing.
+//! Every slot of every frame is a root, whether it is live or dead. Compiled code has stack maps to tell the two apart.
+//! This machine does its liveness analysis on demand instead, only when the heap has reached its limit, so a program
+//! that stays below the limit pays nothing. A slot is live if some path from where its frame stands reads the slot
+//! before it writes it.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -12,7 +13,7 @@ use super::call::Continuation;
 use super::code::{Address, Code, Instruction, Slot};
 use crate::interp::heap::Value;
 
-/// Some of the slots of one group. A search follows a whole group at once.
+/// A bit set of the slots of one group. A search follows a whole group at once.
 type Slots = u128;
 const GROUP: usize = Slots::BITS as usize;
 
@@ -31,14 +32,16 @@ impl Machine<'_> {
         for (frame, next, awaited) in callers.chain([(self.frame, self.address, Slot::UNUSED)]) {
             let size = code.routines[code.sites[next].0].frame_size;
             for (group, values) in self.stack[frame..][..size].chunks_mut(GROUP).enumerate() {
-                let holders = (0..values.len()).filter(|&index| matches!(values[index], Value::Object(_)));
-                let held = holders.fold(0, |slots: Slots, index| slots | 1 << index);
-                let asked = held & !bit(awaited, group);
-                let live = answers.entry((next, group, asked));
-                let dead = held & !*live.or_insert_with(|| live_slots(code, next, group, asked));
+                // The slot that awaits a call's result is dead, and only the other objects are in question.
+                let objects = objects_among(values);
+                let asked = objects & !bit(awaited, group);
+                let answer = answers.entry((next, group, asked));
+                let live = *answer.or_insert_with(|| live_slots(code, next, group, asked));
                 for (index, value) in values.iter_mut().enumerate() {
-                    if dead >> index & 1 == 1 && !is_spared(frame + group * GROUP + index) {
-                        (*value, has_cleared) = (Value::Null, true);
+                    let is_dead = (objects & !live) & (1 << index) != 0;
+                    if is_dead && !is_spared(frame + group * GROUP + index) {
+                        *value = Value::Null;
+                        has_cleared = true;
                     }
                 }
             }
@@ -47,21 +50,35 @@ impl Machine<'_> {
     }
 }
 
-/// Those of `slots` that some path from `start` reads before it sets them.
+fn objects_among(values: &[Value]) -> Slots {
+    let positions = (0..values.len()).filter(|&index| matches!(values[index], Value::Object(_)));
+    positions.fold(0, |slots, index| slots | 1 << index)
+}
+
+/// Those of `slots` that some path from `start` reads before it writes them. It is a depth-first search of the
+/// control-flow graph, which carries the slots that the path so far has neither read nor written.
 fn live_slots(code: &Code, start: Address, group: usize, slots: Slots) -> Slots {
-    let (mut live, mut pending) = (0, vec![(start, slots)]);
-    let mut followed: FxHashMap<Address, Slots> = FxHashMap::default();
-    while let Some((address, mut unsettled)) = pending.pop() {
+    let mut live = 0;
+    let mut worklist = vec![(start, slots)];
+    // For each target of a jump, the slots that have been followed from there already.
+    let mut visited: FxHashMap<Address, Slots> = FxHashMap::default();
+    while let Some((address, mut untouched)) = worklist.pop() {
         let instruction = &code.instructions[address];
-        instruction.operands().iter().for_each(|&operand| live |= unsettled & bit(operand, group));
-        unsettled &= !(live | bit(instruction.result(), group));
-        match instruction.targets() {
-            _ if unsettled == 0 => {}
-            None => pending.push((address + 1, unsettled)),
-            Some(targets) => pending.extend(targets.into_iter().map(|target| {
-                let followed = followed.entry(target).or_default();
-                (target, unsettled & !std::mem::replace(followed, *followed | unsettled))
-            })),
+        for &operand in instruction.operands() {
+            live |= untouched & bit(operand, group);
+        }
+        untouched &= !(live | bit(instruction.result(), group));
+        if untouched == 0 {
+            continue;
+        }
+        let Some(targets) = instruction.targets() else {
+            worklist.push((address + 1, untouched));
+            continue;
+        };
+        for target in targets {
+            let visited = visited.entry(target).or_default();
+            worklist.push((target, untouched & !*visited));
+            *visited |= untouched;
         }
     }
     live
@@ -75,36 +92,45 @@ fn bit(slot: Slot, group: usize) -> Slots {
 }
 
 impl Instruction {
-    /// Leaves out some that can only be numbers or truths.
+    /// The slots that it reads.
     fn operands(&self) -> &[Slot] {
         use Instruction::*;
         match self {
             Copy { from, .. } | Yield { from, .. } | Return(from) => std::slice::from_ref(from),
-            Operate { args, .. } | LoadItem(_, args) | StoreItem(args) => args,
-            CheckNonNull(args) | CheckItem(args) | CheckArray(args) => args,
+            If { condition, .. } => std::slice::from_ref(condition),
+            Operate { args, .. } | StoreItem(args) => args,
+            Check(_, args) | LoadElement(_, args) | LoadItem(_, args) => args,
             New { fields: args, .. } | Call { args, .. } | TailCall { args, .. } => args,
-            AddIntegers(..) | SubtractIntegers(..) | MultiplyIntegers(..) | IfLessIntegers(..) => &[],
-            AddDoubles(..) | SubtractDoubles(..) | MultiplyDoubles(..) | IfLessDoubles(..) => &[],
-            If { .. } | Jump(_) | Repeat(_) | Exit | Unreachable => &[],
+            AddIntegers(_, args) | SubtractIntegers(_, args) | MultiplyIntegers(_, args) => args,
+            AddDoubles(_, args) | SubtractDoubles(_, args) | MultiplyDoubles(_, args) => args,
+            AddValues(_, args) | SubtractValues(_, args) | MultiplyValues(_, args) => args,
+            IfLessIntegers(args, _) | IfLessDoubles(args, _) | IfEqual(args, _) => args,
+            Jump(_) | Repeat(_) | Exit | Unreachable => &[],
         }
     }
 
-    /// The slot that it sets, if that might be to an object.
+    /// The slot that it writes.
     pub(super) fn result(&self) -> Slot {
         use Instruction::*;
         match *self {
-            Copy { to, .. } | Yield { to, .. } | Operate { to, .. } | LoadItem(to, _) => to,
-            New { to, .. } | Call { to, .. } => to,
-            _ => Slot::UNUSED,
+            Copy { to, .. } | Yield { to, .. } | Operate { to, .. } | New { to, .. } | Call { to, .. } => to,
+            LoadElement(to, _) | LoadItem(to, _) => to,
+            AddIntegers(to, _) | SubtractIntegers(to, _) | MultiplyIntegers(to, _) => to,
+            AddDoubles(to, _) | SubtractDoubles(to, _) | MultiplyDoubles(to, _) => to,
+            AddValues(to, _) | SubtractValues(to, _) | MultiplyValues(to, _) => to,
+            Check(..) | StoreItem(_) | If { .. } | IfLessIntegers(..) | IfLessDoubles(..) | IfEqual(..) => {
+                Slot::UNUSED
+            }
+            Jump(_) | Repeat(_) | Return(_) | TailCall { .. } | Exit | Unreachable => Slot::UNUSED,
         }
     }
 
-    /// Where in its function control may go from it. `None` if that is just the next instruction.
+    /// Its successors in its function. `None` if that is just the next instruction.
     pub(super) fn targets(&self) -> Option<SmallVec<[Address; 2]>> {
         use Instruction::*;
         Some(match *self {
             If { then, otherwise, .. } => smallvec![then, otherwise],
-            IfLessIntegers(_, arms) | IfLessDoubles(_, arms) => arms.into(),
+            IfLessIntegers(_, arms) | IfLessDoubles(_, arms) | IfEqual(_, arms) => arms.into(),
             Yield { next, .. } | Jump(next) | Repeat(next) => smallvec![next],
             Return(_) | TailCall { .. } | Exit | Unreachable => smallvec![],
             _ => return None,

@@ -1,8 +1,12 @@
-//! The ANF interpreter, which runs what any front end has lowered, with no optimiser in between.
+//! The ANF machine: the fast interpreter. It runs what any front end has lowered, with no optimiser in between.
 //!
-//! It is a step machine. `code` resolves names to slots and blocks to addresses, `call` keeps the stack of
-//! continuations, and `operate` does the operations. When memory runs out, `liveness` lets go of what the frames
-//! no longer need. Nothing recurses, so only [`Limits`](super::Limits) bound a program's depth.
+//! 1. `translate` turns ANF into the instructions of `code`, with the help of `shortcuts` and `slots`.
+//! 2. `step` runs those, one at a time. `call` keeps the frames and the continuations, and `operate` does the
+//!    operations.
+//! 3. When memory runs out, `liveness` lets go of what the frames no longer need.
+//!
+//! Nothing recurses while a program runs, so only [`Limits`](super::Limits) bound its depth. [`schedule`] drives the
+//! same machine out of order.
 
 mod call;
 mod code;
@@ -10,6 +14,9 @@ mod liveness;
 mod operate;
 pub mod schedule;
 mod shortcuts;
+mod slots;
+mod step;
+mod translate;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -21,21 +28,16 @@ use super::heap::{Closure, Heap, Kind, Value};
 use super::host::Host;
 use super::print::Memory;
 use super::process::{self, Footprint, Reply, Request, held_by};
-use crate::anf::{
-    Atom, Barrier, BinaryOp, Comparison, Op, Place, Program, Rep, Shape, ShapeId, Source, Span, Test,
-};
+use crate::anf::{Atom, Program, Shape, ShapeId, Source, Span};
 use crate::runtime::fault::Fault;
 use call::Continuation;
-use code::{Address, Code, Instruction, Order, Slot, immediate};
-use operate::holds;
-
-/// Here an array knows what its items are.
-const ANY_ITEM: Place = Place::Item(Rep::Value);
+use code::{Address, Code, Instruction, Slot, immediate};
+use translate::{Order, translate};
 
 /// Runs `program` until every process has ended, and gives the exit status of the main one. Each of its
 /// externs must be in [`libm`](super::libm), with the arity that it is called with.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
-    let code = Code::new(program, Order::Program);
+    let code = translate(program, Order::Program);
     process::run(Machine::new(program, &code, host.args), source, host)
 }
 
@@ -137,13 +139,6 @@ impl<'a> Machine<'a> {
         self.stack[position] = value;
     }
 
-    #[inline(always)]
-    fn assign(&mut self, to: Slot, op: &Op, rep: Rep, args: &[Slot; 3]) -> Outcome<()> {
-        let value = self.operate(op, rep, args)?;
-        self.set(to, value);
-        Ok(())
-    }
-
     /// Ends the instruction that was waiting for `value`: a call, or a request.
     #[inline(always)]
     fn complete(&mut self, value: Value) {
@@ -155,121 +150,7 @@ impl<'a> Machine<'a> {
         self.address += 1;
     }
 
-    /// Runs instructions until one pauses.
-    #[inline(never)]
-    fn execute(&mut self, fuel: &mut u32) -> Pause {
-        let instructions = &self.code.instructions[..];
-        loop {
-            match self.step(&instructions[self.address], fuel) {
-                Ok(next) => self.address = next,
-                Err(pause) => return *pause,
-            }
-        }
-    }
-
-    /// Runs the instruction at `address`, and gives the address of the next. Each call and each round of a loop burns fuel.
-    #[inline(always)]
-    fn step(&mut self, instruction: &Instruction, fuel: &mut u32) -> Outcome<Address> {
-        let next = self.address + 1;
-        Ok(match *instruction {
-            Instruction::Copy { to, from } => {
-                self.set(to, self.get(from));
-                next
-            }
-            // A long array or string burns fuel too, or a turn could last for minutes.
-            Instruction::Operate { to, op: ref op @ (Op::NewArray(_) | Op::Concat), rep, ref args } => {
-                self.assign(to, op, rep, args)?;
-                *fuel = fuel.saturating_sub((self.heap.length(self.get(to)) / 1024) as u32);
-                next
-            }
-            Instruction::Operate { to, ref op, rep, ref args } => {
-                self.assign(to, op, rep, args).map(|()| next)?
-            }
-            Instruction::AddIntegers(to, ref args) => {
-                self.assign(to, &Op::Binary(BinaryOp::Add), Rep::I32, args).map(|()| next)?
-            }
-            Instruction::SubtractIntegers(to, ref args) => {
-                self.assign(to, &Op::Binary(BinaryOp::Sub), Rep::I32, args).map(|()| next)?
-            }
-            Instruction::MultiplyIntegers(to, ref args) => {
-                self.assign(to, &Op::Binary(BinaryOp::Mul), Rep::I32, args).map(|()| next)?
-            }
-            Instruction::AddDoubles(to, ref args) => {
-                self.assign(to, &Op::Binary(BinaryOp::Add), Rep::F64, args).map(|()| next)?
-            }
-            Instruction::SubtractDoubles(to, ref args) => {
-                self.assign(to, &Op::Binary(BinaryOp::Sub), Rep::F64, args).map(|()| next)?
-            }
-            Instruction::MultiplyDoubles(to, ref args) => {
-                self.assign(to, &Op::Binary(BinaryOp::Mul), Rep::F64, args).map(|()| next)?
-            }
-            // Null has no items.
-            Instruction::CheckArray([array, index, _])
-                if self.passes(Test::HasItem, self.get(array), self.get(index)) =>
-            {
-                next + 1
-            }
-            Instruction::CheckNonNull(ref args) | Instruction::CheckArray(ref args) => {
-                self.operate(&Op::Check(Test::NonNull), Rep::Value, args).map(|_| next)?
-            }
-            Instruction::CheckItem(ref args) => {
-                self.operate(&Op::Check(Test::HasItem), Rep::Value, args).map(|_| next)?
-            }
-            Instruction::LoadItem(to, ref args) => {
-                self.assign(to, &Op::Load(ANY_ITEM), Rep::Value, args).map(|()| next)?
-            }
-            Instruction::StoreItem(ref args) => {
-                self.operate(&Op::Store(ANY_ITEM, Barrier::Needed), Rep::Value, args).map(|_| next)?
-            }
-            Instruction::New { to, shape, ref fields } => {
-                self.make_room(0)?;
-                let start = self.push_all(fields);
-                let object = self.heap.allocate(kind_of(self.program, shape), self.stack.drain(start..));
-                self.set(to, object);
-                next
-            }
-            Instruction::If { condition, then, otherwise } => {
-                if self.get(condition) == Value::True {
-                    then
-                } else {
-                    otherwise
-                }
-            }
-            Instruction::IfLessIntegers([a, b], [then, otherwise]) => {
-                if holds(Comparison::Lt, Rep::I32, self.get(a), self.get(b)) { then } else { otherwise }
-            }
-            Instruction::IfLessDoubles([a, b], [then, otherwise]) => {
-                if holds(Comparison::Lt, Rep::F64, self.get(a), self.get(b)) { then } else { otherwise }
-            }
-            Instruction::Yield { to, from, next } => {
-                self.set(to, self.get(from));
-                next
-            }
-            Instruction::Jump(target) => target,
-
-            Instruction::Repeat(_) | Instruction::Call { .. } | Instruction::TailCall { .. }
-                if *fuel == 0 =>
-            {
-                return ask(Request::Turn);
-            }
-            Instruction::Repeat(start) => {
-                *fuel -= 1;
-                start
-            }
-            Instruction::Call { callee, ref args, .. } => {
-                *fuel -= 1;
-                self.call(callee, args)?
-            }
-            Instruction::TailCall { callee, ref args } => {
-                *fuel -= 1;
-                self.tail_call(callee, args)?
-            }
-            Instruction::Return(result) => self.leave(self.get(result))?,
-            Instruction::Exit => return ask(Request::Exit),
-            Instruction::Unreachable => unreachable!("the front end said that control never gets here"),
-        })
-    }
-
+    /// Takes the reply to the machine's last request.
     fn accept(&mut self, reply: Reply) {
         match reply {
             Reply::Proceed => {}
@@ -281,6 +162,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// What [`process`] is told of a pause.
     fn conclude(&self, pause: Pause) -> Result<(Request, Span), Box<Failure>> {
         let (_, at) = self.code.sites[self.address];
         match pause {
@@ -289,8 +171,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Collects if it is time to, before `bytes` more are allocated. Values that are not on the stack go stale.
-    /// It must come before anything else that its instruction does.
+    /// A safepoint: collects if it is time to, before `bytes` more are allocated. The roots are the values on the
+    /// stack, and any other goes stale. So this must come before anything else that its instruction does.
     #[inline(always)]
     fn make_room(&mut self, bytes: usize) -> Outcome<()> {
         if self.heap.is_full(bytes) { self.collect(bytes) } else { Ok(()) }
@@ -299,13 +181,10 @@ impl<'a> Machine<'a> {
     #[cold]
     fn collect(&mut self, bytes: usize) -> Outcome<()> {
         let Machine { heap, stack, set_aside, .. } = self;
-        if heap
-            .collect(bytes, |visit| stack.iter_mut().chain(set_aside.values_mut().flatten()).for_each(visit))
-        {
-            Ok(())
-        } else {
-            fail(Fault::OutOfMemory, Evidence::None)
-        }
+        let has_room = heap.collect(bytes, |visit| {
+            stack.iter_mut().chain(set_aside.values_mut().flatten()).for_each(visit);
+        });
+        if has_room { Ok(()) } else { fail(Fault::OutOfMemory, Evidence::None) }
     }
 }
 
@@ -314,14 +193,16 @@ impl process::Machine for Machine<'_> {
         self.accept(reply);
         loop {
             let pause = self.execute(fuel);
-            if !(pause.is_out_of_memory() && self.clear_dead_slots(|_| false)) {
+            let is_worth_retrying = pause.is_out_of_memory() && self.clear_dead_slots(|_| false);
+            if !is_worth_retrying {
                 return self.conclude(pause);
             }
         }
     }
 
     fn frames(&self, _: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
-        let callers = self.continuations.iter().rev().filter_map(Continuation::caller);
+        let callers =
+            self.continuations.iter().rev().filter_map(|continuation| continuation.caller(self.code));
         let sites = [self.address].into_iter().chain(callers).map(|address| self.code.sites[address]);
         sites
             .filter(|&(function, _)| self.program.functions[function].span.is_some())

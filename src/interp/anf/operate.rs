@@ -1,5 +1,7 @@
 //! The operations that neither call nor make a shape. As in compiled code, each trusts its operands.
 
+use std::cmp::Ordering;
+
 use la_arena::Idx;
 
 use super::code::{Slot, immediate};
@@ -22,15 +24,14 @@ impl Machine<'_> {
             Op::Compare(comparison) => Value::boolean(holds(comparison, rep, first, second)),
             Op::Not => Value::boolean(first == Value::False),
             Op::Is(test) => Value::boolean(self.passes(test, first, second)),
-            Op::Check(test) if self.passes(test, first, second) => Value::Null,
-            Op::Check(test) => return fail(test.fault(), self.evidence(test, first, second)),
+            Op::Arity => match self.heap.object(first) {
+                Some((Kind::Closure(closure), _)) => {
+                    Value::Integer((closure.arity - closure.supplied).into())
+                }
+                _ => unreachable!("the closure has been checked"),
+            },
             Op::Length => Value::Integer(self.heap.length(first) as i64),
-            Op::Load(Place::Item(_)) => self.heap.item(first, integer(second) as usize),
             Op::Load(place) => self.heap.fields(first)[self.field_position(place, first, second)],
-            Op::Store(Place::Item(_), _) => {
-                self.heap.store_item(first, integer(second) as usize, self.get(args[2]));
-                Value::Null
-            }
             Op::Store(place, _) => {
                 let value = self.get(args[place.operand_count()]);
                 self.heap.store(first, self.field_position(place, first, second), value);
@@ -47,12 +48,6 @@ impl Machine<'_> {
         Ok(match op {
             Op::FromBool(Rep::Value) => first,
             Op::FromBool(rep) => immediate(Atom::integer(rep, (first == Value::True).into())),
-            Op::Arity => match self.heap.object(first) {
-                Some((Kind::Closure(closure), _)) => {
-                    Value::Integer((closure.arity - closure.supplied).into())
-                }
-                _ => unreachable!("the closure has been checked"),
-            },
             Op::NewArray(items) => {
                 let length = integer(first) as usize;
                 self.make_room(array_bytes(items, length))?;
@@ -95,7 +90,16 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn passes(&self, test: Test, value: Value, index: Value) -> bool {
+    pub(super) fn check(&self, test: Test, value: Value, index: Value) -> Outcome<()> {
+        if self.passes(test, value, index) {
+            return Ok(());
+        }
+        fail(test.fault(), self.evidence(test, value, index))
+    }
+
+    /// Only the tests of a range look at `index`.
+    #[inline(always)]
+    fn passes(&self, test: Test, value: Value, index: Value) -> bool {
         let kind = || self.heap.object(value).map(|(kind, _)| kind);
         match test {
             Test::Integer => matches!(value, Value::Integer(_)),
@@ -145,16 +149,18 @@ impl Machine<'_> {
 /// Integers do not go through `evaluate`, so that the tests check constant folding against this.
 #[inline(always)]
 pub fn holds(comparison: Comparison, rep: Rep, first: Value, second: Value) -> bool {
-    comparison.holds(match (first, second) {
+    let ordering = match (first, second) {
         _ if rep == Rep::F64 => double(first).partial_cmp(&double(second)),
         (Value::Integer(first), Value::Integer(second)) => Some(first.cmp(&second)),
         // Of any others, only equality is asked.
-        _ => Some((first != second).cmp(&false)),
-    })
+        _ if first == second => Some(Ordering::Equal),
+        _ => Some(Ordering::Greater),
+    };
+    comparison.holds(ordering)
 }
 
 #[inline(always)]
-fn arithmetic(op: BinaryOp, rep: Rep, first: Value, second: Value) -> Value {
+pub fn arithmetic(op: BinaryOp, rep: Rep, first: Value, second: Value) -> Value {
     let (a, b) = (integer(first), integer(second));
     if rep == Rep::F64 {
         let result =
@@ -180,7 +186,7 @@ fn arithmetic(op: BinaryOp, rep: Rep, first: Value, second: Value) -> Value {
 
 /// A `Bool` counts as 0 or 1.
 #[inline(always)]
-fn integer(value: Value) -> i64 {
+pub fn integer(value: Value) -> i64 {
     if let Value::Integer(number) = value { number } else { (value == Value::True).into() }
 }
 

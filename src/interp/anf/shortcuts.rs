@@ -1,28 +1,40 @@
-//! Finds the steps that need no instruction of their own, provided that each block runs in program order.
+//! Finds the steps that need no instruction of their own, provided that each block runs in program order. It does
+//! two things that a compiler's back end also does: it coalesces copies, and fuses a comparison with its branch.
 
 use la_arena::ArenaMap;
 
 use crate::anf::{Action, Atom, Block, Comparison, Function, LocalId, Op, Rep, Step, Var};
 
 /// How many steps ahead the uses of a `get` are looked for.
-const REACH: usize = 16;
+const LOOKAHEAD: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Shortcut {
-    /// The result lives in this local's slot: a `get` whose uses all come before the local can change, or an
-    /// operation whose only use is the `set` after it.
+    /// The result is coalesced with this local, and lives in its slot. That suits a `get` whose uses all come before
+    /// the local can change, and an operation whose only use is the `set` after it.
     InLocal(LocalId),
-    /// A comparison whose only use is the `if` after it. It tells whether `less < than` is as `holds` says.
-    InBranch { rep: Rep, less: Atom, than: Atom, holds: bool },
+    /// A comparison whose only use is the `if` after it, which makes the comparison itself.
+    InBranch(Question),
+}
+
+/// A comparison, in terms of the few that the machine can branch on. `a >= b` is `a < b`, negated.
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub relation: Relation,
+    pub operands: [Atom; 2],
+    pub is_negated: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    LessIntegers,
+    LessDoubles,
+    Equal,
 }
 
 /// By the step's result.
 pub fn shortcuts(function: &Function) -> ArenaMap<Var, Shortcut> {
-    let mut use_counts: ArenaMap<Var, usize> = ArenaMap::new();
-    let in_steps = function.steps.values().flat_map(operands);
-    for atom in in_steps.chain(function.blocks.values().flat_map(|block| block.end.operands())) {
-        atom.var().into_iter().for_each(|var| *use_counts.entry(var).or_default() += 1);
-    }
+    let use_counts = use_counts(function);
     let mut found = ArenaMap::new();
     for block in function.blocks.values() {
         for (position, &step) in block.steps.iter().enumerate() {
@@ -31,32 +43,49 @@ pub fn shortcuts(function: &Function) -> ArenaMap<Var, Shortcut> {
             let next = block.steps.get(position + 1).map(|&next| &function.steps[next]);
             let only_user = next.filter(|next| uses == 1 && operands(next) == [result.into()]);
             let shortcut = match (action, only_user.map(|next| &next.action)) {
-                (&Action::Get(local), _)
-                    if uses_while_unchanged(function, block, position, local, result) == uses =>
-                {
-                    Shortcut::InLocal(local)
+                (&Action::Get(local), _) => {
+                    let early_uses = uses_while_unchanged(function, block, position, local, result);
+                    (early_uses == uses).then_some(Shortcut::InLocal(local))
                 }
-                (Action::Op(..), Some(&Action::Set(local, _))) => Shortcut::InLocal(local),
+                (Action::Op(..), Some(&Action::Set(local, _))) => Some(Shortcut::InLocal(local)),
                 (&Action::Op(Op::Compare(comparison), ref args), Some(Action::If { .. })) => {
-                    let rep = args[0].rep(&function.vars);
-                    let (less, than, holds) = match comparison {
-                        Comparison::Lt | Comparison::Ge => (args[0], args[1], comparison == Comparison::Lt),
-                        Comparison::Gt | Comparison::Le if rep != Rep::F64 => {
-                            (args[1], args[0], comparison == Comparison::Gt)
-                        }
-                        _ => continue,
-                    };
-                    Shortcut::InBranch { rep, less, than, holds }
+                    question(comparison, args[0].rep(&function.vars), args[0], args[1])
+                        .map(Shortcut::InBranch)
                 }
-                _ => continue,
+                _ => None,
             };
-            found.insert(result, shortcut);
+            found.extend(shortcut.map(|shortcut| (result, shortcut)));
         }
     }
     found
 }
 
-fn operands(step: &Step) -> &[Atom] {
+fn use_counts(function: &Function) -> ArenaMap<Var, usize> {
+    let in_steps = function.steps.values().flat_map(operands);
+    let in_ends = function.blocks.values().flat_map(|block| block.end.operands());
+    let mut counts = ArenaMap::new();
+    for var in in_steps.chain(in_ends).filter_map(|atom| atom.var()) {
+        *counts.entry(var).or_default() += 1;
+    }
+    counts
+}
+
+fn question(comparison: Comparison, rep: Rep, a: Atom, b: Atom) -> Option<Question> {
+    let (relation, operands) = match (comparison, rep) {
+        (Comparison::Lt | Comparison::Ge, Rep::F64) => (Relation::LessDoubles, [a, b]),
+        // A NaN is less than everything, so `a > b` is not `b < a`.
+        (_, Rep::F64) => return None,
+        (Comparison::Eq | Comparison::Ne, _) => (Relation::Equal, [a, b]),
+        (_, Rep::Bool) => return None,
+        (Comparison::Lt | Comparison::Ge, _) => (Relation::LessIntegers, [a, b]),
+        (Comparison::Gt | Comparison::Le, _) => (Relation::LessIntegers, [b, a]),
+    };
+    let is_negated = matches!(comparison, Comparison::Ge | Comparison::Le | Comparison::Ne);
+    Some(Question { relation, operands, is_negated })
+}
+
+/// What `step` itself reads, without the blocks that are nested in it.
+pub fn operands(step: &Step) -> &[Atom] {
     match &step.action {
         Action::Op(_, args) => args,
         Action::If { condition: atom, .. } | Action::Set(_, atom) => std::slice::from_ref(atom),
@@ -77,7 +106,8 @@ fn uses_while_unchanged(
     for (step, distance) in block.steps[position + 1..].iter().map(|&step| &function.steps[step]).zip(1..) {
         uses += count(operands(step));
         let is_set = matches!(step.action, Action::Set(other, _) if other == local);
-        if is_set || step.action.blocks().next().is_some() || distance == REACH {
+        let has_blocks = step.action.blocks().next().is_some();
+        if is_set || has_blocks || distance == LOOKAHEAD {
             return uses;
         }
     }

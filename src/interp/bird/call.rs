@@ -1,187 +1,97 @@
-//! Application, calls and returns. Each function here gives the address at which the machine goes on, and each
-//! call burns fuel.
+//! Application. A function runs as soon as it has its last argument, and a call in tail position takes no stack.
 
 use la_arena::Idx;
 
-use super::code::{Address, Position, Register};
-use super::{Culprit, Machine, Outcome, ask, fail};
-use crate::front::bird::ast::FunctionId;
+use super::check::fail;
+use super::{Continuation, Control, Machine, Operand, Outcome, Pause, State};
+use crate::front::bird::ast::{Expr, ExprId, FunctionId};
 use crate::interp::failure::Evidence;
-use crate::interp::heap::{Closure, Kind, Value};
+use crate::interp::heap::{Closure, Kind};
 use crate::interp::process::Request;
 use crate::runtime::fault::Fault;
 
-/// A closure in a register, with the arguments that have been evaluated for it in those that follow.
-#[derive(Clone, Copy)]
-struct Application {
-    callee: Register,
-    closure: Closure,
-    held: u32,
-}
-
-impl Application {
-    fn is_complete(&self) -> bool {
-        self.closure.supplied + self.held == self.closure.arity
-    }
-}
-
 impl Machine<'_> {
-    #[inline(always)]
-    pub(super) fn call(
-        &mut self,
-        first: Register,
-        def: FunctionId,
-        position: Position,
-        address: Address,
-        fuel: &mut u32,
-    ) -> Outcome<Address> {
-        burn(fuel)?;
-        let args = self.open_frame(first, def, position, address) + first as usize;
-        if position == Position::Tail {
-            self.move_down(args, self.state.frame, self.code.routines[def].given as usize);
-        }
-        self.enter(def)
-    }
+    /// Takes the application `call` one step further. The newest operands are a callee and `held` arguments for
+    /// it, and `next` is the number of the first argument that has not been evaluated.
+    pub(super) fn apply(&mut self, call: ExprId, next: u32, held: u32) -> Outcome<Control> {
+        let position = self.state.operands.len() - held as usize - 1;
+        let callee = self.state.operands[position];
+        let closure = self.closure(Operand::new(callee, call))?;
+        let supplied = closure.supplied + held;
+        let argument = match &self.program.exprs[call] {
+            Expr::Apply { args, .. } | Expr::Call { args, .. } => args.get(next as usize),
+            // A `parallel` has only the channel, which is held already.
+            _ => None,
+        };
 
-    #[inline(always)]
-    pub(super) fn argument(
-        &mut self,
-        tracker: Register,
-        newest: Register,
-        address: Address,
-        fuel: &mut u32,
-    ) -> Outcome<Address> {
-        let application = self.application(tracker, newest)?;
-        if !application.is_complete() {
-            return Ok(address + 2);
-        }
-        burn(fuel)?;
-        self.set(tracker, Value::Integer(newest.into()));
-        let spent = self.state.frame + application.callee as usize..self.state.frame + newest as usize;
-        let entry = self.apply(application, newest, Position::Inner, address);
-        // These stay below the top until the last argument, and must keep nothing alive.
-        self.state.stack[spent].fill(Value::Null);
-        entry
-    }
-
-    #[inline(always)]
-    pub(super) fn last_argument(
-        &mut self,
-        tracker: Register,
-        newest: Register,
-        position: Position,
-        address: Address,
-        fuel: &mut u32,
-    ) -> Outcome<Address> {
-        let application = self.application(tracker, newest)?;
-        if !application.is_complete() {
-            let partial = self.partial(application);
-            self.set(tracker, partial);
-            return Ok(address + 1);
-        }
-        burn(fuel)?;
-        self.apply(application, tracker, position, address)
-    }
-
-    #[inline(always)]
-    fn application(&self, tracker: Register, newest: Register) -> Outcome<Application> {
-        let callee = self.number_in(tracker) as Register;
-        Ok(Application { callee, closure: self.closure(self.register(callee))?, held: newest - callee })
-    }
-
-    /// A copy of the closure that has the held arguments too.
-    fn partial(&mut self, Application { callee, closure, held }: Application) -> Value {
-        let held_values = &self.state.stack[self.state.frame + callee as usize + 1..][..held as usize];
-        let fields = [self.state.heap.fields(self.register(callee)), held_values].concat();
-        self.state
-            .heap
-            .allocate(Kind::Closure(Closure { supplied: closure.supplied + held, ..closure }), fields)
-    }
-
-    /// Makes a frame of the arguments that the closure had, the held ones, and the closure.
-    #[inline(always)]
-    fn apply(
-        &mut self,
-        Application { callee, closure, held }: Application,
-        result: Register,
-        position: Position,
-        address: Address,
-    ) -> Outcome<Address> {
-        let (function, value) = (Idx::from_raw(closure.function), self.register(callee));
-        let args = self.open_frame(result, function, position, address) + callee as usize + 1;
-        let (frame, supplied, held) = (self.state.frame, closure.supplied as usize, held as usize);
-        if frame + supplied <= args {
-            self.move_down(args, frame + supplied, held);
+        if supplied == closure.arity {
+            // The function runs now. Its result is applied to any arguments that are left.
+            if argument.is_some() {
+                self.state.continuations.push(Continuation::Callee { call, next });
+            }
+            self.state.make_frame(call, closure, position);
+            Ok(Control::Enter(Idx::from_raw(closure.function)))
+        } else if let Some(&argument) = argument {
+            self.evaluate(argument, Continuation::Argument { call, next: next + 1, held: held + 1 })
         } else {
-            self.state.stack.copy_within(args..args + held, frame + supplied);
+            // Too few arguments make a new closure, which remembers them: a partial application.
+            let State { heap, operands, .. } = &mut self.state;
+            let fields = [heap.fields(callee), &operands[position + 1..]].concat();
+            operands.truncate(position);
+            Ok(Control::Return(heap.allocate(Kind::Closure(Closure { supplied, ..closure }), fields)))
         }
-        if supplied > 0 {
-            let fields = self.state.heap.fields(value);
-            self.state.stack[frame..][..supplied].copy_from_slice(&fields[fields.len() - supplied..]);
-        }
-        self.state.stack[frame + supplied + held] = value;
-        self.enter(function)
     }
 
-    /// The new frame starts at `result`, unless it takes the place of the caller's. Gives where that one started.
-    #[inline(always)]
-    fn open_frame(
-        &mut self,
-        result: Register,
-        function: FunctionId,
-        position: Position,
-        address: Address,
-    ) -> usize {
-        let (caller, state) = (self.state.frame, &mut self.state);
-        if position == Position::Inner {
-            state.callers.push((address, caller));
-            state.frame += result as usize;
+    /// Starts the body of `function`. A Bird program can only loop by calling, so this is the one place that must
+    /// let other processes have a turn, watch the limits, and collect garbage: the machine's safepoint.
+    pub(super) fn enter(&mut self, function: FunctionId, fuel: &mut u32) -> Outcome<Control> {
+        let function = &self.program.functions[function];
+        if *fuel == 0 {
+            return Err(Pause::Ask(Request::Turn, function.span));
         }
-        let end = state.frame + self.code.routines[function].registers as usize;
-        if state.stack.len() < end {
-            state.stack.resize(end, Value::Null);
-        }
-        caller
-    }
+        *fuel -= 1;
 
-    /// A loop is quicker than `memmove` for so few.
-    #[inline(always)]
-    fn move_down(&mut self, from: usize, to: usize, count: usize) {
-        (0..count).for_each(|offset| self.state.stack[to + offset] = self.state.stack[from + offset]);
-    }
-
-    /// Every loop is a call, so here is where memory is watched.
-    #[inline(always)]
-    fn enter(&mut self, function: FunctionId) -> Outcome<Address> {
-        let (routine, state) = (&self.code.routines[function], &mut self.state);
-        let top = state.frame + routine.given as usize;
-        if top * size_of::<Value>() + size_of_val(&state.callers[..]) > state.stack_room {
-            return fail(Fault::StackOverflow, Evidence::None, Culprit::Entered(function));
+        let State { variables, continuations, operands, stack_room, heap, defs, kept, .. } = &mut self.state;
+        let stack =
+            size_of_val(&variables[..]) + size_of_val(&continuations[..]) + size_of_val(&operands[..]);
+        if stack > *stack_room {
+            return fail(Fault::StackOverflow, Evidence::None, function.span);
         }
-        if state.heap.is_full(0) {
-            let has_room = state.heap.collect(0, |visit| {
-                let globals = state.defs.values_mut().chain(state.kept.values_mut());
-                state.stack[..top].iter_mut().chain(globals).for_each(visit)
+        if heap.is_full(0) {
+            let has_room = heap.collect(0, |visit| {
+                let globals = defs.values_mut().chain(kept.values_mut());
+                variables.iter_mut().chain(operands.iter_mut()).chain(globals).for_each(visit);
             });
             if !has_room {
-                return fail(Fault::OutOfMemory, Evidence::None, Culprit::Entered(function));
+                return fail(Fault::OutOfMemory, Evidence::None, function.span);
             }
         }
-        Ok(routine.entry)
-    }
-
-    #[inline(always)]
-    pub(super) fn leave(&mut self, result: Value) -> Address {
-        let (call, frame) = self.state.callers.pop().expect("the main expression does not return");
-        self.set(0, result);
-        self.state.frame = frame;
-        call + 1
+        Ok(Control::Evaluate(function.body))
     }
 }
 
-#[inline(always)]
-fn burn(fuel: &mut u32) -> Outcome<()> {
-    let Some(left) = fuel.checked_sub(1) else { return ask(Request::Turn) };
-    *fuel = left;
-    Ok(())
+impl State {
+    /// Moves the callee at `position` among the operands, and the arguments after it, into a new frame.
+    fn make_frame(&mut self, call: ExprId, closure: Closure, position: usize) {
+        // 1. The variables of the `let`s that end with this call are not needed again.
+        while let Some(Continuation::EndLet) = self.continuations.last() {
+            self.continuations.pop();
+            self.variables.pop();
+        }
+        // 2. If the running function has nothing left to do but return, this is a tail call, and the new frame
+        //    replaces its frame.
+        if let Some(Continuation::Caller { .. }) = self.continuations.last() {
+            self.variables.truncate(self.frame);
+        } else {
+            self.continuations.push(Continuation::Caller { call, frame: self.frame });
+            self.frame = self.variables.len();
+        }
+        // 3. The frame starts with the closure, the arguments that it had already, and the new ones.
+        let callee = self.operands[position];
+        let fields = self.heap.fields(callee);
+        self.variables.push(callee);
+        self.variables.extend(&fields[fields.len() - closure.supplied as usize..]);
+        self.variables.extend(&self.operands[position + 1..]);
+        self.operands.truncate(position);
+    }
 }

@@ -1,6 +1,5 @@
 //! Runs the entries of a REPL one after another, on a main process whose memory and children last.
 
-use super::code::Code;
 use super::{Machine, State};
 use crate::anf::Source;
 use crate::front::bird::Action;
@@ -8,23 +7,22 @@ use crate::front::bird::ast::{BindingId, Program};
 use crate::interp::Host;
 use crate::interp::process::Family;
 
-/// What the entries so far have left behind.
+/// The processes that the entries so far have left behind.
 #[derive(Default)]
-pub struct Legacy {
-    code: Code,
+pub struct Repl {
     family: Option<Family<State>>,
 }
 
-impl Legacy {
+impl Repl {
     /// `program` is that of the earlier calls, with more added.
     pub fn run(&mut self, program: &Program, action: Action, source: &Source, host: &mut Host) {
-        let main = self.code.add(program, action);
         let family = self.family.take().unwrap_or_else(|| Family::new(State::default()));
-        let mut family = family.map(|state| Machine { program, code: &self.code, state });
-        family.main().start(main);
+        let mut family = family.map(|state| Machine { program, state });
+        family.main().start(action);
         let mut family = family.run(source, host).map(|machine| machine.state);
-        // A failure or an interrupt may have left a deep stack.
-        (family.main().stack, family.main().callers) = Default::default();
+        // A failure or an interrupt may have left deep stacks.
+        let main = family.main();
+        (main.variables, main.continuations, main.operands) = Default::default();
         self.family = Some(family);
     }
 

@@ -1,176 +1,244 @@
-//! The reference interpreter for Bird. It shares no lowering with the compiler, so each checks the other.
+//! The reference interpreter for Bird: `docs/bird.md`, as a program. It walks the syntax tree and shares nothing
+//! with the lowering to ANF, so each checks the other. It is written to be read, and is not tuned.
 //!
-//! `translate` flattens the syntax tree into the instructions of `code`, and `step` runs them one at a time.
-//! Nothing recurses while a program runs, so only [`Limits`](super::Limits) bound its depth.
+//! It is a CEK machine (Felleisen and Friedman), whose state has three parts:
+//!
+//! - the *control* is what to do now: evaluate an expression, or return a value;
+//! - the *environment* gives the variables their values;
+//! - the *continuation* is a stack of what remains to be done.
+//!
+//! All three are plain data. So a fork is a clone, and only [`Limits`](super::Limits) bound a recursion.
+//! `1 + 2` takes these steps:
+//!
+//! ```text
+//! control          continuation             operands
+//! evaluate 1 + 2
+//! evaluate 1       1 + 2, after one part
+//! return 1         1 + 2, after one part
+//! evaluate 2       1 + 2, after two parts   1
+//! return 2         1 + 2, after two parts   1
+//! return 3
+//! ```
+//!
+//! Read `expression` first, which has a rule for each kind of expression, and then `call` and `check`.
 
 mod call;
-mod code;
+mod check;
 mod entry;
-mod operate;
-mod step;
-mod translate;
+mod expression;
 
 use la_arena::{ArenaMap, Idx, RawIdx};
 
-use self::code::{Address, Code, Instruction, Register, Routine};
-pub use self::entry::Legacy;
-use super::failure::{Evidence, Failure};
+pub use self::entry::Repl;
+use super::failure::Failure;
 use super::heap::{Closure, Heap, Kind, Value};
 use super::host::Host;
 use super::print::Memory;
 use super::process::{self, Footprint, Reply, Request, held_by};
 use crate::anf::{Source, Span};
 use crate::front::bird::Action;
-use crate::front::bird::ast::{BindingId, Expr, Function, FunctionId, Program, Unary};
-use crate::runtime::fault::Fault;
+use crate::front::bird::ast::{BindingId, Expr, ExprId, FunctionId, Program};
 
 /// Runs `program` until every process has ended, and gives the exit status of the main one.
 pub fn run(program: &Program, source: &Source, host: &mut Host) -> u8 {
-    let mut code = Code::default();
-    let main = code.add(program, Action::Evaluate(program.main));
-    let mut machine = Machine { program, code: &code, state: State::default() };
-    machine.start(main);
+    let mut machine = Machine { program, state: State::default() };
+    machine.start(Action::Evaluate(program.main));
     process::run(machine, source, host)
 }
 
 #[derive(Clone)]
 struct Machine<'a> {
     program: &'a Program,
-    code: &'a Code,
     state: State,
 }
 
 /// All that a process has to itself.
 #[derive(Clone, Default)]
 struct State {
-    /// How many bytes the stack and the callers may take.
-    stack_room: usize,
-    heap: Heap,
-    /// A closure for each function, which is what the name of a `def` means.
-    defs: ArenaMap<FunctionId, Value>,
-    /// In the REPL, the values of the `let`s that have no `in`.
-    kept: ArenaMap<BindingId, Value>,
-    /// The frames of the running functions. What lies above the top of the innermost is stale.
-    stack: Vec<Value>,
+    control: Control,
+    /// The environment. Each running function has a frame here: its closure, its parameters, and then the `let`s
+    /// that are in scope. The main expression has null for a closure.
+    variables: Vec<Value>,
     /// Where the innermost frame starts.
     frame: usize,
-    /// For each call that has not returned: its instruction, and the frame that it was made from.
-    callers: Vec<(Address, usize)>,
-    /// The instruction at which the machine has paused.
-    address: Address,
+    /// Innermost last.
+    continuations: Vec<Continuation>,
+    /// The values of the parts that have been evaluated, while they wait for the rest of their expression.
+    operands: Vec<Value>,
+    /// How many bytes those three stacks may take together.
+    stack_room: usize,
+    heap: Heap,
+    /// The one closure of each `def`.
+    defs: ArenaMap<FunctionId, Value>,
+    /// How many functions the program had when those were made. In the REPL it gains more.
+    functions_seen: usize,
+    /// In the REPL, the values of the `let`s that have no `in`.
+    kept: ArenaMap<BindingId, Value>,
 }
 
-/// Why the machine stops running instructions.
-enum Pause {
-    Ask(Request),
-    Fail(Fault, Evidence, Culprit),
-}
-
-/// What a failure points at, given the expression of the instruction that failed.
 #[derive(Clone, Copy)]
-enum Culprit {
-    /// Its part with this number, in source order.
-    Part(usize),
-    /// The name after its dot.
-    Field,
-    /// The application itself, or the operand of a `parallel`.
-    Callee,
-    /// The function that it was to enter, whose frame is made.
-    Entered(FunctionId),
+enum Control {
+    Evaluate(ExprId),
+    /// Hand this value to the innermost continuation.
+    Return(Value),
+    /// Start this function, whose frame has just been made.
+    Enter(FunctionId),
 }
 
-/// Boxed, so that the usual outcome fits in registers.
-type Outcome<T> = Result<T, Box<Pause>>;
-
-#[cold]
-fn fail<T>(fault: Fault, evidence: Evidence, culprit: Culprit) -> Outcome<T> {
-    Err(Box::new(Pause::Fail(fault, evidence, culprit)))
+impl Default for Control {
+    fn default() -> Control {
+        Control::Return(Value::Null)
+    }
 }
 
-fn ask<T>(request: Request) -> Outcome<T> {
-    Err(Box::new(Pause::Ask(request)))
+/// What is to be done with the next value that is returned.
+#[derive(Clone, Copy)]
+enum Continuation {
+    /// It is a part of `expr`, and with it `done` parts have been evaluated.
+    Part { expr: ExprId, done: u32 },
+    /// It is the value of a `let`, whose variable now goes out of scope.
+    EndLet,
+    /// It is to be applied to the arguments of `call`, from number `next` on.
+    Callee { call: ExprId, next: u32 },
+    /// It is an argument of `call`, and with it `held` arguments wait among the operands, after their callee.
+    Argument { call: ExprId, next: u32, held: u32 },
+    /// It is the result of a function, which `call` called from this frame.
+    Caller { call: ExprId, frame: usize },
+    /// It is the value of the main expression, or of an entry in the REPL.
+    Main(Action),
+    /// It is dropped, and the process that started at this expression ends.
+    Exit(ExprId),
 }
+
+/// A value, and the expression that gave it, at which an error would point.
+#[derive(Clone, Copy)]
+struct Operand {
+    value: Value,
+    expr: ExprId,
+}
+
+impl Operand {
+    fn new(value: Value, expr: ExprId) -> Operand {
+        Operand { value, expr }
+    }
+}
+
+/// Why the machine stops taking steps.
+enum Pause {
+    /// It needs something of the world outside its memory. The reply is the value of the expression that asked.
+    Ask(Request, Span),
+    Fail(Box<Failure>),
+}
+
+type Outcome<T> = Result<T, Pause>;
 
 impl Machine<'_> {
-    /// Points the machine at a main expression, and drops whatever an earlier one left on the stack.
-    fn start(&mut self, main: Routine) {
+    /// Points the machine at a main expression.
+    fn start(&mut self, action: Action) {
         let state = &mut self.state;
-        let ids = (0..self.program.functions.len() as u32).rev().map(|number| Idx::from_raw(number.into()));
-        for function in Vec::from_iter(ids.take_while(|&id| !state.defs.contains_idx(id))) {
-            state.defs.insert(function, state.heap.allocate(closure_kind(self.program, function), []));
+        for (def, _) in self.program.defs_from(state.functions_seen) {
+            state.defs.insert(def, state.heap.allocate(closure_kind(self.program, def), []));
         }
-        (state.stack, state.frame, state.callers) =
-            (vec![Value::Null; main.registers as usize], 0, Vec::new());
-        state.address = main.entry;
+        state.functions_seen = self.program.functions.len();
+        state.control = Control::Evaluate(action.expr());
+        state.variables = vec![Value::Null];
+        state.frame = 0;
+        state.continuations = vec![Continuation::Exit(action.expr()), Continuation::Main(action)];
     }
 
-    /// Ends the instruction that made the last request.
-    fn accept(&mut self, reply: Reply) {
-        let next = self.state.address + 1;
-        let (register, value, next): (Register, _, _) =
-            match (reply, self.code.instructions[self.state.address]) {
-                (Reply::Forked { is_child: true, channel }, Instruction::Fork(to, _)) => {
-                    (to + 2, channel, next)
-                }
-                (Reply::Forked { channel, .. }, Instruction::Fork(to, after)) => (to, channel, after),
-                (
-                    Reply::Value(value),
-                    Instruction::Unary(to, ..) | Instruction::Input(to) | Instruction::Send(to, _),
-                ) => (to, value, next),
-                _ => return,
-            };
-        self.set(register, value);
-        self.state.address = next;
+    /// Takes one step, and gives the next control.
+    fn step(&mut self, fuel: &mut u32) -> Outcome<Control> {
+        match self.state.control {
+            Control::Evaluate(expr) => self.advance(expr, 0),
+            Control::Return(value) => self.resume(value),
+            Control::Enter(function) => self.enter(function, fuel),
+        }
     }
 
-    fn span_of(&self, address: Address) -> Span {
-        self.program.spans[self.code.sites[address].1]
-    }
-
-    fn blame(&mut self, culprit: Culprit) -> Span {
-        let (program, (_, expr)) = (self.program, self.code.sites[self.state.address]);
-        match (culprit, &program.exprs[expr]) {
-            (Culprit::Part(part), _) => program.spans[program.children(expr)[part]],
-            (Culprit::Field, Expr::Field { field, .. }) => field.span,
-            (Culprit::Callee, &Expr::Unary(Unary::Parallel, work)) => program.spans[work],
-            (Culprit::Entered(function), _) => {
-                self.state.address = self.code.routines[function].entry;
-                program.functions[function].span
+    /// Hands `value` to the innermost continuation.
+    fn resume(&mut self, value: Value) -> Outcome<Control> {
+        let state = &mut self.state;
+        match state.continuations.pop().expect("the last continuation is `Exit`") {
+            Continuation::Part { expr, done } => {
+                state.operands.push(value);
+                self.advance(expr, done)
             }
-            _ => program.spans[expr],
+            Continuation::EndLet => {
+                state.variables.pop();
+                Ok(Control::Return(value))
+            }
+            Continuation::Callee { call, next } => {
+                state.operands.push(value);
+                self.apply(call, next, 0)
+            }
+            Continuation::Argument { call, next, held } => {
+                state.operands.push(value);
+                self.apply(call, next, held)
+            }
+            Continuation::Caller { frame, .. } => {
+                state.variables.truncate(state.frame);
+                state.frame = frame;
+                Ok(Control::Return(value))
+            }
+            Continuation::Main(Action::Evaluate(expr)) => self.ask(Request::Print(value), expr),
+            Continuation::Main(Action::Keep(binding, _)) => {
+                state.kept.insert(binding, value);
+                Ok(Control::Return(value))
+            }
+            Continuation::Exit(expr) => self.ask(Request::Exit, expr),
         }
+    }
+
+    /// Starts on `part`, and leaves a note of what is `then` to be done with its value.
+    fn evaluate(&mut self, part: ExprId, then: Continuation) -> Outcome<Control> {
+        self.state.continuations.push(then);
+        Ok(Control::Evaluate(part))
+    }
+
+    fn ask(&self, request: Request, expr: ExprId) -> Outcome<Control> {
+        Err(Pause::Ask(request, self.program.spans[expr]))
     }
 }
 
 impl process::Machine for Machine<'_> {
     fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
-        self.accept(reply);
-        let (instructions, mut address) = (&self.code.instructions[..], self.state.address);
-        let pause = loop {
-            match self.step(&instructions[address], address, fuel) {
-                Ok(next) => address = next,
-                Err(pause) => break *pause,
+        match reply {
+            Reply::Proceed => {}
+            Reply::Value(value) => self.state.control = Control::Return(value),
+            Reply::Forked { is_child, channel } => {
+                // The rule for `parallel` takes these two as further operands.
+                self.state.operands.push(Value::boolean(is_child));
+                self.state.control = Control::Return(channel);
             }
-        };
-        self.state.address = address;
-        match pause {
-            Pause::Ask(request) => Ok((request, self.span_of(address))),
-            Pause::Fail(fault, evidence, culprit) => Err(Failure::new(fault, evidence, self.blame(culprit))),
+        }
+        loop {
+            match self.step(fuel) {
+                Ok(control) => self.state.control = control,
+                Err(Pause::Ask(request, at)) => return Ok((request, at)),
+                Err(Pause::Fail(failure)) => return Err(failure),
+            }
         }
     }
 
     fn frames(&self, innermost: Span) -> impl Iterator<Item = (&str, Span)> + Clone {
-        let name = |address: Address| {
-            let (function, _) = self.code.sites[address];
-            function.map(|function| &self.program.functions[function]).map_or("main", Function::title)
+        let name = |frame: usize| match self.state.heap.object(self.state.variables[frame]) {
+            Some((Kind::Closure(closure), _)) => {
+                self.program.functions[Idx::from_raw(closure.function)].title()
+            }
+            _ => "main",
         };
-        let callers = self.state.callers.iter().rev().map(move |&(call, _)| (name(call), self.span_of(call)));
-        [(name(self.state.address), innermost)].into_iter().chain(callers)
+        let callers =
+            self.state.continuations.iter().rev().filter_map(move |continuation| match *continuation {
+                Continuation::Caller { call, frame } => Some((name(frame), self.program.spans[call])),
+                _ => None,
+            });
+        [(name(self.state.frame), innermost)].into_iter().chain(callers)
     }
 
     fn footprint(&self) -> Footprint {
-        let State { stack, callers, heap, .. } = &self.state;
-        Footprint { stack: held_by(stack) + held_by(callers), heap: heap.footprint() }
+        let State { variables, continuations, operands, heap, .. } = &self.state;
+        let stack = held_by(variables) + held_by(continuations) + held_by(operands);
+        Footprint { stack, heap: heap.footprint() }
     }
 
     fn allow(&mut self, room: Footprint) {
@@ -179,11 +247,9 @@ impl process::Machine for Machine<'_> {
     }
 
     fn trim(&mut self) {
-        // No frame is larger than the largest, and what lies above it is stale.
-        let top = self.state.frame + self.code.most_registers as usize;
-        self.state.stack.truncate(top);
-        self.state.stack.shrink_to_fit();
-        self.state.callers.shrink_to_fit();
+        self.state.variables.shrink_to_fit();
+        self.state.continuations.shrink_to_fit();
+        self.state.operands.shrink_to_fit();
         self.state.heap.trim();
     }
 }
@@ -202,6 +268,7 @@ impl Memory for Machine<'_> {
     }
 }
 
+/// Of a closure that has no arguments yet.
 fn closure_kind(program: &Program, function: FunctionId) -> Kind {
     let arity = program.functions[function].params.len() as u32;
     Kind::Closure(Closure { function: function.into_raw(), arity, supplied: 0 })

@@ -19,7 +19,8 @@ use la_arena::RawIdx;
 
 use self::tally::Meter;
 use super::call::Continuation;
-use super::code::{Address, Code, Instruction, Order, Slot};
+use super::code::{Address, Instruction, Slot};
+use super::translate::{Order, translate};
 use super::{Machine, Pause};
 use crate::anf::dependence::{Dag, Dags};
 use crate::anf::{FuncId, Program, Source, Span};
@@ -44,7 +45,7 @@ pub fn run(
     source: &Source,
     host: &mut Host,
 ) -> (u8, Tally) {
-    let code = Code::new(program, Order::Any);
+    let code = translate(program, Order::Any);
     let plan = |&(function, block)| {
         let dag = dags.of(function, block);
         let waits =
