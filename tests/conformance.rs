@@ -65,8 +65,18 @@ fn conforms_in_the_reference(most_calls: u64) -> Vec<String> {
 /// The cases that test endurance are slow here, and are left to the next test.
 #[test]
 fn bird_in_the_reference_interpreter() {
-    let endurance = [""];
-    assert_eq!(conforms_in_the_reference(3_000_000), endurance);
+    let endurance = [
+        "deep_recursion",
+        "error_stack_overflow",
+        "gc_garbage_is_reclaimed",
+        "gc_keeps_cycles_and_identity",
+        "gc_old_points_to_young",
+        "parallel_fauxbinacci",
+        "process_fauxbinacci",
+        "tail_calls_mutual",
+        "tail_calls_through_closures",
+    ];
+    assert_eq!(conforms_in_the_reference(1_000_000), endurance);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `hatch parallelism`.
+//! `hatch parallelism`: the work and span of each function, from the program's text or from a run.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -77,7 +77,9 @@ impl Parallelism {
 fn as_json(rows: &[Row], whole: &Row) -> String {
     let object = |&Row { name, calls, measure }: &Row| {
         let mut object = json!({"name": name, "work": measure.work, "span": measure.span, "parallelism": measure.parallelism()});
-        calls.into_iter().for_each(|calls| object["calls"] = calls.into());
+        if let Some(calls) = calls {
+            object["calls"] = calls.into();
+        }
         object
     };
     format!(

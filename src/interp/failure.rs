@@ -19,6 +19,7 @@ pub struct Failure {
     pub at: Span,
 }
 
+/// What was found in place of what was expected.
 #[derive(Clone, Debug)]
 pub enum Evidence {
     None,
@@ -60,15 +61,17 @@ impl Failure {
             Evidence::None if self.fault == Fault::OutOfMemory => Found::Limit(limits.heap),
             Evidence::LongString => Found::LongString,
             Evidence::Unreadable => Found::Unreadable,
-            Evidence::None | Evidence::Deadlock => Found::Nothing,
+            Evidence::None => Found::Nothing,
+            // A child gives up in silence, so this is the main process.
+            Evidence::Deadlock => {
+                return writeln!(out, "error: deadlock: every process is waiting for another");
+            }
             &Evidence::Index { index, length } => Found::Index { index, length },
             Evidence::Value(value) => Found::Value(excerpt(*value)),
             Evidence::Field(value, name) => Found::WithoutField(excerpt(*value), name),
             Evidence::Token(token) => Found::Value(Excerpt::of(token)),
         };
-        let is_deadlock = matches!(self.evidence, Evidence::Deadlock);
-        let aside = if is_deadlock { ", in effect: every process is waiting for another" } else { "" };
-        writeln!(out, "{}{aside}", Message { fault: self.fault, is_child, found })
+        writeln!(out, "{}", Message { fault: self.fault, is_child, found })
     }
 }
 

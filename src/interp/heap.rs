@@ -1,6 +1,8 @@
-//! Values, and the heap that holds their objects. Objects are named by index, so a clone of the heap is a
-//! fork's copy of memory. The collector marks and then slides, so it needs no second copy of the heap. It
-//! runs only when its owner calls it. Sizes are the bytes that objects really take here.
+//! Values, and the heap that holds their objects. Objects are named by index, so a clone of the heap is a fork's copy of
+//! memory. Sizes are the bytes that objects really take here.
+//!
+//! The garbage collector is a sliding mark-compact, so it needs no second copy of the heap. It runs only when the
+//! heap's owner calls it, at a safepoint where the owner can list its roots.
 
 use std::mem::{replace, take};
 
@@ -67,12 +69,23 @@ struct Object {
 
 /// Below this many bytes, a collection is not worth starting.
 const SMALLEST_HEAP: usize = 512 << 10;
-/// With what collecting or printing needs for each: a mark, and two words.
+/// With less than one part in this many of its limit free, a program would do little but collect.
+const LEAST_FREE_SHARE: usize = 16;
+/// The heap gives back its spare capacity if it holds this many times what it wants, or one part in the second
+/// number of its limit.
+const MOST_SLACK: usize = 4;
+const LARGE_SHARE: usize = 8;
+/// What an object takes besides its fields. It includes what collecting or printing needs: a mark, and two words.
 const OBJECT_BYTES: usize = size_of::<Object>() + 1 + 2 * WORD;
 
-/// With its entry in the list, which a collection copies, and what the allocator rounds it up by.
+/// What a blob of this length takes.
 fn blob_bytes(length: usize) -> usize {
-    2 * size_of::<Vec<u8>>() + length.next_multiple_of(2 * WORD) + length.min(64 << 10) / 4
+    // The allocator rounds a small block up to its size class, which adds at most a quarter.
+    const LARGEST_SIZE_CLASS: usize = 64 << 10;
+    let rounding = length.min(LARGEST_SIZE_CLASS) / 4;
+    // A collection makes a second list of the blobs.
+    let entries = 2 * size_of::<Vec<u8>>();
+    entries + length.next_multiple_of(2 * WORD) + rounding
 }
 
 /// What a new array or string takes.
@@ -86,9 +99,10 @@ pub fn array_bytes(items: Rep, length: usize) -> usize {
 
 #[derive(Clone, Default)]
 pub struct Heap {
+    /// Each names a range of `fields`.
     objects: Vec<Object>,
     fields: Vec<Value>,
-    /// The contents that the collector need neither scan nor copy.
+    /// A blob is the raw contents of a string or an array, which the collector need neither scan nor copy.
     blobs: Vec<Vec<u8>>,
     blob_bytes: usize,
     limit: usize,
@@ -213,7 +227,8 @@ impl Heap {
     }
 
     pub fn set_limit(&mut self, bytes: usize) {
-        (self.limit, self.allowance) = (bytes, self.allowance.min(bytes));
+        self.limit = bytes;
+        self.allowance = self.allowance.min(bytes);
     }
 
     /// Whether to collect before `bytes` more are allocated.
@@ -226,28 +241,37 @@ impl Heap {
     /// given. Tells whether there is room for `bytes` more; if not, the heap stays full.
     #[must_use]
     pub fn collect(&mut self, bytes: usize, mut visit_roots: impl FnMut(&mut dyn FnMut(&mut Value))) -> bool {
-        let (mut is_live, mut pending, mut roots) = (vec![false; self.objects.len()], Vec::new(), 0);
+        // 1. Mark all that the roots reach.
+        let mut is_live = vec![false; self.objects.len()];
+        let mut mark_stack = Vec::new();
+        let mut roots = 0;
         visit_roots(&mut |root| {
             roots += 1;
-            self.mark(*root, &mut is_live, &mut pending);
+            self.mark(*root, &mut is_live, &mut mark_stack);
         });
-        drop(pending);
-        let mut count = 0;
-        let ids = Vec::from_iter(is_live.iter().map(|&is_live| {
-            count += usize::from(is_live);
-            ObjectId(count - usize::from(is_live))
-        }));
-        let forward =
-            |value| if let Value::Object(ObjectId(old)) = value { Value::Object(ids[old]) } else { value };
+        drop(mark_stack);
+
+        // 2. Compute the forwarding addresses. An object's new index is the number of live ones before it.
+        let mut new_ids = Vec::with_capacity(is_live.len());
+        let mut live_before = 0;
+        for &is_live in &is_live {
+            new_ids.push(ObjectId(live_before));
+            live_before += usize::from(is_live);
+        }
+        let forward = |value| match value {
+            Value::Object(ObjectId(old)) => Value::Object(new_ids[old]),
+            immediate => immediate,
+        };
+
+        // 3. Update the roots. Slide the live objects together, and update their fields.
         visit_roots(&mut |root| *root = forward(*root));
         self.slide(&is_live, forward);
 
-        // Room in proportion to this collection's work keeps the total linear. Near the limit there is less, and
-        // with under a sixteenth a program would do little but collect.
-        let has_room = self.bytes() + bytes <= self.limit - self.limit / 16;
-        let wish = SMALLEST_HEAP + 2 * self.bytes() + bytes + roots * size_of::<Value>();
-        self.allowance = if has_room { wish.min(self.limit) } else { 0 };
-        if self.footprint() > (4 * wish).min(self.limit / 8) {
+        // 4. Decide when to collect next. Room in proportion to this collection's work keeps the total linear.
+        let has_room = self.bytes() + bytes <= self.limit - self.limit / LEAST_FREE_SHARE;
+        let wanted = SMALLEST_HEAP + 2 * self.bytes() + bytes + roots * size_of::<Value>();
+        self.allowance = if has_room { wanted.min(self.limit) } else { 0 };
+        if self.footprint() > (MOST_SLACK * wanted).min(self.limit / LARGE_SHARE) {
             self.trim();
         }
         has_room
@@ -258,21 +282,23 @@ impl Heap {
         self.fields.shrink_to_fit();
     }
 
-    /// Marks all that `root` reaches. `pending` is the work list, which is empty before and after.
-    fn mark(&self, root: Value, is_live: &mut [bool], pending: &mut Vec<ObjectId>) {
-        let mut if_new = |value: &Value| match *value {
+    /// Marks all that `root` reaches, depth first. The mark stack is empty before and after.
+    fn mark(&self, root: Value, is_live: &mut [bool], mark_stack: &mut Vec<ObjectId>) {
+        let mut mark_if_new = |value: &Value| match *value {
             Value::Object(id) if !replace(&mut is_live[id.0], true) => Some(id),
             _ => None,
         };
-        pending.extend(if_new(&root));
-        while let Some(id) = pending.pop() {
-            pending.extend(self.fields(Value::Object(id)).iter().filter_map(&mut if_new));
+        mark_stack.extend(mark_if_new(&root));
+        while let Some(id) = mark_stack.pop() {
+            mark_stack.extend(self.fields(Value::Object(id)).iter().filter_map(&mut mark_if_new));
         }
     }
 
     /// Closes the gaps between the live objects, and passes each of their fields through `forward`.
     fn slide(&mut self, is_live: &[bool], forward: impl Fn(Value) -> Value) {
-        let (mut blobs, mut objects, mut fields) = (take(&mut self.blobs), 0, 0);
+        let mut blobs = take(&mut self.blobs);
+        // How many of each have been kept so far.
+        let (mut objects, mut fields) = (0, 0);
         self.blob_bytes = 0;
         for index in (0..is_live.len()).filter(|&index| is_live[index]) {
             let Object { mut kind, start, end } = self.objects[index];

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::sync::LazyLock;
 
-use crate::runtime::group;
+use crate::runtime::cgroup;
 use crate::runtime::limits::{HEAP_VARIABLE, Memory, STACK_VARIABLE};
 use crate::runtime::text::{SIZE, parse_size};
 
@@ -42,9 +42,8 @@ impl Limits {
             let Some(text) = variable(name).filter(|text| !text.is_empty()) else { return Ok(None) };
             let size =
                 parse_size(text.as_bytes()).ok_or(format!("cannot use {name}={text}: expected {SIZE}"))?;
-            Ok::<_, String>(
-                std::iter::successors(Some(size), |size| Some(size / 2)).find(|&size| size <= room),
-            )
+            let mut halvings = std::iter::successors(Some(size), |size| Some(size / 2));
+            Ok::<_, String>(halvings.find(|&size| size <= room))
         };
         let memory = Memory { granted: bytes, ..SYSTEM.memory };
         let (stack, _) = memory.share_out(read(STACK_VARIABLE, SYSTEM.mappable / 2)?, None);
@@ -61,7 +60,7 @@ pub fn usable_memory() -> usize {
 
 /// The bytes that this process and its children may have resident together.
 pub fn physical_memory() -> usize {
-    machine_memory().min(group::memory_limit(read_file).unwrap_or(usize::MAX))
+    machine_memory().min(cgroup::memory_limit(read_file).unwrap_or(usize::MAX))
 }
 
 struct System {
@@ -73,7 +72,7 @@ struct System {
 static SYSTEM: LazyLock<System> = LazyLock::new(|| {
     // A vector that grows may map twice what it holds.
     let mappable = address_space_left().min(commitment_left().unwrap_or(usize::MAX)) / 2;
-    let granted = mappable.min(group::memory_limit(read_file).unwrap_or(usize::MAX));
+    let granted = mappable.min(cgroup::memory_limit(read_file).unwrap_or(usize::MAX));
     System { memory: Memory { machine: machine_memory(), granted }, mappable }
 });
 

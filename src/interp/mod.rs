@@ -1,6 +1,13 @@
-//! The interpreters. [`bird`] is the reference for what a Bird program means, and [`anf`] runs any
-//! language once it is lowered. The other modules are the values, memory and processes that both run on.
-//! They are handed their streams and their clock in a [`Host`], and work on any system.
+//! The interpreters. [`bird`] is the reference for what a Bird program means, and is written to be read. [`anf`] runs
+//! any language once it is lowered, and is written to be fast. They are handed their streams and their clock in a
+//! [`Host`], and work on any system.
+//!
+//! | module | what both use it for |
+//! |---|---|
+//! | `heap` | values, objects and the garbage collector |
+//! | `process` | the scheduler, channels, input and output |
+//! | `print`, `failure` | values and run-time errors as text |
+//! | `limits` | how much memory a program may take |
 
 pub mod anf;
 pub mod bird;

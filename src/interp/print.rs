@@ -1,4 +1,5 @@
-//! Writes values as Bird prints them, however deep or circular they are.
+//! Writes values as Bird prints them, however deep or circular they are. It is a depth-first traversal with an
+//! explicit stack.
 
 use std::io::{self, Write};
 
@@ -30,9 +31,13 @@ struct Path {
 impl Path {
     /// False if `object` is on the path already.
     fn enter(&mut self, object @ ObjectId(index): ObjectId) -> bool {
-        let (bits, bit) = (self.members.entry(index / 64).or_default(), 1 << (index % 64));
-        let is_new = std::mem::replace(bits, *bits | bit) & bit == 0;
-        self.objects.extend(is_new.then_some((object, 0)));
+        let bits = self.members.entry(index / 64).or_default();
+        let bit = 1 << (index % 64);
+        let is_new = *bits & bit == 0;
+        if is_new {
+            *bits |= bit;
+            self.objects.push((object, 0));
+        }
         is_new
     }
 
@@ -46,6 +51,7 @@ pub fn print(value: Value, memory: &impl Memory, out: &mut dyn Write) -> io::Res
     start(value, &mut path, memory, out)?;
     while let Some((object, position)) = path.objects.pop() {
         let (kind, fields) = memory.heap().object(Value::Object(object)).expect("it is an object");
+        // A closure has a place for each parameter, and shows the arguments that it has been given.
         let (open, close, shown, count) = match kind {
             Kind::Record { .. } => ("{", "}", fields, fields.len()),
             Kind::Closure(Closure { arity, supplied, .. }) => {

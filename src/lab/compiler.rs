@@ -7,7 +7,7 @@ use std::path::Path;
 pub use super::attempt::{Attempt, Job};
 use super::execute::execute_in;
 use super::foreign::Foreign;
-use super::run::interpret_within;
+use super::run::{Limits, interpret_within};
 use super::shortage;
 use crate::anf::Source;
 use crate::driver::{self, Comments, Error, Language, Options, Pipeline};

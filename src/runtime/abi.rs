@@ -1,15 +1,18 @@
-//! The contract between compiled code and the runtime: the tables that a program brings, and the routines
-//! and variables that it may use.
+//! The contract between compiled code and the runtime, or application binary interface (ABI): the tables that a
+//! program brings, and the routines and variables that it may use.
 //!
 //! Compiled code runs on a stack of its own, which need not be aligned. `r15` is the address of the next
 //! free byte of the nursery. No other register survives a call, unless a routine below says so.
 //!
-//! **Allocation.** `add r15, N` / `cmp r15, [hatch_heap_limit]` / `ja slow`, and the object starts at
+//! **Bump allocation.** `add r15, N` / `cmp r15, [hatch_heap_limit]` / `ja slow`, and the object starts at
 //! `r15 - N`. The slow path puts N in `r11` and calls [`MAKE_ROOM`].
 //!
 //! **The write barrier.** The nursery lies above all other objects. After storing a word that is at or
 //! above `[hatch_nursery]` (unsigned; it may be an immediate) into an object below it, compiled code puts
 //! the slot's address in `r11` and calls [`REMEMBER`]. A program's globals need no barrier.
+//!
+//! **Safepoints.** The collector runs only during a call. Each return address has a [`Frame`] descriptor, whose
+//! stack map says where that frame holds live values. Those are roots, and the collector may change them.
 
 /// The program's [`Program`].
 pub const PROGRAM: &str = "hatch_program";
@@ -188,7 +191,9 @@ pub struct Program {
     pub failure_status: u64,
 }
 
-/// Describes the code from the previous row's end up to this one's. Every return address is the end of a
+/// A frame descriptor, which is one row of the frame table.
+///
+/// It describes the code from the previous row's end up to this one's. Every return address is the end of a
 /// row; a faulting instruction belongs to the first row that ends after it.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -199,10 +204,13 @@ pub struct Frame {
     pub size: u32,
     /// An index into [`Program::sites`], or [`NO_SITE`] in glue code, which traces leave out.
     pub site: u32,
-    /// Where the stack map starts in [`Program::roots`]: a word with a bit for each register that holds a
-    /// live value, by hardware number (only at [`MAKE_ROOM`]); a count; then that many stack slots that hold
-    /// live values, each as its distance in words from the stack pointer. The slots of a large frame are shared
-    /// out among other maps: the first word counts those from [`PARTS_SHIFT`] up, and their starts come last.
+    /// Where the stack map starts in [`Program::roots`]. A stack map is these words, in order:
+    ///
+    /// 1. One whose low bits say which registers hold live values, by hardware number. There are some only at
+    ///    [`MAKE_ROOM`]. Its bits from [`PARTS_SHIFT`] up count the map's parts.
+    /// 2. A count, and then that many stack slots that hold live values. Each is its distance in words from the
+    ///    stack pointer.
+    /// 3. Where each part starts. A part is another map, which has more of the slots. Large frames share parts.
     pub roots: u32,
 }
 

@@ -1,4 +1,4 @@
-//! How a value looks in a register and in memory.
+//! How a value looks in a register and in memory: a word whose low bits are a tag, and an object with a header.
 //!
 //! | low bits | value | the rest of the word |
 //! |---|---|---|
@@ -114,8 +114,8 @@ impl Header {
         self.0 >> Self::KIND_SHIFT & Kind::Bytes as u64 != 0
     }
 
-    /// The object's size in words, header included. It is at least two, so that a value points inside it;
-    /// the padding word of an object with no fields is zero.
+    /// The object's size in words, header included. It is at least two, so that a value points inside it and
+    /// there is room for a forwarding pointer. The padding word of an object with no fields is zero.
     pub const fn words(self) -> usize {
         let contents = if !self.is_raw() {
             self.length()

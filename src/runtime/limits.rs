@@ -6,6 +6,7 @@ use core::fmt;
 pub const STACK_VARIABLE: &str = "HATCH_STACK_LIMIT";
 pub const HEAP_VARIABLE: &str = "HATCH_HEAP_LIMIT";
 
+const MEGABYTE: usize = 1 << 20;
 /// Endless recursion or allocation should fail within seconds, however large the machine.
 const LARGEST_STACK: u64 = 1 << 30;
 const LARGEST_HEAP: u64 = 4 << 30;
@@ -32,14 +33,15 @@ impl Memory {
         let stack = stack.unwrap_or(rounded(usable / 4, LARGEST_STACK));
         // A stack limit beyond the usable memory means "no limit", and must not starve the heap.
         let left = if stack < usable { usable - stack } else { usable / 4 };
-        (stack, heap.unwrap_or(rounded((left / 4 * 3).min(self.machine / 4), LARGEST_HEAP)))
+        let default_heap = rounded((left / 4 * 3).min(self.machine / 4), LARGEST_HEAP);
+        (stack, heap.unwrap_or(default_heap))
     }
 }
 
 /// At most `largest`, and in whole megabytes, which read better in a report.
 fn rounded(bytes: usize, largest: u64) -> usize {
     let bytes = largest.min(bytes as u64) as usize;
-    if bytes >> 20 == 0 { bytes } else { bytes >> 20 << 20 }
+    if bytes < MEGABYTE { bytes } else { bytes / MEGABYTE * MEGABYTE }
 }
 
 /// Shows a number of bytes as the variables take it.
@@ -47,6 +49,7 @@ pub struct Size(pub usize);
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // The largest unit that divides it: each is 2 to the 10th times the one before.
         let power = if self.0 == 0 { 0 } else { (self.0.trailing_zeros() / 10).min(3) };
         write!(f, "{}{}", self.0 >> (10 * power), ["", "K", "M", "G"][power as usize])
     }

@@ -4,6 +4,8 @@
 use core::fmt::{self, Display};
 
 const LONGEST_CYCLE: usize = 8;
+/// A cycle is folded if it comes at least this many times.
+const FEWEST_ROUNDS: usize = 3;
 /// How many frames are examined to choose a cycle.
 const LOOKAHEAD: usize = 64;
 /// How many lines come before, and how many frames after, the part that is left out.
@@ -25,6 +27,7 @@ where
 {
     let mut lines = 0;
     while lines < FIRST_LINES {
+        // 1. Write one round of the cycle that starts here or, if none does, one frame.
         let period = best_period(frames.clone());
         let mut cycle = [None; LONGEST_CYCLE];
         for place in &mut cycle[..period.unwrap_or(1)] {
@@ -33,6 +36,7 @@ where
             *place = Some(frame);
             lines += 1;
         }
+        // 2. Count the further rounds, and skip them.
         let Some(period) = period else { continue };
         let mut repeats = 0usize;
         let mut ahead = frames.clone();
@@ -49,7 +53,7 @@ where
     write_outermost(frames, out)
 }
 
-/// The length of the cycle that covers the most of the first frames, if any comes at least three times.
+/// The length of the cycle that covers the most of the first frames, if any is worth folding.
 fn best_period<F: PartialEq>(frames: impl Iterator<Item = F> + Clone) -> Option<usize> {
     let covered = |period: usize| {
         let pairs = frames.clone().zip(frames.clone().take(LOOKAHEAD).skip(period));
@@ -58,10 +62,11 @@ fn best_period<F: PartialEq>(frames: impl Iterator<Item = F> + Clone) -> Option<
     // Of equals, `max_by_key` takes the last, which is the shortest.
     (1..=LONGEST_CYCLE)
         .rev()
-        .filter(|&period| covered(period) >= 3 * period)
+        .filter(|&period| covered(period) >= FEWEST_ROUNDS * period)
         .max_by_key(|&period| covered(period))
 }
 
+/// Writes the last few of `frames`, which a ring buffer keeps, after a count of the others.
 fn write_outermost<F: Copy + Display>(
     frames: impl Iterator<Item = F>,
     out: &mut fmt::Formatter,

@@ -318,8 +318,13 @@ fn processes_that_may_race_print_in_any_order() {
 #[test]
 fn a_short_timeout_does_not_bind_the_reference() {
     let folder = Folder::of(&[("a.bird", "def f n = if n = 0 then 7 else f (n - 1) end f 300000")]);
-    // Whether the test then passes within a microsecond does not matter here.
-    folder.says(0, "hatch test a.bird --timeout 1us --bless; cat a.bird", &["(* out: 7 *)"]);
+    // The program is then too slow, but its test is good.
+    folder.says(
+        1,
+        "hatch test a.bird --interpret --timeout 1us --bless",
+        &["blessed a.bird", "(time-out: 1)"],
+    );
+    folder.says(0, "cat a.bird", &["(* out: 7 *)"]);
 }
 
 #[test]

@@ -64,6 +64,7 @@ pub enum Instruction {
     AddDoubles(Slot, [Slot; 2]),
     SubtractDoubles(Slot, [Slot; 2]),
     MultiplyDoubles(Slot, [Slot; 2]),
+    LessDoubles(Slot, [Slot; 2]),
 
     // The rest of the steps are superinstructions: each does the work of several steps for the price of one dispatch.
     // These check their operands as they use them. See [`Code::slow_paths`].

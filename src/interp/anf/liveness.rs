@@ -99,7 +99,7 @@ impl Instruction {
             Copy { from, .. } | Yield { from, .. } | Return(from) => std::slice::from_ref(from),
             If { condition, .. } => std::slice::from_ref(condition),
             Operate { args, .. } | StoreItem(args) => args,
-            Check(_, args) | LoadElement(_, args) | LoadItem(_, args) => args,
+            Check(_, args) | LessDoubles(_, args) | LoadElement(_, args) | LoadItem(_, args) => args,
             New { fields: args, .. } | Call { args, .. } | TailCall { args, .. } => args,
             AddIntegers(_, args) | SubtractIntegers(_, args) | MultiplyIntegers(_, args) => args,
             AddDoubles(_, args) | SubtractDoubles(_, args) | MultiplyDoubles(_, args) => args,
@@ -114,7 +114,7 @@ impl Instruction {
         use Instruction::*;
         match *self {
             Copy { to, .. } | Yield { to, .. } | Operate { to, .. } | New { to, .. } | Call { to, .. } => to,
-            LoadElement(to, _) | LoadItem(to, _) => to,
+            LessDoubles(to, _) | LoadElement(to, _) | LoadItem(to, _) => to,
             AddIntegers(to, _) | SubtractIntegers(to, _) | MultiplyIntegers(to, _) => to,
             AddDoubles(to, _) | SubtractDoubles(to, _) | MultiplyDoubles(to, _) => to,
             AddValues(to, _) | SubtractValues(to, _) | MultiplyValues(to, _) => to,

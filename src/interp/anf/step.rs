@@ -58,6 +58,9 @@ impl Machine<'_> {
             Instruction::AddDoubles(to, args) => self.compute(to, BinaryOp::Add, Rep::F64, args),
             Instruction::SubtractDoubles(to, args) => self.compute(to, BinaryOp::Sub, Rep::F64, args),
             Instruction::MultiplyDoubles(to, args) => self.compute(to, BinaryOp::Mul, Rep::F64, args),
+            Instruction::LessDoubles(to, [a, b]) => {
+                self.assign(to, Value::boolean(holds(Comparison::Lt, Rep::F64, self.get(a), self.get(b))))
+            }
 
             Instruction::AddValues(to, args) => self.compute_checked(to, BinaryOp::Add, args),
             Instruction::SubtractValues(to, args) => self.compute_checked(to, BinaryOp::Sub, args),

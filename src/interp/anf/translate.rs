@@ -17,8 +17,8 @@ use super::code::{Address, Code, Instruction, Routine, Slot, immediate};
 use super::shortcuts::{Question, Relation, Shortcut, shortcuts};
 use super::slots::{self, Frame};
 use crate::anf::{
-    Action, Atom, BinaryOp, BlockId, End, FuncId, Function, GlobalId, LocalId, Op, Place, Program, Rep,
-    Shape, Span, Step, Test, Var,
+    Action, Atom, BinaryOp, BlockId, Comparison, End, FuncId, Function, GlobalId, LocalId, Op, Place,
+    Program, Rep, Shape, Span, Step, Test, Var,
 };
 use crate::interp::heap::Value;
 use crate::interp::libm;
@@ -270,6 +270,7 @@ impl<'a> Translator<'a> {
             (Op::Binary(BinaryOp::Add), Rep::F64) => Instruction::AddDoubles(to, pair),
             (Op::Binary(BinaryOp::Sub), Rep::F64) => Instruction::SubtractDoubles(to, pair),
             (Op::Binary(BinaryOp::Mul), Rep::F64) => Instruction::MultiplyDoubles(to, pair),
+            (Op::Compare(Comparison::Lt), Rep::F64) => Instruction::LessDoubles(to, pair),
             (Op::Binary(BinaryOp::Add), Rep::Value) => Instruction::AddValues(to, pair),
             (Op::Binary(BinaryOp::Sub), Rep::Value) => Instruction::SubtractValues(to, pair),
             (Op::Binary(BinaryOp::Mul), Rep::Value) => Instruction::MultiplyValues(to, pair),

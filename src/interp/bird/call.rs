@@ -13,6 +13,7 @@ use crate::runtime::fault::Fault;
 impl Machine<'_> {
     /// Takes the application `call` one step further. The newest operands are a callee and `held` arguments for
     /// it, and `next` is the number of the first argument that has not been evaluated.
+    #[inline(always)]
     pub(super) fn apply(&mut self, call: ExprId, next: u32, held: u32) -> Outcome<Control> {
         let position = self.state.operands.len() - held as usize - 1;
         let callee = self.state.operands[position];

@@ -51,6 +51,7 @@ impl Machine<'_> {
         Ok(number as usize)
     }
 
+    #[inline]
     pub(super) fn closure(&self, operand: Operand) -> Outcome<Closure> {
         match self.state.heap.object(operand.value) {
             Some((Kind::Closure(closure), _)) => Ok(closure),

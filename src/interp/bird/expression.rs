@@ -10,6 +10,7 @@ use crate::runtime::layout::wrap;
 impl Machine<'_> {
     /// Takes `expr` one step further. Its first `done` parts have been evaluated, and their values are the newest
     /// operands.
+    #[inline(always)]
     pub(super) fn advance(&mut self, expr: ExprId, done: u32) -> Outcome<Control> {
         let program = self.program;
         let come_back = Continuation::Part { expr, done: done + 1 };

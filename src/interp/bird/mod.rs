@@ -55,6 +55,7 @@ struct Machine<'a> {
 /// All that a process has to itself.
 #[derive(Clone, Default)]
 struct State {
+    /// Where the machine has paused. While it runs, the control is a local variable of `run`.
     control: Control,
     /// The environment. Each running function has a frame here: its closure, its parameters, and then the `let`s
     /// that are in scope. The main expression has null for a closure.
@@ -147,8 +148,8 @@ impl Machine<'_> {
     }
 
     /// Takes one step, and gives the next control.
-    fn step(&mut self, fuel: &mut u32) -> Outcome<Control> {
-        match self.state.control {
+    fn step(&mut self, control: Control, fuel: &mut u32) -> Outcome<Control> {
+        match control {
             Control::Evaluate(expr) => self.advance(expr, 0),
             Control::Return(value) => self.resume(value),
             Control::Enter(function) => self.enter(function, fuel),
@@ -190,6 +191,7 @@ impl Machine<'_> {
     }
 
     /// Starts on `part`, and leaves a note of what is `then` to be done with its value.
+    #[inline]
     fn evaluate(&mut self, part: ExprId, then: Continuation) -> Outcome<Control> {
         self.state.continuations.push(then);
         Ok(Control::Evaluate(part))
@@ -202,21 +204,25 @@ impl Machine<'_> {
 
 impl process::Machine for Machine<'_> {
     fn run(&mut self, reply: Reply, fuel: &mut u32) -> Result<(Request, Span), Box<Failure>> {
-        match reply {
-            Reply::Proceed => {}
-            Reply::Value(value) => self.state.control = Control::Return(value),
+        let mut control = match reply {
+            Reply::Proceed => self.state.control,
+            Reply::Value(value) => Control::Return(value),
             Reply::Forked { is_child, channel } => {
                 // The rule for `parallel` takes these two as further operands.
                 self.state.operands.push(Value::boolean(is_child));
-                self.state.control = Control::Return(channel);
+                Control::Return(channel)
             }
-        }
-        loop {
-            match self.step(fuel) {
-                Ok(control) => self.state.control = control,
-                Err(Pause::Ask(request, at)) => return Ok((request, at)),
-                Err(Pause::Fail(failure)) => return Err(failure),
+        };
+        let pause = loop {
+            match self.step(control, fuel) {
+                Ok(next) => control = next,
+                Err(pause) => break pause,
             }
+        };
+        self.state.control = control;
+        match pause {
+            Pause::Ask(request, at) => Ok((request, at)),
+            Pause::Fail(failure) => Err(failure),
         }
     }
 

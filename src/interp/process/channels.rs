@@ -1,7 +1,8 @@
 //! Channels as queues, and who holds their ends.
 //!
-//! A process holds every end that it made or inherited. It counts only as a holder of the newest, and each
-//! end holds the one that was newest before it, so a fork takes constant time however many there are.
+//! A process holds every end that it made or inherited, and an end is gone when nobody holds it. That is tracked by
+//! reference counting. A process refers only to its newest end, and each end refers to the one that was newest before
+//! it. So the ends form linked lists that share their tails, and a fork takes constant time however many there are.
 
 use std::collections::VecDeque;
 
@@ -20,6 +21,7 @@ pub struct Channels {
 struct End {
     /// What has been sent to this end and not yet received.
     inbox: VecDeque<Value>,
+    /// The reference count.
     holders: u32,
     older: Option<EndId>,
 }

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use super::channels::Channels;
-use super::{Machine, Process, Reply, State, World};
+use super::{Machine, Process, Reply, Scheduler, State};
 use crate::anf::Source;
 use crate::interp::Host;
 
@@ -34,9 +34,10 @@ impl<M> Family<M> {
     {
         let Family { main, children: mut processes, channels } = self;
         processes.push_front(Process { state: State::Ready(Reply::Proceed), ..main });
-        let mut world = World { main_rests: true, ..World::new(processes, channels, source, host) };
-        world.take_turns();
-        let World { resting_main, processes: mut children, channels, .. } = world;
+        let mut scheduler =
+            Scheduler { main_rests: true, ..Scheduler::new(processes, channels, source, host) };
+        scheduler.take_turns();
+        let Scheduler { resting_main, processes: mut children, channels, .. } = scheduler;
         // It is still in the queue if the run was cut short.
         let queued = || children.remove(children.iter().position(|process| !process.is_child)?);
         Family {

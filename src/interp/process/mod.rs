@@ -1,6 +1,8 @@
-//! Runs processes in turn, and does for them all that involves the world outside their own memory.
-//! A process is a [`Machine`], a fork is a clone of it, and a turn lasts until it waits, forks or has spent
-//! its fuel.
+//! Runs a program's processes, and does for them all that involves the world outside their own memory.
+//!
+//! It is a small operating system. A process is a [`Machine`], a fork is a clone of it, and a [`Request`] is a system
+//! call. The scheduler is round robin: a process's turn lasts until it waits, forks or has spent its *fuel*. Fuel is
+//! a time slice that is counted in calls, so that a run is the same every time.
 
 mod channels;
 mod family;
@@ -25,6 +27,10 @@ pub use footprint::{Footprint, held_by};
 
 const FUEL_PER_TURN: u32 = 10_000;
 const MOST_PROCESSES: usize = 10_000;
+/// A process leaves one part in this many of the free memory for the others.
+const SPARED_SHARE: usize = 8;
+/// A process that holds more than one part in this many of its room gives back what it does not use.
+const LARGE_SHARE: usize = 4;
 /// A longer word of the input is refused before it can fill the memory.
 const LONGEST_WORD: usize = 1 << 20;
 
@@ -79,19 +85,19 @@ pub enum Reply {
 /// Runs `main` and every process that descends from it to the end, and gives `main`'s exit status.
 pub fn run(main: impl Machine, source: &Source, host: &mut Host) -> u8 {
     let processes = VecDeque::from([Process::new(main, None, Reply::Proceed)]);
-    let mut world = World::new(processes, Channels::default(), source, host);
-    world.take_turns();
-    world.status
+    let mut scheduler = Scheduler::new(processes, Channels::default(), source, host);
+    scheduler.take_turns();
+    scheduler.status
 }
 
-struct World<'a, M> {
+struct Scheduler<'a, M> {
     source: &'a Source,
     input: &'a mut dyn BufRead,
     output: BufWriter<&'a mut dyn Write>,
     errors: &'a mut dyn Write,
     clock: &'a mut dyn Clock,
     channels: Channels,
-    /// All but the one that is running.
+    /// The run queue: all but the one that is running.
     processes: VecDeque<Process<M>>,
     limits: Limits,
     /// What all but the running process hold.
@@ -126,14 +132,14 @@ enum Stop {
     Failed(Box<Failure>),
 }
 
-impl<'a, M: Machine> World<'a, M> {
+impl<'a, M: Machine> Scheduler<'a, M> {
     fn new(
         processes: VecDeque<Process<M>>,
         channels: Channels,
         source: &'a Source,
         host: &'a mut Host,
     ) -> Self {
-        World {
+        Scheduler {
             source,
             input: host.input,
             output: BufWriter::new(host.output),
@@ -160,23 +166,26 @@ impl<'a, M: Machine> World<'a, M> {
                 self.status = OUT_OF_CALLS;
                 return;
             }
+            // 1. Give the process its turn, and keep count of its memory and its fuel.
             let (mut fuel, mut has_run) = (FUEL_PER_TURN, false);
             self.others = self.others - process.machine.footprint();
             let turn = self.turn(&mut process, &mut fuel, &mut has_run);
             // Near a limit, what it holds and does not use must not count against the others.
-            if !self.is_alone() && !process.machine.footprint().fits_in(self.room() / 4) {
+            if !self.is_alone() && !process.machine.footprint().fits_in(self.room() / LARGE_SHARE) {
                 process.machine.trim();
             }
             self.others = self.others + process.machine.footprint();
             self.calls_left = self.calls_left.saturating_sub((FUEL_PER_TURN - fuel).into());
-            // What was printed came first, and so does a failure to write it.
-            match self.output.flush().map_err(|error| process.output_failed(error)).and(turn) {
+            // 2. Put it back in the queue, or end it. What was printed came first, and so does a failure to write it.
+            let flushed = self.output.flush().map_err(|error| process.output_failed(error));
+            match flushed.and(turn) {
                 Ok(()) => self.processes.push_back(process),
                 Err(stop) => {
                     self.end(process, stop);
                     has_run = true;
                 }
             }
+            // 3. If a whole round has got nowhere, wait for a sleeper. With none, the processes are deadlocked.
             idle_turns = if has_run { 0 } else { idle_turns + 1 };
             if idle_turns > self.processes.len() {
                 match self.next_alarm() {
@@ -189,15 +198,16 @@ impl<'a, M: Machine> World<'a, M> {
         }
     }
 
+    /// Sets `has_run` if the process gets any further.
     fn turn(&mut self, process: &mut Process<M>, fuel: &mut u32, has_run: &mut bool) -> Result<(), Stop> {
         loop {
             let is_forking = matches!(process.state, State::Asking(Request::Fork));
             process.state = match process.state {
                 State::Ready(_) if *fuel == 0 => return Ok(()),
                 State::Ready(reply) => {
-                    let request;
                     process.machine.allow(self.room());
-                    (request, process.at) = process.machine.run(reply, fuel).map_err(Stop::Failed)?;
+                    let (request, at) = process.machine.run(reply, fuel).map_err(Stop::Failed)?;
+                    process.at = at;
                     State::Asking(request)
                 }
                 State::Asking(request) => match self.serve(process, request)? {
@@ -250,13 +260,16 @@ impl<'a, M: Machine> World<'a, M> {
                 }
                 Reply::Value(value)
             }
-            Request::Send(end, value) if self.channels.send(end, value) => {
+            Request::Send(end, value) => {
+                let was_sent = self.channels.send(end, value);
+                if !was_sent {
+                    return Ok(None);
+                }
                 if self.channels.bytes() + self.others.heap > self.limits.heap {
                     return Err(process.fail(Fault::OutOfMemory, Evidence::None));
                 }
                 Reply::Value(value)
             }
-            Request::Send(..) => return Ok(None),
             Request::Receive(end) => match self.channels.receive(end) {
                 Some(value) => Reply::Value(value),
                 None if self.channels.is_gone(end.peer()) => return Err(process.give_up(Evidence::None)),
@@ -270,6 +283,7 @@ impl<'a, M: Machine> World<'a, M> {
         if self.processes.len() >= MOST_PROCESSES {
             return Err(parent.fail(Fault::SystemRefused, Evidence::None));
         }
+        // The parent and its copy must both fit.
         parent.machine.trim();
         let (own, half) = (parent.machine.footprint(), self.room() / 2);
         if own.stack > half.stack {
@@ -296,7 +310,7 @@ impl<'a, M: Machine> World<'a, M> {
     fn room(&self) -> Footprint {
         let heap = self.limits.heap.saturating_sub(self.channels.bytes());
         let left = Footprint { stack: self.limits.stack, heap } - self.others;
-        if self.is_alone() { left } else { left - left / 8 }
+        if self.is_alone() { left } else { left - left / SPARED_SHARE }
     }
 
     fn next_alarm(&self) -> Option<Duration> {

@@ -1,4 +1,4 @@
-//! Addresses of words, and spans of them. All access to the heap and the program's stack goes through here.
+//! Addresses of words, and regions of them. All access to the heap and the program's stack goes through here.
 //!
 //! An [`Address`] is trusted: whoever loads or stores through one has it from a mapping that the runtime
 //! owns, from a stack map, or from a live value. That is the one promise on which the collector rests, and
@@ -8,7 +8,6 @@ use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use core::ops::{Add, AddAssign, Range, Sub};
 use core::{ptr, slice};
 
-use super::value::Value;
 use crate::runtime::layout::WORD;
 
 /// The address of a word. Arithmetic on it counts words.
@@ -17,25 +16,25 @@ use crate::runtime::layout::WORD;
 pub struct Address(pub usize);
 
 impl Address {
-    pub fn load(self) -> Value {
+    pub fn load_word(self) -> u64 {
         // SAFETY: addresses are trusted.
-        unsafe { *(self.0 as *const Value) }
+        unsafe { *(self.0 as *const u64) }
     }
 
-    pub fn store(self, value: Value) {
+    pub fn store_word(self, word: u64) {
         // SAFETY: addresses are trusted, and no reference to the heap or the stack outlives a store.
-        unsafe { *(self.0 as *mut Value) = value }
+        unsafe { *(self.0 as *mut u64) = word }
     }
 
     /// Copies two words from `source`, in one move.
     pub fn copy_two(self, source: Address) {
-        // SAFETY: as for `store`.
+        // SAFETY: as for `store_word`.
         unsafe { *(self.0 as *mut [u64; 2]) = *(source.0 as *const [u64; 2]) }
     }
 
     /// Copies `bytes` to `offset` bytes after this address.
     pub fn store_bytes(self, offset: usize, bytes: &[u8]) {
-        // SAFETY: as for `store`.
+        // SAFETY: as for `store_word`.
         unsafe { ptr::copy(bytes.as_ptr(), (self.0 + offset) as *mut u8, bytes.len()) }
     }
 
@@ -51,8 +50,8 @@ impl Address {
         unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0 as *const i8) }
     }
 
-    pub fn span(self, words: usize) -> Span {
-        Span { start: self, end: self + words }
+    pub fn region(self, words: usize) -> Region {
+        Region { start: self, end: self + words }
     }
 }
 
@@ -80,12 +79,12 @@ impl Sub<usize> for Address {
 
 /// The words from `start` up to `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct Region {
     pub start: Address,
     pub end: Address,
 }
 
-impl Span {
+impl Region {
     pub fn bytes(self) -> usize {
         self.end.0 - self.start.0
     }
@@ -100,30 +99,5 @@ impl Span {
 
     pub fn slots(self) -> impl DoubleEndedIterator<Item = Address> {
         (0..self.words()).map(move |index| self.start + index)
-    }
-
-    pub fn fill(self, value: Value) {
-        self.slots().for_each(|slot| slot.store(value));
-    }
-
-    /// Of a span of whole objects: each of them, in order.
-    pub fn objects(self) -> impl Iterator<Item = Value> {
-        let mut next = self.start;
-        core::iter::from_fn(move || {
-            let object = (next < self.end).then(|| Value::starting_at(next))?;
-            next = object.span().end;
-            Some(object)
-        })
-    }
-
-    /// Of a span of whole objects: the slots that may hold a pointer. Headers are among them, which spares
-    /// finding where objects start: a header looks like an immediate.
-    pub fn traced_slots(self) -> impl Iterator<Item = Address> {
-        let mut next = self.start;
-        core::iter::from_fn(move || {
-            let slot = (next < self.end).then_some(next)?;
-            next += slot.load().words_to_next_traced();
-            Some(slot)
-        })
     }
 }

@@ -1,4 +1,5 @@
-//! The descriptors that this process holds for channels, so that it can close those it no longer reaches.
+//! The descriptors that this process holds for channels. A program cannot close a channel, so the collector finalises
+//! them, by mark and sweep: `reach` marks those that a full collection has left, and `close_unreached` closes the rest.
 //! The kernel reuses a closed descriptor's number, so closing one too early would join two channels.
 
 use super::memory::{List, OutOfMemory};

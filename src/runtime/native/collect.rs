@@ -9,7 +9,7 @@ use super::memory::OutOfMemory;
 use super::output::{Sink, to_stderr};
 use super::stack::ProgramRoots;
 use super::value::Value;
-use super::{Runtime, dump, entry, sys};
+use super::{Runtime, context, dump, sys};
 
 impl Runtime {
     /// Room for `need`. The caller's own values survive only in `held`, which is updated.
@@ -19,15 +19,19 @@ impl Runtime {
 
     pub(super) fn collect(&mut self, need: Need, held: &mut [Value]) -> Result<Address, OutOfMemory> {
         let started = self.gc.log.then(sys::microseconds);
-        let position = entry::caller();
-        let held = Address(held.as_mut_ptr() as usize).span(held.len());
-        let result = Address(&raw mut self.result as usize).span(1);
+
+        // 1. Gather the roots.
+        let position = context::caller();
+        let held = Address(held.as_mut_ptr() as usize).region(held.len());
+        let result = Address(&raw mut self.result as usize).region(1);
         let mut roots = ProgramRoots {
             stack: &self.stack,
             position,
-            registers: entry::registers(),
+            registers: context::registers(),
             held: [held, result],
         };
+
+        // 2. Collect. While the heap holds only what survived, verify it, finalise channels and dump it.
         let mut verdict = Ok(());
         let collection = self.heap.collect(need, &mut roots, |heap, roots, full| {
             if self.gc.verify {
@@ -40,6 +44,8 @@ impl Runtime {
                 }
             }
         });
+
+        // 3. Report.
         if let Err(flaw) = verdict {
             self.crash(format_args!("after a collection, {flaw}"), position);
         }

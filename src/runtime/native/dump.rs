@@ -1,7 +1,7 @@
 //! Lists the live objects for `HATCH_GC=dump`: a line for each, then a line for each of its words, with its
 //! address, its bits and what they mean.
 
-use super::address::{Address, Span};
+use super::address::{Address, Region};
 use super::output::Sink;
 use super::print::print_immediate;
 use super::stop::Stop;
@@ -9,20 +9,20 @@ use super::value::Value;
 use crate::runtime::abi::Program;
 use crate::runtime::layout::Kind;
 
-/// `live` is a span of whole objects.
-pub fn write(live: Span, program: &Program, out: &mut impl Sink) -> Result<(), Stop> {
+/// `live` is a region of whole objects.
+pub fn write(live: Region, program: &Program, out: &mut impl Sink) -> Result<(), Stop> {
     writeln!(out, "heap: {} live objects in {} bytes", live.objects().count(), live.bytes())?;
     live.objects().try_for_each(|object| write_object(object, program, out))
 }
 
 fn write_object(object: Value, program: &Program, out: &mut impl Sink) -> Result<(), Stop> {
     let header = object.header();
-    writeln!(out, "{} at {:#x}", noun(object), object.span().start.0)?;
+    writeln!(out, "{} at {:#x}", noun(object), object.region().start.0)?;
     if !object.is_pair() {
-        write_word(object.span().start, out)?;
+        write_word(object.region().start, out)?;
         writeln!(out, "header: shape {}, length {}", header.shape(), header.length())?;
     }
-    for (index, slot) in (Span { start: object.first_field(), ..object.span() }).slots().enumerate() {
+    for (index, slot) in (Region { start: object.first_field(), ..object.region() }).slots().enumerate() {
         write_word(slot, out)?;
         match header.kind() {
             _ if index >= header.length() => writeln!(out, "padding")?,
@@ -46,7 +46,7 @@ fn write_word(slot: Address, out: &mut impl Sink) -> Result<(), Stop> {
 
 fn write_field(value: Value, out: &mut impl Sink) -> Result<(), Stop> {
     if value.is_pointer() {
-        return writeln!(out, "the {} at {:#x}", noun(value), value.span().start.0);
+        return writeln!(out, "the {} at {:#x}", noun(value), value.region().start.0);
     }
     print_immediate(value, out)?;
     writeln!(out)

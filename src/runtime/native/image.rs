@@ -2,7 +2,7 @@
 
 use core::slice;
 
-use super::address::{Address, Span};
+use super::address::{Address, Region};
 use crate::runtime::abi::{Frame, NO_SITE, Name, PARTS_SHIFT, Program, Shape, Site, Table};
 use crate::runtime::layout::Header;
 
@@ -16,7 +16,7 @@ impl<T> Table<T> {
     }
 }
 
-/// The live values of a frame.
+/// Where a frame holds live values, at one safepoint.
 #[derive(Clone, Copy)]
 pub struct StackMap<'a> {
     /// A bit for each register, by hardware number.
@@ -45,11 +45,11 @@ impl Program {
         (index != NO_SITE).then(|| &self.sites.items()[index as usize])
     }
 
-    pub(super) fn global_slots(&self) -> Span {
-        Address(self.globals.start as usize).span(self.globals.length)
+    pub(super) fn global_slots(&self) -> Region {
+        Address(self.globals.start as usize).region(self.globals.length)
     }
 
-    /// The row for the byte of code at `address`, if that is compiled code.
+    /// The frame descriptor for the byte of code at `address`, if that is compiled code.
     pub(super) fn frame_at(&self, address: usize) -> Option<&Frame> {
         let offset = address.checked_sub(self.code.start as usize)?;
         let frames = self.frames.items();
@@ -59,10 +59,8 @@ impl Program {
     pub(super) fn stack_map(&self, start: u32) -> StackMap<'_> {
         let map = &self.roots.items()[start as usize..];
         let (slots, rest) = map[2..].split_at(map[1] as usize);
-        StackMap {
-            registers: map[0] % (1 << PARTS_SHIFT),
-            slots,
-            parts: &rest[..(map[0] >> PARTS_SHIFT) as usize],
-        }
+        let registers = map[0] % (1 << PARTS_SHIFT);
+        let part_count = (map[0] >> PARTS_SHIFT) as usize;
+        StackMap { registers, slots, parts: &rest[..part_count] }
     }
 }

@@ -140,7 +140,7 @@ impl<T: Copy> List<T> {
         Some(last)
     }
 
-    /// Empties the list, and lets go of its memory if that is much.
+    /// Empties the list, and lets go of its memory if that is over a megabyte.
     pub fn clear(&mut self) {
         self.length = 0;
         self.mapping.take_if(|mapping| mapping.bytes > MB);

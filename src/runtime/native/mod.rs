@@ -2,9 +2,9 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | `entry` | the symbols that compiled code uses, the switch between stacks, and calls of C |
+//! | `entry`, `context` | the symbols that compiled code uses, the switch between stacks, and calls of C |
 //! | `services`, `process`, `collect`, `workers` | what those routines do |
-//! | `heap`, `stack`, `channels`, `dump` | the collector, its roots, and what else it frees and shows |
+//! | `heap`, `stack`, `channels`, `dump` | the garbage collector, its roots, and what else it frees and shows |
 //! | `output`, `input`, `print` | the standard streams |
 //! | `stop`, `report`, `signals` | failures, and requests to end |
 //! | `settings`, `usable` | limits and options |
@@ -13,6 +13,7 @@
 mod address;
 mod channels;
 mod collect;
+mod context;
 mod dump;
 mod entry;
 mod heap;
@@ -118,7 +119,10 @@ impl Runtime {
         let at_first = if usable::writable_pages_are_charged() { Access::None } else { Access::ReadWrite };
         let stack = Stack::new(settings.stack_limit, at_first, program)?;
         let heap = Heap::new(settings.heap_limit, at_first, settings.gc.stress)?;
-        signals::catch(signal_stack, output.as_mut_ptr());
+        // SAFETY: the handler interrupts only the access that faulted, and aligns its stack.
+        unsafe {
+            signals::catch(signal_stack, output.as_mut_ptr(), signals::realigned!(entry::on_bad_access))
+        };
         Ok(Runtime {
             program,
             arguments,

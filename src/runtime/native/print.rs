@@ -1,7 +1,7 @@
-//! Prints values, however deep, with a stack of its own. A value that is met again while it is still being
-//! printed shows as `...`.
+//! Prints values, however deep. It is a depth-first traversal with an explicit stack, the path from the root. A value
+//! that is met again while it is still on the path closes a cycle, and shows as `...`.
 
-use super::address::Span;
+use super::address::Region;
 use super::memory::{List, Mapping, OutOfMemory};
 use super::output::Sink;
 use super::stop::Stop;
@@ -15,7 +15,7 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn new(program: &'static Program, heap: Span) -> Printer {
+    pub fn new(program: &'static Program, heap: Region) -> Printer {
         Printer { program, path: Path { steps: List::new(), heap, members: &mut [] } }
     }
 
@@ -124,7 +124,7 @@ fn underlying_closure(function: Value) -> (Value, usize) {
 /// The objects that are being printed, outermost first.
 struct Path {
     steps: List<Step>,
-    heap: Span,
+    heap: Region,
     /// A bit for each word of the heap, set for the objects in `steps`; mapped when it is first needed.
     /// Objects in the image need none: they are constants, and so in no cycle.
     members: &'static mut [u8],
@@ -166,8 +166,9 @@ impl Path {
     }
 
     fn member(&mut self, object: Value) -> Option<(&mut u8, u8)> {
-        let index =
-            object.points_into(self.heap).then(|| Span { end: object.first_field(), ..self.heap }.words())?;
+        let index = object
+            .points_into(self.heap)
+            .then(|| Region { end: object.first_field(), ..self.heap }.words())?;
         Some((self.members.get_mut(index / 8)?, 1 << (index % 8)))
     }
 }

@@ -31,7 +31,9 @@ pub type Answer = Result<usize, Errno>;
 pub struct Process {
     is_child: bool,
     has_made_a_pipe: bool,
+    /// How many values it has sent to gone ends.
     dropped: u32,
+    /// How often the system has refused the present pipe or fork.
     refusals: u32,
     time: Timespec,
     pipe: [Descriptor; 2],
@@ -91,7 +93,8 @@ impl Runtime {
     }
 
     pub(super) fn before_pipe(&mut self) -> Result<Next, Stop> {
-        if !core::mem::replace(&mut self.process.has_made_a_pipe, true) {
+        if !self.process.has_made_a_pipe {
+            self.process.has_made_a_pipe = true;
             sys::raise_limit(Resource::Descriptors);
             sys::leave_no_zombies();
         }
@@ -146,10 +149,10 @@ impl Runtime {
     }
 
     /// Closing unreachable channels frees descriptors at once. It also ends the children that wait on
-    /// them, which takes a moment.
+    /// them, which takes a moment, so the later tries wait 2, 4, 8 ms and so on: exponential backoff.
     fn recover_from_refusal(&mut self) -> Result<(), Stop> {
         match self.process.refusals {
-            0 => drop(self.collect(Need::Full, &mut [])?),
+            0 => _ = self.collect(Need::Full, &mut [])?,
             RETRIES.. => return Err(Fault::SystemRefused.into()),
             refusals => sys::pause(1 << refusals),
         }

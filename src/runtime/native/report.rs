@@ -33,7 +33,10 @@ impl Runtime {
     }
 
     fn exit(&self, status: u8) -> ! {
-        self.libc.map_or(sys::exit as fn(u8) -> !, |libc| libc.exit)(status)
+        match self.libc {
+            Some(libc) => (libc.exit)(status),
+            None => sys::exit(status),
+        }
     }
 
     /// Ends a process whose call of C, at `position`, has touched `address`. C is given no chance to clean up.
@@ -85,6 +88,7 @@ impl Runtime {
         let program = self.program;
         let mut frames = self.stack.sites(position);
         let mut inlined_at = None;
+        // A frame gives a line for its own site, and one for each call that was inlined to bring the code there.
         let lines = core::iter::from_fn(move || {
             let site = inlined_at.or_else(|| frames.find_map(|index| program.site(index)))?;
             inlined_at = program.site(site.inlined_at);

@@ -42,7 +42,7 @@ impl Runtime {
         let negative = |_| Stop::raised(Fault::NegativeArraySize, Value(length as u64), Value::NULL);
         let header = Header::new(kind, 0, u32::try_from(length).map_err(negative)?);
         let array = self.new_object(header, &mut [])?;
-        array.first_field().span(header.words() - 1).fill(Value::NULL);
+        array.first_field().region(header.words() - 1).fill(Value::NULL);
         Ok(array)
     }
 
@@ -62,15 +62,15 @@ impl Runtime {
         let texts = self.arguments.clone().skip(1);
         let string_header = |text: &[u8]| Header::new(Kind::Bytes, 0, text.len() as u32);
         let array_header = Header::new(Kind::Values, 0, texts.clone().count() as u32);
-        let words =
-            array_header.words() + texts.clone().map(|text| string_header(text).words()).sum::<usize>();
+        let string_words: usize = texts.clone().map(|text| string_header(text).words()).sum();
+        let words = array_header.words() + string_words;
         let array = Value::new_object(self.allocate(Need::Young(words), &mut [])?, array_header);
-        let mut next = array.span().end;
+        let mut next = array.region().end;
         for (slot, text) in array.fields().slots().zip(texts) {
             let string = Value::new_object(next, string_header(text));
             string.first_field().store_bytes(0, text);
             slot.store(string);
-            next = string.span().end;
+            next = string.region().end;
         }
         Ok(array)
     }

@@ -4,11 +4,9 @@
 //! interrupts a write, it cannot know how much has gone out, so it leaves both jobs to the writer. A reader
 //! that has stopped reading is given a second.
 
-use core::arch::naked_asm;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
 
-use super::entry;
 use super::sys::{self, Signal};
 
 /// How many bytes of the buffer are yet to be written, or [`WRITING`].
@@ -23,18 +21,23 @@ macro_rules! realigned {
     ($function:path) => {{
         #[unsafe(naked)]
         unsafe extern "C" fn handler() {
-            naked_asm!("push rbp", "mov rbp, rsp", "and rsp, -16", "call {}", "leave", "ret", sym $function)
+            core::arch::naked_asm!("push rbp", "mov rbp, rsp", "and rsp, -16", "call {}", "leave", "ret", sym $function)
         }
         handler
     }};
 }
 
+pub(super) use realigned;
+
 /// `output` is the buffer of standard output, whose length is to be kept in [`UNWRITTEN`].
-pub fn catch(stack: &'static mut [u8], output: *mut u8) {
+///
+/// # Safety
+/// `on_bad_access` must be fit to run at any access that faults, on a stack that is not aligned.
+pub unsafe fn catch(stack: &'static mut [u8], output: *mut u8, on_bad_access: unsafe extern "C" fn()) {
     BUFFER.store(output, SeqCst);
     sys::set_signal_stack(stack);
-    // SAFETY: it interrupts only the access that faulted.
-    unsafe { sys::catch(Signal::BadAccess, realigned!(entry::on_bad_access)) };
+    // SAFETY: the caller's promise.
+    unsafe { sys::catch(Signal::BadAccess, on_bad_access) };
     // One that is ignored, as under `nohup`, stays so.
     for signal in [Signal::HangUp, Signal::Interrupt, Signal::Terminate] {
         if !sys::is_ignored(signal) {

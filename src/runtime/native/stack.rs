@@ -1,11 +1,16 @@
-//! The stack that compiled code runs on, and the walk over its frames that finds roots and stack traces.
+//! The stack that compiled code runs on, and the stack walk that finds the collector's roots and an error's trace.
 //!
-//! There are no frame pointers. A return address names a row of the frame table, the row gives the frame's
-//! size, and that leads to the next return address. The outermost one is not in compiled code.
+//! There are no frame pointers. Each step of the walk goes like this:
+//!
+//! 1. A return address is looked up in the frame table, which gives a frame descriptor.
+//! 2. The descriptor's stack map says which slots of the frame hold values. Its site says where in the source it is.
+//! 3. The descriptor's size leads over the frame, to the next return address.
+//!
+//! The walk ends at a return address that is not in compiled code.
 
 use core::cell::Cell;
 
-use super::address::{Address, Span};
+use super::address::{Address, Region};
 use super::heap::Roots;
 use super::heap::tables::ones;
 use super::image::StackMap;
@@ -14,21 +19,27 @@ use super::sys::{Access, PAGE_BYTES};
 use crate::runtime::abi::{GUARD_BYTES, Program};
 use crate::runtime::layout::WORD;
 
-/// A page more than a frame may skip.
+/// The bytes below the stack that may not be touched. It is a page more than a frame may skip.
 const GUARD: usize = GUARD_BYTES + PAGE_BYTES;
+
+const CACHE_ENTRIES: usize = 128;
+/// Only deep recursion goes far enough for a huge page to pay, so this much of the top has small ones.
+const ON_SMALL_PAGES: usize = 512 * KB;
+/// Where the stack is committed as it grows, it grows by at least this much.
+const LEAST_GROWTH: usize = 128 * KB;
 
 pub struct Stack {
     mapping: Mapping,
     /// The lowest address that is writable.
     committed: usize,
     program: &'static Program,
-    /// Rows that were looked up lately, by a hash of their address. A stack has few distinct ones.
-    recent: [Cell<Row>; 128],
+    /// A direct-mapped cache of the frame table, by a hash of the address. A stack has few distinct ones.
+    cache: [Cell<Descriptor>; CACHE_ENTRIES],
 }
 
 /// What a walk needs from a row of the frame table.
 #[derive(Clone, Copy)]
-struct Row {
+struct Descriptor {
     /// The address just after the code that it was looked up for.
     after: usize,
     words: u32,
@@ -62,16 +73,15 @@ impl Stack {
         mapping.guard(GUARD)?;
         let committed =
             if at_first == Access::None { mapping.range().end } else { mapping.range().start + GUARD };
-        // Only deep recursion goes far enough for a huge page to pay.
-        mapping.prefer_huge_pages(mapping.range().start + GUARD..mapping.range().end - 512 * KB);
-        let unused = Row {
+        mapping.prefer_huge_pages(mapping.range().start + GUARD..mapping.range().end - ON_SMALL_PAGES);
+        let unused = Descriptor {
             after: usize::MAX,
             words: 0,
             site: 0,
             map: StackMap { registers: 0, slots: &[], parts: &[] },
         };
         let mut stack =
-            Stack { mapping, committed, program, recent: core::array::from_fn(|_| Cell::new(unused)) };
+            Stack { mapping, committed, program, cache: core::array::from_fn(|_| Cell::new(unused)) };
         if at_first == Access::None {
             stack.grow_to(stack.top().0 - WORD)?;
         }
@@ -84,7 +94,7 @@ impl Stack {
         if address < lowest {
             return Err(OutOfMemory);
         }
-        let ahead = ((self.top().0 - address) / 2).max(128 * KB);
+        let ahead = ((self.top().0 - address) / 2).max(LEAST_GROWTH);
         let start = address.saturating_sub(ahead).max(lowest) / PAGE_BYTES * PAGE_BYTES;
         self.mapping.commit(start..self.committed)?;
         self.committed = start;
@@ -112,22 +122,23 @@ impl Stack {
         let mut next = Some(position);
         core::iter::from_fn(move || {
             let position = next?;
-            let row = self.row(position.after)?;
-            let return_slot = position.stack_pointer + row.words as usize;
+            let descriptor = self.descriptor(position.after)?;
+            let return_slot = position.stack_pointer + descriptor.words as usize;
             next = usable.contains(&return_slot.0).then(|| Position::of_call(return_slot));
-            Some(row.site)
+            Some(descriptor.site)
         })
     }
 
     #[inline(always)]
-    fn row(&self, after: usize) -> Option<Row> {
-        let recent = &self.recent[after / 2 % self.recent.len()];
-        if recent.get().after != after {
-            recent.set(self.look_up(after)?);
+    fn descriptor(&self, after: usize) -> Option<Descriptor> {
+        let entry = &self.cache[after / 2 % CACHE_ENTRIES];
+        if entry.get().after != after {
+            entry.set(self.look_up(after)?);
         }
-        Some(recent.get())
+        Some(entry.get())
     }
 
+    /// Visits the slots of a stack map that has parts.
     #[cold]
     fn visit_whole(&self, map: StackMap, frame: Address, visit: &mut impl FnMut(Address)) {
         map.slots.iter().for_each(|&slot| visit(frame + slot as usize));
@@ -135,9 +146,9 @@ impl Stack {
     }
 
     #[cold]
-    fn look_up(&self, after: usize) -> Option<Row> {
+    fn look_up(&self, after: usize) -> Option<Descriptor> {
         let frame = self.program.frame_at(after.checked_sub(1)?)?;
-        Some(Row {
+        Some(Descriptor {
             after,
             words: frame.size / WORD as u32,
             site: frame.site,
@@ -146,43 +157,46 @@ impl Stack {
     }
 }
 
-/// All the roots of a program that has called the runtime.
+/// The root set of a program that has called the runtime.
 pub struct ProgramRoots<'a> {
     pub stack: &'a Stack,
     pub position: Position,
     /// Where the general registers are saved, by hardware number.
     pub registers: Address,
     /// Values that the runtime itself holds.
-    pub held: [Span; 2],
+    pub held: [Region; 2],
 }
 
 impl Roots for ProgramRoots<'_> {
     #[inline(always)]
     fn for_each(&mut self, mut visit: impl FnMut(Address)) {
+        // 1. The registers, the runtime's own values, and the globals.
         let mut position = self.position;
-        let registers = self.stack.row(position.after).map_or(0, |row| row.map.registers);
+        let registers =
+            self.stack.descriptor(position.after).map_or(0, |descriptor| descriptor.map.registers);
         let registers = ones(registers.into()).map(|number| self.registers + number);
-        let spans = self.held.into_iter().chain([self.stack.program.global_slots()]);
-        for slot in registers.chain(spans.flat_map(Span::slots)) {
+        let regions = self.held.into_iter().chain([self.stack.program.global_slots()]);
+        for slot in registers.chain(regions.flat_map(Region::slots)) {
             visit(slot);
         }
-        while let Some(row) = self.stack.row(position.after) {
-            if !row.map.parts.is_empty() {
-                self.stack.visit_whole(row.map, position.stack_pointer, &mut visit);
-                position = Position::of_call(position.stack_pointer + row.words as usize);
+        // 2. The frames, innermost first.
+        while let Some(descriptor) = self.stack.descriptor(position.after) {
+            if !descriptor.map.parts.is_empty() {
+                self.stack.visit_whole(descriptor.map, position.stack_pointer, &mut visit);
+                position = Position::of_call(position.stack_pointer + descriptor.words as usize);
                 continue;
             }
-            // In a recursion the row stays the same, and the next frame is found without waiting for a load.
-            while position.after == row.after {
-                for &slot in row.map.slots {
+            // In a recursion the descriptor stays the same, and the next frame is found without waiting for a load.
+            while position.after == descriptor.after {
+                for &slot in descriptor.map.slots {
                     visit(position.stack_pointer + slot as usize);
                 }
-                position = Position::of_call(position.stack_pointer + row.words as usize);
+                position = Position::of_call(position.stack_pointer + descriptor.words as usize);
             }
         }
     }
 
     fn stack_bytes(&self) -> usize {
-        Span { start: self.position.stack_pointer, end: self.stack.top() }.bytes()
+        Region { start: self.position.stack_pointer, end: self.stack.top() }.bytes()
     }
 }

@@ -23,7 +23,8 @@ pub const EPIPE: Errno = Errno(32);
 
 /// What the kernel means by the `rax` that it returned.
 pub fn outcome(rax: isize) -> Result<usize, Errno> {
-    if (-4095..0).contains(&rax) { Err(Errno(-rax)) } else { Ok(rax as usize) }
+    const LARGEST_ERRNO: isize = 4095;
+    if (-LARGEST_ERRNO..0).contains(&rax) { Err(Errno(-rax)) } else { Ok(rax as usize) }
 }
 
 #[derive(Clone, Copy)]
@@ -95,9 +96,9 @@ pub fn die_with_parent(parent: usize) {
     const PR_SET_PDEATHSIG: usize = 1;
     const SIGKILL: usize = 9;
     // SAFETY: neither takes a pointer.
-    if unsafe { syscall(Call::Prctl, [PR_SET_PDEATHSIG, SIGKILL]).and_then(|_| syscall(Call::Getppid, [])) }
-        != Ok(parent)
-    {
+    let present_parent =
+        unsafe { syscall(Call::Prctl, [PR_SET_PDEATHSIG, SIGKILL]).and_then(|_| syscall(Call::Getppid, [])) };
+    if present_parent != Ok(parent) {
         exit(0)
     }
 }
@@ -154,6 +155,7 @@ pub fn write_all(descriptor: Descriptor, mut bytes: &[u8]) -> Result<(), Errno> 
     Ok(())
 }
 
+/// Repeats `attempt` if a signal interrupts it, or once a descriptor that does not block is `ready`.
 fn persist(
     descriptor: Descriptor,
     ready: u32,

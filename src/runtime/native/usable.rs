@@ -3,12 +3,12 @@
 use core::ffi::CStr;
 
 use super::sys::{self, Resource};
-use crate::runtime::group;
+use crate::runtime::cgroup;
 use crate::runtime::limits::{Memory, USUAL_MACHINE};
 
 pub fn memory() -> Memory {
     let ulimit = sys::limit(Resource::AddressSpace).soft.min(sys::limit(Resource::Data).soft);
-    let granted = ulimit.min(group::memory_limit(read_file).unwrap_or(usize::MAX));
+    let granted = ulimit.min(cgroup::memory_limit(read_file).unwrap_or(usize::MAX));
     Memory { machine: sys::total_memory().unwrap_or(USUAL_MACHINE), granted }
 }
 
@@ -22,7 +22,7 @@ pub fn writable_pages_are_charged() -> bool {
 
 /// The processors that it may run on, or fewer if the control group's quota would not keep them busy.
 pub fn cores() -> i32 {
-    sys::processors().unwrap_or(1).min(group::core_limit(read_file).unwrap_or(usize::MAX)).max(1) as i32
+    sys::processors().unwrap_or(1).min(cgroup::core_limit(read_file).unwrap_or(usize::MAX)).max(1) as i32
 }
 
 /// As much of a small file as one read gives.

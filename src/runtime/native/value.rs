@@ -1,6 +1,6 @@
-//! A tagged word, and the object behind it, as [`layout`] defines them.
+//! A tagged word, and the object behind it, as [`layout`] defines them; and memory, seen as such values.
 
-use super::address::{Address, Span};
+use super::address::{Address, Region};
 use super::sys::Descriptor;
 use crate::runtime::layout::{self, Header, Kind, OBJECT_TAG, PAIR_TAG, POINTER_MASK, TAG_MASK};
 
@@ -75,18 +75,21 @@ impl Value {
         self.0 as u8 == Header::MARK
     }
 
-    /// Whether this is a pointer, and to somewhere in `span`. It takes one comparison: the rotation turns a
-    /// wrong tag into a huge offset.
-    pub fn points_into(self, span: Span) -> bool {
+    /// Whether this is a pointer, and to somewhere in `region`. The collector asks this of every word, so it takes
+    /// only one comparison. With the right tag the offset ends in two zero bits. With a wrong one it does not, and the
+    /// rotation moves those bits to the top, which makes the offset huge.
+    pub fn points_into(self, region: Region) -> bool {
         const TAG_BITS: u32 = POINTER_MASK.count_ones();
-        let offset = self.0.wrapping_sub(span.start.0 as u64 + OBJECT_TAG);
-        offset.rotate_right(TAG_BITS) < span.bytes() as u64 >> TAG_BITS
+        let offset = self.0.wrapping_sub(region.start.0 as u64 + OBJECT_TAG);
+        offset.rotate_right(TAG_BITS) < region.bytes() as u64 >> TAG_BITS
     }
 
-    /// For a word met in a walk over whole objects: 1, unless it is the header of a raw one.
+    /// How far a walk over whole objects moves on from this word. It is 1, unless the word is the header of a raw
+    /// object, whose contents must be skipped.
     pub fn words_to_next_traced(self) -> usize {
         const RAW: Header = Header::new(Kind::Bytes, 0, 0);
-        if self.0 & (RAW.0 | 0xFF) == RAW.0 {
+        const LOW_BYTE: u64 = 0xFF;
+        if self.0 & (RAW.0 | LOW_BYTE) == RAW.0 {
             core::hint::cold_path();
             return Header(self.0).words();
         }
@@ -127,17 +130,17 @@ impl Value {
     }
 
     /// The fields that hold values: none, if the object is raw.
-    pub fn fields(self) -> Span {
+    pub fn fields(self) -> Region {
         let header = self.header();
-        self.first_field().span(if header.is_raw() { 0 } else { header.length() })
+        self.first_field().region(if header.is_raw() { 0 } else { header.length() })
     }
 
     /// Every word of the object, from its header to its padding.
-    pub fn span(self) -> Span {
+    pub fn region(self) -> Region {
         if self.is_pair() {
-            self.first_field().span(2)
+            self.first_field().region(2)
         } else {
-            (self.first_field() - 1).span(self.header().words())
+            (self.first_field() - 1).region(self.header().words())
         }
     }
 
@@ -149,5 +152,42 @@ impl Value {
     /// A string's bytes, until the next collection. Null counts as `null`.
     pub fn text<'heap>(self) -> &'heap [u8] {
         if self == Value::NULL { b"null" } else { self.first_field().bytes(self.header().length()) }
+    }
+}
+
+impl Address {
+    pub fn load(self) -> Value {
+        Value(self.load_word())
+    }
+
+    pub fn store(self, value: Value) {
+        self.store_word(value.0)
+    }
+}
+
+impl Region {
+    pub fn fill(self, value: Value) {
+        self.slots().for_each(|slot| slot.store(value));
+    }
+
+    /// Of a region of whole objects: each of them, in order.
+    pub fn objects(self) -> impl Iterator<Item = Value> {
+        let mut next = self.start;
+        core::iter::from_fn(move || {
+            let object = (next < self.end).then(|| Value::starting_at(next))?;
+            next = object.region().end;
+            Some(object)
+        })
+    }
+
+    /// Of a region of whole objects: the slots that may hold a pointer. Headers are among them, which spares
+    /// finding where objects start: a header looks like an immediate.
+    pub fn traced_slots(self) -> impl Iterator<Item = Address> {
+        let mut next = self.start;
+        core::iter::from_fn(move || {
+            let slot = (next < self.end).then_some(next)?;
+            next += slot.load().words_to_next_traced();
+            Some(slot)
+        })
     }
 }

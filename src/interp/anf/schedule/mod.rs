@@ -1,9 +1,15 @@
-//! Runs each block's steps in any order that its dependence graph allows, with the behaviour of program order.
+//! Runs each block's steps in any order that its dependence graph allows, with the behaviour of program order. It is
+//! list scheduling with random priorities, done while the program runs:
 //!
-//! A step is *early* if one before it has not finished. An early call, `if` or loop runs on fuel, and when that
-//! is spent it is parked: its frames are set aside until it is picked again. An early step that fails is
-//! parked too, until its turn comes; so the earliest failure wins, and with its own stack trace. One that
-//! ran out of memory tries again then, since the steps before it may have left room.
+//! 1. On entering a block, count the predecessors of each step. Those that have none are *ready*.
+//! 2. Pick a ready step at random, and run it. A call, an `if` or a loop enters further blocks.
+//! 3. When the step has finished, its successors each wait for one fewer, and may become ready.
+//!
+//! A step is *early* if one before it in the program has not finished. That is speculative execution, for the program
+//! might never have reached it. So an early call, `if` or loop runs on fuel, and when that is spent it is *parked*: its
+//! frames are set aside until it is picked again. An early step that fails is parked too, until its turn comes. So the
+//! earliest failure wins, and with its own stack trace. One that ran out of memory tries again then, since the steps
+//! before it may have left room.
 
 mod tally;
 
@@ -75,7 +81,7 @@ pub fn run(
 /// What is known of a block before it runs.
 struct Plan<'a> {
     dag: &'a Dag,
-    /// For each node, how many edges come into it.
+    /// For each node, its in-degree.
     waits: Vec<u32>,
     body_of: Option<FuncId>,
 }
@@ -95,12 +101,21 @@ struct Run {
     oldest: usize,
     /// Nothing from this node on is picked early, because this one has failed.
     horizon: usize,
-    /// The machine's frame, and the lengths of its stack and its continuations, between this block's steps.
-    marks: (usize, usize, usize),
+    base: Base,
 }
 
+/// Where the machine's stacks stand between the steps of a block.
+#[derive(Clone, Copy)]
+struct Base {
+    frame: usize,
+    stack: usize,
+    continuations: usize,
+}
+
+/// A step of a block that is running, or its end.
 #[derive(Clone)]
 struct Node {
+    /// How many of its predecessors have not finished.
     waits: u32,
     has_finished: bool,
     /// When it could start, with a processor for every step.
@@ -186,9 +201,14 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    /// Starts the block at `start`. `time` is when it could start, with a processor for every step.
     fn enter(&mut self, start: Address, time: u64) {
         let (plan, machine) = (self.plan(start), &self.machine);
-        let marks = (machine.frame, machine.stack.len(), machine.continuations.len());
+        let base = Base {
+            frame: machine.frame,
+            stack: machine.stack.len(),
+            continuations: machine.continuations.len(),
+        };
         let first_node = self.stack.nodes.len();
         self.stack.runs.push(Run {
             start,
@@ -198,7 +218,7 @@ impl<'a> Scheduler<'a> {
             fuel: 0,
             oldest: 0,
             horizon: usize::MAX,
-            marks,
+            base,
         });
         for (node, &waits) in plan.waits.iter().enumerate() {
             self.stack.nodes.push(Node { waits, has_finished: false, earliest: time, parked: None });
@@ -207,7 +227,7 @@ impl<'a> Scheduler<'a> {
             }
         }
         if let (Some(function), None) = (plan.body_of, &self.random) {
-            self.meter.enter(function, marks.2, time);
+            self.meter.enter(function, base.continuations, time);
         }
     }
 
@@ -220,20 +240,23 @@ impl<'a> Scheduler<'a> {
         self.plan(run.start).body_of.is_some()
     }
 
+    /// The current step has finished, and its successors need no longer wait for it.
     fn finish(&mut self, time: u64) {
         let (run, depth) = (*self.top(), self.stack.runs.len() - 1);
         self.early.pop_if(|&mut (owner, _)| owner == depth);
-        self.meter.leave(run.marks.2, time);
+        self.meter.leave(run.base.continuations, time);
         self.node(run.current).has_finished = true;
         for next in self.plan(run.start).dag.neighbors(NodeIndex::new(run.current)).map(NodeIndex::index) {
             let node = self.node(next);
-            (node.waits, node.earliest) = (node.waits - 1, node.earliest.max(time));
+            node.waits -= 1;
+            node.earliest = node.earliest.max(time);
             if node.waits == 0 {
                 self.make_ready(next);
             }
         }
-        self.top().oldest +=
-            self.stack.nodes[run.first_node + run.oldest..].iter().take_while(|n| n.has_finished).count();
+        let from_oldest = &self.stack.nodes[run.first_node + run.oldest..];
+        let finished = from_oldest.iter().take_while(|node| node.has_finished).count();
+        self.top().oldest += finished;
     }
 
     /// The current node has run, and the machine would go on at `next`: the start of a block, or the
@@ -242,15 +265,18 @@ impl<'a> Scheduler<'a> {
         let run = *self.top();
         let address = run.start + run.current;
         let instruction = &self.machine.code.instructions[address];
+        // 1. Count its work. The end of a block is free, unless it is a call.
         let is_end = run.current + 1 == self.plan(run.start).waits.len();
         let cost = u64::from(!is_end || matches!(instruction, Instruction::TailCall { .. }));
         let time = self.node(run.current).earliest + cost;
         self.meter.count(address, cost, time);
+        // 2. Leave the blocks that it ends.
         match instruction {
             Instruction::Return(_) | Instruction::TailCall { .. } => while !self.leave() {},
             _ if is_end => _ = self.leave(),
             _ => {}
         }
+        // 3. Enter the next block, or finish the step that is over.
         if self.plans[next].is_some() {
             self.enter(next, time);
         } else {
@@ -269,17 +295,18 @@ impl<'a> Scheduler<'a> {
         self.machine.address = self.top().start + current;
         let parked = self.node(current).parked.take();
         let first_fuel = self.random.as_mut().map_or(0, |random| random.u64(1..=FIRST_FUEL));
-        (self.top().current, self.top().fuel) =
-            (current, parked.as_ref().map_or(first_fuel, |parked| 2 * parked.fuel));
+        self.top().current = current;
+        self.top().fuel = parked.as_ref().map_or(first_fuel, |parked| 2 * parked.fuel);
         let depth = self.stack.runs.len() - 1;
         if let Some(parked) = parked {
             self.put_back(*parked);
         }
-        for (owner, run) in
-            self.stack.runs.iter().enumerate().skip(depth).filter(|(_, run)| run.current != run.oldest)
-        {
-            let outer_deadline = self.early.last().map_or(u64::MAX, |&(_, deadline)| deadline);
-            self.early.push((owner, outer_deadline.min(self.clock + run.fuel)));
+        // The step, and any that came back with it, get a deadline if they are early.
+        for (owner, run) in self.stack.runs.iter().enumerate().skip(depth) {
+            if run.current != run.oldest {
+                let outer_deadline = self.early.last().map_or(u64::MAX, |&(_, deadline)| deadline);
+                self.early.push((owner, outer_deadline.min(self.clock + run.fuel)));
+            }
         }
     }
 
@@ -300,29 +327,30 @@ impl<'a> Scheduler<'a> {
     fn park(&mut self, entry: usize, mut failure: Option<Pause>) {
         let (owner, _) = self.early[entry];
         self.early.truncate(entry);
+        // 1. Take off the blocks that are running inside the step.
         let runs = self.stack.runs.split_off(owner + 1);
-        let nodes =
-            self.stack.nodes.split_off(runs.first().map_or(self.stack.nodes.len(), |run| run.first_node));
-        let ready = self
-            .stack
-            .ready
-            .split_off(self.stack.ready.len() - runs.iter().map(|run| run.ready).sum::<usize>());
+        let first_node = runs.first().map_or(self.stack.nodes.len(), |run| run.first_node);
+        let nodes = self.stack.nodes.split_off(first_node);
+        let ready_count: usize = runs.iter().map(|run| run.ready).sum();
+        let ready = self.stack.ready.split_off(self.stack.ready.len() - ready_count);
+        // 2. Take off its frames. Their values stay roots, and so does the value that a failure shows.
         let (run, machine) = (self.stack.runs[owner], &mut self.machine);
-        let mut values = machine.stack.split_off(run.marks.1);
+        let mut values = machine.stack.split_off(run.base.stack);
         values.extend(failure.as_mut().and_then(Pause::value).copied());
         // The clock gives a key that is not in use, once it has moved.
         self.clock += 1;
         let parked = Parked {
             stack: Stack { runs, nodes, ready },
-            continuations: machine.continuations.split_off(run.marks.2),
+            continuations: machine.continuations.split_off(run.base.continuations),
             values_key: self.clock,
-            frame: std::mem::replace(&mut machine.frame, run.marks.0),
+            frame: std::mem::replace(&mut machine.frame, run.base.frame),
             address: machine.address,
             fuel: run.fuel,
             failure,
         };
         self.parked_bytes += parked.bytes(&values);
         machine.set_aside.insert(self.clock, values);
+        // 3. A step that failed waits for its turn, and any other may be picked again.
         match parked.failure {
             Some(_) => self.top().horizon = run.current,
             None => self.make_ready(run.current),
@@ -331,6 +359,7 @@ impl<'a> Scheduler<'a> {
         self.pick();
     }
 
+    /// Undoes [`Scheduler::park`].
     fn put_back(&mut self, mut parked: Parked) {
         let machine = &mut self.machine;
         let mut values = machine.set_aside.remove(&parked.values_key).unwrap_or_default();
@@ -358,7 +387,7 @@ impl<'a> Scheduler<'a> {
             while let Some(address) = pending.pop() {
                 let instruction = &self.machine.code.instructions[address];
                 if let Slot::Frame(offset) = instruction.result() {
-                    spared.insert(run.marks.0 + offset as usize);
+                    spared.insert(run.base.frame + offset as usize);
                 }
                 // A nested block comes after the one that holds it.
                 for start in instruction.targets().into_iter().flatten().filter(|&target| target > address) {
@@ -374,11 +403,11 @@ impl<'a> Scheduler<'a> {
             self.clock += 1;
             self.machine.stack_room = self.stack_room.saturating_sub(self.stack.bytes() + self.parked_bytes);
             let instruction = &self.machine.code.instructions[self.machine.address];
-            match self
-                .held
-                .take()
-                .map_or_else(|| self.machine.step(instruction, fuel).map_err(|pause| *pause), Err)
-            {
+            let outcome = match self.held.take() {
+                Some(failure) => Err(failure),
+                None => self.machine.step(instruction, fuel).map_err(|pause| *pause),
+            };
+            match outcome {
                 Ok(next) => self.go_on(next),
                 Err(failure @ Pause::Fail(..)) if !self.early.is_empty() => {
                     self.park(self.early.len() - 1, Some(failure))
@@ -386,8 +415,11 @@ impl<'a> Scheduler<'a> {
                 Err(pause) if pause.is_out_of_memory() && self.clear_dead_slots() => {}
                 Err(pause) => return pause,
             }
-            if self.held.is_none() && self.early.last().is_some_and(|&(_, deadline)| deadline < self.clock) {
-                self.park(self.early.partition_point(|&(_, deadline)| deadline >= self.clock), None);
+            // Park the outermost early step whose fuel is spent.
+            let is_overdue = self.early.last().is_some_and(|&(_, deadline)| deadline < self.clock);
+            if is_overdue && self.held.is_none() {
+                let outermost = self.early.partition_point(|&(_, deadline)| deadline >= self.clock);
+                self.park(outermost, None);
             }
         }
     }

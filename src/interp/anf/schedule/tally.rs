@@ -1,5 +1,5 @@
-//! Measures a run: its work, which is the number of operations, and its span, which is how long it would take
-//! with a processor for every operation that is ready.
+//! Measures a run: its work, which is the number of operations, and its span, which is the length of its
+//! critical path: how long it would take with a processor for every operation that is ready.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
@@ -33,10 +33,18 @@ pub struct Meter<'a> {
     tally: &'a RefCell<Tally>,
     /// This process's work so far, and the latest time at which any of it finished.
     own: Measure,
-    /// The outermost running call of each function: how many continuations it has under it, and the work and
-    /// the time at its start.
-    calls: Vec<(FuncId, usize, Measure)>,
+    /// The outermost running call of each function.
+    calls: Vec<Call>,
     running: FxHashSet<FuncId>,
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    function: FuncId,
+    /// How many continuations it has under it.
+    depth: usize,
+    /// The work and the time at its start.
+    start: Measure,
 }
 
 impl<'a> Meter<'a> {
@@ -54,20 +62,20 @@ impl<'a> Meter<'a> {
     pub fn enter(&mut self, function: FuncId, depth: usize, time: u64) {
         self.tally.borrow_mut().functions.entry(function).or_default().calls += 1;
         if self.running.insert(function) {
-            self.calls.push((function, depth, Measure { work: self.own.work, span: time }));
+            self.calls.push(Call { function, depth, start: Measure { work: self.own.work, span: time } });
         }
     }
 
     /// Closes the calls that have more than `depth` continuations under them.
     pub fn leave(&mut self, depth: usize, time: u64) {
-        while let Some((function, _, start)) = self.calls.pop_if(|call| call.1 > depth) {
-            self.close(function, start, time);
+        while let Some(call) = self.calls.pop_if(|call| call.depth > depth) {
+            self.close(call, time);
         }
     }
 
     pub fn leave_all(&mut self) {
-        while let Some((function, _, start)) = self.calls.pop() {
-            self.close(function, start, self.own.span);
+        while let Some(call) = self.calls.pop() {
+            self.close(call, self.own.span);
         }
     }
 
@@ -76,7 +84,7 @@ impl<'a> Meter<'a> {
         (self.calls, self.running) = Default::default();
     }
 
-    fn close(&mut self, function: FuncId, start: Measure, time: u64) {
+    fn close(&mut self, Call { function, start, .. }: Call, time: u64) {
         self.running.remove(&function);
         let measure = &mut self.tally.borrow_mut().functions[function].measure;
         measure.work += self.own.work - start.work;

@@ -4,7 +4,7 @@
 use core::arch::naked_asm;
 use core::mem::offset_of;
 
-use super::{BORDER, Border, crossing, serve};
+use super::{CONTEXT, Context, serve, trampoline};
 use crate::runtime::native::output::failure_to_write;
 
 extern "C" fn enter_c() {
@@ -23,7 +23,7 @@ extern "C" fn leave_c(result: f64) -> f64 {
     })
 }
 
-crossing!(
+trampoline!(
     hatch_call_c,
     [],
     [
@@ -58,11 +58,11 @@ crossing!(
 unsafe extern "C" fn hatch_call_libm() {
     naked_asm!(
         "mov rbx, rsp",
-        "mov rsp, [rip + {border} + {original_stack}]",
+        "mov rsp, [rip + {context} + {original_stack}]",
         "call rax",
         "mov rsp, rbx",
         "ret",
-        border = sym BORDER,
-        original_stack = const offset_of!(Border, original_stack),
+        context = sym CONTEXT,
+        original_stack = const offset_of!(Context, original_stack),
     )
 }

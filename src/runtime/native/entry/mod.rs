@@ -1,19 +1,21 @@
-//! The border with compiled code: every routine that [`abi`](crate::runtime::abi) promises, and the way in
-//! from a fault.
+//! The runtime's entry points: every routine that [`abi`](crate::runtime::abi) promises to compiled code, and the way
+//! in from a fault.
 //!
-//! Each routine is a few instructions that leave the program's stack for the original one, call a Rust
-//! function there, and come back. All the runtime's `static mut`s are in this file. A process has one
-//! thread, and the runtime never calls compiled code once it has started it, so only one Rust function at a
-//! time uses that state.
+//! Each routine is a trampoline. It saves the program's [`Context`], switches from the program's stack to the original
+//! one, calls a Rust function there, and switches back.
+//!
+//! The context and the variables below are all the runtime's `static mut`s. A process has one thread, and the runtime
+//! never calls compiled code once it has started it, so only one Rust function at a time uses them.
 
 mod foreign;
 
 use core::arch::{asm, naked_asm};
 use core::mem::{MaybeUninit, offset_of};
 
-use super::address::{Address, Span};
+use super::address::{Address, Region};
+use super::context::{CONTEXT, Context, caller, context};
 use super::heap::Need;
-use super::heap::tables::{BLOCK_WORDS, Block, CARD_WORDS, Tables};
+use super::heap::tables::{BLOCK_WORDS, Block, CARD_WORDS};
 use super::output::Sink;
 use super::process::Next;
 use super::stack::Position;
@@ -25,22 +27,6 @@ use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Kind, WORD};
 use crate::runtime::text::{Double, byte_of};
 
-/// What the instructions on the border share with Rust.
-#[repr(C)]
-struct Border {
-    /// The program's stack pointer, which points at a return address.
-    program_stack: Address,
-    original_stack: Address,
-    /// The program's `r15`.
-    next_free: Address,
-    kernel_arguments: [usize; 3],
-    tables: Tables,
-    /// By hardware number.
-    registers: [Value; 16],
-    vector_registers: [u128; 16],
-}
-
-static mut BORDER: MaybeUninit<Border> = MaybeUninit::zeroed();
 static mut RUNTIME: MaybeUninit<Runtime> = MaybeUninit::uninit();
 #[unsafe(export_name = "hatch_heap_limit")]
 static mut HEAP_LIMIT: Address = Address(0);
@@ -49,21 +35,6 @@ static mut NURSERY: Address = Address(0);
 #[unsafe(export_name = "hatch_stack_limit")]
 static mut STACK_LIMIT: usize = 0;
 
-fn border() -> *mut Border {
-    (&raw mut BORDER).cast()
-}
-
-/// Where compiled code called the runtime.
-pub fn caller() -> Position {
-    // SAFETY: see the module's comment.
-    Position::of_call(unsafe { (*border()).program_stack })
-}
-
-/// Where `hatch_make_room` saved the general registers.
-pub fn registers() -> Address {
-    Address(border() as usize + offset_of!(Border, registers))
-}
-
 /// Runs the program on its own stack, to the end of the process.
 pub fn run(runtime: Runtime) -> ! {
     let (main, top) = (runtime.program.main, runtime.stack.top());
@@ -71,18 +42,18 @@ pub fn run(runtime: Runtime) -> ! {
     // SAFETY: this is the first use of the state, and `main` keeps to the contract. The original stack is
     // aligned for a call here, and nothing on it is needed again.
     unsafe {
-        (*border()).tables = runtime.heap.tables();
+        (*context()).tables = runtime.heap.tables();
         STACK_LIMIT = runtime.stack.limit();
         (&raw mut RUNTIME).write(MaybeUninit::new(runtime));
         asm!(
-            "mov [rip + {border} + {original_stack}], rsp",
-            "mov r15, [rip + {border} + {next_free}]",
+            "mov [rip + {context} + {original_stack}], rsp",
+            "mov r15, [rip + {context} + {next_free}]",
             "mov rsp, {top}",
             "call {main}",
             "call hatch_exit",
-            border = sym BORDER,
-            original_stack = const offset_of!(Border, original_stack),
-            next_free = const offset_of!(Border, next_free),
+            context = sym CONTEXT,
+            original_stack = const offset_of!(Context, original_stack),
+            next_free = const offset_of!(Context, next_free),
             top = in(reg_abcd) top.0,
             main = in(reg_abcd) main,
             options(noreturn),
@@ -90,11 +61,14 @@ pub fn run(runtime: Runtime) -> ! {
     }
 }
 
+/// Tells compiled code where it may allocate, and where the young objects start.
 fn publish_nursery(runtime: &Runtime) {
     let free = runtime.heap.free();
     // SAFETY: see the module's comment.
     unsafe {
-        ((*border()).next_free, HEAP_LIMIT, NURSERY) = (free.start, free.end, runtime.heap.nursery().start)
+        (*context()).next_free = free.start;
+        HEAP_LIMIT = free.end;
+        NURSERY = runtime.heap.nursery().start;
     }
 }
 
@@ -102,7 +76,8 @@ fn publish_nursery(runtime: &Runtime) {
 #[inline(always)]
 fn serve<T>(routine: impl FnOnce(&mut Runtime) -> Result<T, Stop>) -> T {
     // SAFETY: `run` initialised it; see the module's comment.
-    let (runtime, next_free) = unsafe { (&mut *(&raw mut RUNTIME).cast::<Runtime>(), (*border()).next_free) };
+    let (runtime, next_free) =
+        unsafe { (&mut *(&raw mut RUNTIME).cast::<Runtime>(), (*context()).next_free) };
     runtime.heap.allocated_to(next_free);
     let result = routine(runtime).unwrap_or_else(|stop| runtime.end(stop, caller()));
     publish_nursery(runtime);
@@ -110,8 +85,8 @@ fn serve<T>(routine: impl FnOnce(&mut Runtime) -> Result<T, Stop>) -> T {
 }
 
 /// Handles `SIGSEGV`, on a stack of its own. It returns only if the program's stack has grown.
-pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &SignalContext) {
-    let position = Position::of_instruction(context.rip, Address(context.rsp));
+pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, interrupted: &SignalContext) {
+    let position = Position::of_instruction(interrupted.rip, Address(interrupted.rsp));
     serve(|runtime| {
         if runtime.stack.is_beyond(info.address) {
             if runtime.stack.grow_to(info.address).is_err() {
@@ -122,13 +97,14 @@ pub extern "C" fn on_bad_access(_signal: i32, info: &SignalInfo, context: &Signa
         if runtime.is_in_c {
             runtime.crash_in_c(info.address, caller())
         }
-        runtime.crash(format_args!("the code at {:#x} touched {:#x}", context.rip, info.address), position)
+        runtime
+            .crash(format_args!("the code at {:#x} touched {:#x}", interrupted.rip, info.address), position)
     })
 }
 
 /// Defines the symbol `$name`, which runs `$before`, goes to the original stack to run `$there` and call
-/// `$function`, and comes back to run `$after`. In those, `{border}` is the address of the [`Border`].
-macro_rules! crossing {
+/// `$function`, and comes back to run `$after`. In those, `{context}` is the address of the [`Context`].
+macro_rules! trampoline {
     (
         $name:ident, [$($before:expr),*], [$($there:expr),*], $function:path, [$($after:expr),*]
         $(, $($operands:tt)*)?
@@ -138,19 +114,19 @@ macro_rules! crossing {
         unsafe extern "C" fn $name() {
             naked_asm!(
                 $($before,)*
-                "mov [rip + {border} + {program_stack}], rsp",
-                "mov [rip + {border} + {next_free}], r15",
-                "mov rsp, [rip + {border} + {original_stack}]",
+                "mov [rip + {context} + {program_stack}], rsp",
+                "mov [rip + {context} + {next_free}], r15",
+                "mov rsp, [rip + {context} + {original_stack}]",
                 $($there,)*
                 "call {function}",
-                "mov rsp, [rip + {border} + {program_stack}]",
-                "mov r15, [rip + {border} + {next_free}]",
+                "mov rsp, [rip + {context} + {program_stack}]",
+                "mov r15, [rip + {context} + {next_free}]",
                 $($after,)*
                 "ret",
-                border = sym BORDER,
-                program_stack = const offset_of!(Border, program_stack),
-                original_stack = const offset_of!(Border, original_stack),
-                next_free = const offset_of!(Border, next_free),
+                context = sym CONTEXT,
+                program_stack = const offset_of!(Context, program_stack),
+                original_stack = const offset_of!(Context, original_stack),
+                next_free = const offset_of!(Context, next_free),
                 function = sym $function,
                 $($($operands)*)?
             )
@@ -158,7 +134,7 @@ macro_rules! crossing {
     };
 }
 
-use crossing;
+use trampoline;
 
 /// Defines services. Their registers are those of the C calling convention.
 macro_rules! services {
@@ -167,7 +143,7 @@ macro_rules! services {
             extern "C" fn routine($($argument: $type),*) -> $result {
                 serve(|$runtime| $body)
             }
-            crossing!($name, [], [], routine, []);
+            trampoline!($name, [], [], routine, []);
         };
     )*};
 }
@@ -204,7 +180,7 @@ fn reply(next: Next) -> Reply {
         Next::Done(result) => Reply { result, must_call: 0 },
         Next::Call(arguments) => {
             // SAFETY: see the module's comment.
-            unsafe { (*border()).kernel_arguments = arguments };
+            unsafe { (*context()).kernel_arguments = arguments };
             Reply { result: Value::NULL, must_call: 1 }
         }
     }
@@ -217,18 +193,18 @@ macro_rules! around_syscalls {
             extern "C" fn routine($($argument: $type),*) -> Reply {
                 reply(serve(|$runtime| $body))
             }
-            crossing!(
+            trampoline!(
                 $name,
                 [$($first)?],
                 [],
                 routine,
                 [
                     "neg rdx", // Sets the carry flag unless it is 0.
-                    "mov rdi, [rip + {border} + {arguments}]",
-                    "mov rsi, [rip + {border} + {arguments} + 8]",
-                    "mov rdx, [rip + {border} + {arguments} + 16]"
+                    "mov rdi, [rip + {context} + {arguments}]",
+                    "mov rsi, [rip + {context} + {arguments} + 8]",
+                    "mov rdx, [rip + {context} + {arguments} + 16]"
                 ],
-                arguments = const offset_of!(Border, kernel_arguments),
+                arguments = const offset_of!(Context, kernel_arguments),
             );
         };
     )*};
@@ -264,16 +240,17 @@ macro_rules! for_each_register {
     };
 }
 
+/// The slow path of allocation.
 extern "C" fn make_room(bytes: usize) {
     serve(|runtime| Ok(runtime.collect(Need::Young(bytes / WORD), &mut []).map(drop)?))
 }
 
-crossing!(
+trampoline!(
     hatch_make_room,
     [
         for_each_register!(
-            r"mov [rip + {border} + .Lslot], \general",
-            r"movaps [rip + {border} + {vectors} + 16 * \n], xmm\n"
+            r"mov [rip + {context} + .Lslot], \general",
+            r"movaps [rip + {context} + {vectors} + 16 * \n], xmm\n"
         ),
         "sub r15, r11", // Takes back the allocation that did not fit.
         "mov rdi, r11"
@@ -281,41 +258,44 @@ crossing!(
     [],
     make_room,
     [for_each_register!(
-        r"mov \general, [rip + {border} + .Lslot]",
-        r"movaps xmm\n, [rip + {border} + {vectors} + 16 * \n]"
+        r"mov \general, [rip + {context} + .Lslot]",
+        r"movaps xmm\n, [rip + {context} + {vectors} + 16 * \n]"
     )],
-    registers = const offset_of!(Border, registers),
-    vectors = const offset_of!(Border, vector_registers),
+    registers = const offset_of!(Context, registers),
+    vectors = const offset_of!(Context, vector_registers),
 );
 
-/// Sets the slot's bit and its card in the [`Tables`].
+/// The write barrier's slow path. It adds the slot at `r11` to the remembered set, which is in the
+/// [`Tables`](super::heap::tables::Tables).
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hatch_remember() {
     naked_asm!(
-        "sub r11, [rip + {border} + {heap}]",
+        "sub r11, [rip + {context} + {heap}]",
         "jb 2f", // An object in the image was given an immediate.
-        "mov [rip + {border} + {saved}], rax",
-        "mov [rip + {border} + {saved} + 8], rcx",
+        "mov [rip + {context} + {saved}], rax",
+        "mov [rip + {context} + {saved} + 8], rcx",
+        // 1. Set the slot's bit. `bts` takes the word's number modulo 64.
         "shr r11, {word_shift}",
         "mov rax, r11",
         "shr rax, {block_shift}",
         "shl rax, {block_size_shift}",
-        "add rax, [rip + {border} + {blocks}]",
+        "add rax, [rip + {context} + {blocks}]",
         "mov rcx, [rax]",
         "bts rcx, r11",
         "mov [rax], rcx",
+        // 2. Mark its card.
         "shr r11, {card_shift}",
-        "add r11, [rip + {border} + {cards}]",
+        "add r11, [rip + {context} + {cards}]",
         "mov byte ptr [r11], 1",
-        "mov rax, [rip + {border} + {saved}]",
-        "mov rcx, [rip + {border} + {saved} + 8]",
+        "mov rax, [rip + {context} + {saved}]",
+        "mov rcx, [rip + {context} + {saved} + 8]",
         "2: ret",
-        border = sym BORDER,
-        saved = const offset_of!(Border, registers),
-        heap = const offset_of!(Border, tables.heap) + offset_of!(Span, start),
-        blocks = const offset_of!(Border, tables.blocks),
-        cards = const offset_of!(Border, tables.cards),
+        context = sym CONTEXT,
+        saved = const offset_of!(Context, registers),
+        heap = const offset_of!(Context, tables.heap) + offset_of!(Region, start),
+        blocks = const offset_of!(Context, tables.blocks),
+        cards = const offset_of!(Context, tables.cards),
         word_shift = const WORD.ilog2(),
         block_shift = const BLOCK_WORDS.ilog2(),
         block_size_shift = const size_of::<Block>().ilog2(),

@@ -1,26 +1,37 @@
-//! The full collection: marks both spaces, and slides what is live to the start of the heap, in order.
+//! The full collection: sliding mark-compact, over both spaces. [`mark`] sets a bit for every live word. Then
+//! [`compact`] slides those words to the start of the heap, in their order:
 //!
-//! It does not start with a minor collection, which would copy all that dead old objects point to. New
-//! addresses come from the marks alone, so one pass both updates and moves the objects, and no memory is
-//! needed but the tables. Nothing recurses.
+//! ```text
+//! before   A A . . B B B . C C        marks   1 1 0 0 1 1 1 0 1 1
+//! after    A A B B B C C              C has five marks before it, so it goes to word 5
+//! ```
+//!
+//! A new address follows from the marks alone, as in the Compressor (Kermany and Petrank, 2006). So objects need no
+//! forwarding pointers, one pass both updates and moves them, and no memory is needed but the tables. Nothing recurses.
+//!
+//! It does not start with a minor collection, which would copy all that dead old objects point to.
 
 use super::Roots;
 use super::tables::Tables;
-use crate::runtime::native::address::{Address, Span};
+use crate::runtime::native::address::{Address, Region};
 use crate::runtime::native::value::Value;
 
+/// How far past an object the marker asks the processor to fetch.
 const PREFETCH_WORDS: usize = 128;
 
 /// The old space, and the allocated part of the nursery.
-pub type Spaces = [Span; 2];
+pub type Spaces = [Region; 2];
 
-/// Marks every word that the roots reach. The work list grows into `gap`, between the spaces; the result
-/// is how far it got.
-pub fn mark(spaces @ [old, _]: Spaces, gap: Span, mut tables: Tables, roots: &mut impl Roots) -> Address {
+/// Marks every word that the roots reach, depth first. The mark stack grows into `gap`, between the spaces, and the
+/// result is how far it got.
+pub fn mark(spaces @ [old, _]: Spaces, gap: Region, mut tables: Tables, roots: &mut impl Roots) -> Address {
+    // 1. Forget the remembered set, whose bits are needed for the marks.
     tables.drain_remembered(old.end, drop);
+    // 2. Trace from each root.
     let mut marker = Marker { tables, gap, top: gap.start, highest: gap.start, overflowed: false };
     roots.for_each(|slot| marker.trace(slot.load()));
-    // An object that did not fit on the work list is marked, so a walk over the marked ones finds its fields.
+    // 3. Recover if the mark stack overflowed. An object that did not fit on it is marked all the same, so a walk
+    //    over the marked objects finds its fields.
     while core::mem::take(&mut marker.overflowed) {
         for run in spaces.into_iter().flat_map(|space| tables.runs(space)) {
             run.traced_slots().for_each(|slot| marker.trace(slot.load()));
@@ -32,8 +43,9 @@ pub fn mark(spaces @ [old, _]: Spaces, gap: Span, mut tables: Tables, roots: &mu
 #[derive(Clone, Copy)]
 struct Marker {
     tables: Tables,
-    gap: Span,
-    /// Up to here the gap holds the marked objects whose fields are yet to be visited.
+    gap: Region,
+    /// The top of the mark stack. It holds the grey objects: those that are marked, but whose fields are yet to be
+    /// visited.
     top: Address,
     highest: Address,
     overflowed: bool,
@@ -51,7 +63,7 @@ impl Marker {
     fn drain(mut self) -> Marker {
         while self.top > self.gap.start {
             self.top = self.top - 1;
-            // Last field first: a list's element is then finished before its tail, and the work list is short.
+            // Last field first: a list's element is then finished before its tail, and the mark stack is short.
             for slot in self.top.load().fields().slots().rev() {
                 self.visit(slot.load());
             }
@@ -59,13 +71,13 @@ impl Marker {
         self
     }
 
-    /// Marks `value` and puts it on the work list, if it is an object of the heap seen for the first time.
+    /// Marks `value` and puts it on the mark stack, if it is an object of the heap seen for the first time.
     #[inline(always)]
     fn visit(&mut self, value: Value) -> bool {
         if !value.points_into(self.tables.heap) || self.tables.is_marked(value.first_field()) {
             return false;
         }
-        self.tables.mark(value.span());
+        self.tables.mark(value.region());
         // A walk over a tree drifts upwards in memory, but too unevenly for the processor to notice.
         (value.first_field() + PREFETCH_WORDS).prefetch();
         if self.top == self.highest {
@@ -84,9 +96,11 @@ impl Marker {
 
 /// Slides the marked words together, updates every pointer to them, and gives their new end.
 pub fn compact(spaces @ [old, young]: Spaces, mut tables: Tables, roots: &mut impl Roots) -> Address {
-    // Long-lived objects gather below the first hole, where they neither move nor cost a look-up.
-    let settled = Span { start: old.start, end: tables.find(old, false) };
-    let moving = Span { start: settled.end, end: young.end };
+    // 1. Find the dense prefix. Long-lived objects gather below the first hole, where they neither move nor cost a
+    //    look-up.
+    let dense_prefix = Region { start: old.start, end: tables.find(old, false) };
+    let moving = Region { start: dense_prefix.end, end: young.end };
+    // 2. Count the marks, to work out where each block of words goes.
     tables.plan_slide(spaces);
     let mut relocate = move |slot: Address| {
         let value = slot.load();
@@ -94,11 +108,13 @@ pub fn compact(spaces @ [old, young]: Spaces, mut tables: Tables, roots: &mut im
             slot.store(value.with_first_field(tables.destination(value.first_field())));
         }
     };
+    // 3. Update the pointers in what stays where it is.
     roots.for_each(&mut relocate);
-    settled.traced_slots().for_each(&mut relocate);
+    dense_prefix.traced_slots().for_each(&mut relocate);
 
-    let mut top = settled.end;
-    for space in [Span { start: settled.end, ..old }, young] {
+    // 4. Update the pointers in each run of live words, and slide it down.
+    let mut top = dense_prefix.end;
+    for space in [Region { start: dense_prefix.end, ..old }, young] {
         for run in tables.runs(space) {
             run.traced_slots().for_each(&mut relocate);
             for slot in run.slots() {

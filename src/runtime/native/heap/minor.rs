@@ -1,47 +1,60 @@
-//! The minor collection: Cheney's algorithm, from the nursery to the end of the old space.
+//! The minor collection: Cheney's copying algorithm (1970). From-space is the nursery, and to-space is the free gap at
+//! the end of the old space, so every survivor is promoted at once.
 //!
-//! Assumes that there is room for the whole nursery, and that every old slot that points into it is
-//! remembered. Afterwards nothing points into it. The copies are their own work list, so nothing recurses.
+//! Assumes that the gap has room for the whole nursery, and that every old slot that points into the nursery is in the
+//! remembered set. Afterwards nothing points into the nursery.
+//!
+//! ```text
+//! | old objects | copied and scanned | copied, not yet scanned | free ...
+//!                                    ^ scan                    ^ free
+//! ```
+//!
+//! The copies between `scan` and `free` are the queue of a breadth-first search, so nothing recurses.
 
 use super::Roots;
 use super::tables::Tables;
 use crate::runtime::layout::Header;
-use crate::runtime::native::address::{Address, Span};
+use crate::runtime::native::address::{Address, Region};
 use crate::runtime::native::value::Value;
 
-/// Replaces the first word of an object that has been copied; the second then points to the copy.
-/// It is no value, and no true header either.
-const MOVED: Value = Value(!0xFF | Header::MARK as u64);
+/// Replaces the first word of an object that has been copied. The second word is then the forwarding pointer, which
+/// points to the copy. This is no value, and no true header either.
+const FORWARDED: Value = Value(!0xFF | Header::MARK as u64);
 
-/// Copies what is live in `nursery` to `top`, the end of the old space, and gives the new end.
-pub fn collect(nursery: Span, top: Address, tables: &mut Tables, roots: &mut impl Roots) -> Address {
-    let mut copier = Copier { nursery, top };
+/// Copies what is live in `nursery` to `old_end`, the end of the old space, and gives the new end.
+pub fn collect(nursery: Region, old_end: Address, tables: &mut Tables, roots: &mut impl Roots) -> Address {
+    let mut copier = Copier { nursery, free: old_end };
+    // 1. Copy what the roots point to.
     roots.for_each(|slot| copier.update(slot));
-    tables.drain_remembered(top, |slot| copier.update(slot));
-    copier.scan(top)
+    // 2. Copy what old objects point to. The remembered set serves as more roots.
+    tables.drain_remembered(old_end, |slot| copier.update(slot));
+    // 3. Scan the copies, and copy what they point to, until the scan catches up.
+    copier.scan(old_end)
 }
 
 struct Copier {
-    nursery: Span,
-    top: Address,
+    nursery: Region,
+    /// Where the next copy goes.
+    free: Address,
 }
 
 impl Copier {
-    /// Updates the copies from `next` on, and the copies which that makes, and gives their end.
+    /// Updates the copies from `scan` on, and the copies which that makes, and gives their end.
     #[inline(never)] // Alone in a function, the loop keeps all its state in registers.
-    fn scan(mut self, mut next: Address) -> Address {
-        while next < self.top {
-            let word = next.load();
+    fn scan(mut self, mut scan: Address) -> Address {
+        while scan < self.free {
+            let word = scan.load();
             if word.points_into(self.nursery) {
-                next.store(self.evacuate(word));
-                next += 1;
+                scan.store(self.evacuate(word));
+                scan += 1;
             } else {
-                next += word.words_to_next_traced();
+                scan += word.words_to_next_traced();
             }
         }
-        self.top
+        self.free
     }
 
+    /// If `slot` points to a young object, makes it point to the copy.
     #[inline(always)]
     fn update(&mut self, slot: Address) {
         let value = slot.load();
@@ -69,10 +82,10 @@ impl Copier {
         tag: impl Fn(Address) -> Value,
     ) -> Value {
         let first = from.load();
-        if first == MOVED {
+        if first == FORWARDED {
             return (from + 1).load();
         }
-        let (to, words) = (self.top, size(first));
+        let (to, words) = (self.free, size(first));
         // Two words at a time. The last two overlap the others if the size is odd.
         let last = words - 2;
         let mut offset = 0;
@@ -81,8 +94,9 @@ impl Copier {
             offset += 2;
         }
         (to + last).copy_two(from + last);
-        self.top += words;
-        from.store(MOVED);
+        self.free += words;
+        // Leave a forwarding pointer, so that the object is copied only once.
+        from.store(FORWARDED);
         (from + 1).store(tag(to));
         tag(to)
     }

@@ -1,5 +1,5 @@
-//! How large the nursery should be, and when a full collection is due. Sizes are in bytes.
-//! The policy only wishes: the heap cuts its answers down to what the limit allows.
+//! The heap-sizing policy: how large the nursery should be, and when a full collection is due. Sizes are in bytes.
+//! The heap cuts these answers down to what its limit allows.
 
 use crate::runtime::native::memory::{KB, MB};
 
@@ -7,6 +7,17 @@ use crate::runtime::native::memory::{KB, MB};
 const SMALLEST_NURSERY: usize = 512 * KB;
 /// The nursery aims to be this many times what a minor collection has to copy and scan.
 const NURSERY_PER_SURVIVOR: usize = 32;
+/// The nursery's ceiling follows the live data, between these two. Only a deep stack takes it higher.
+const LOWEST_CEILING: usize = 4 * MB;
+const HIGHEST_CEILING: usize = 16 * MB;
+/// While memory is cheap, the old space may grow by this many times the cost of a full collection, between the two
+/// amounts that follow.
+const GROWTH_PER_COST: usize = 4;
+const LEAST_GROWTH: usize = 2 * MB;
+const MOST_CHEAP_GROWTH: usize = 16 * MB;
+/// An old space that is larger than this is collected once the program has allocated so many times its size.
+const LARGE_OLD_SPACE: usize = 32 * MB;
+const STALE_AFTER: usize = 64;
 
 #[derive(Default)]
 pub struct Policy {
@@ -42,25 +53,27 @@ impl Policy {
 
     pub fn nursery(&self) -> usize {
         // Every collection scans the whole stack, so only a nursery in proportion keeps deep recursion linear.
-        (self.work * NURSERY_PER_SURVIVOR).max(self.stack / 4).clamp(SMALLEST_NURSERY, self.largest_nursery())
+        let wanted = (self.work * NURSERY_PER_SURVIVOR).max(self.stack / 4);
+        wanted.clamp(SMALLEST_NURSERY, self.largest_nursery())
     }
 
-    /// Survivors alone do not justify a large nursery, since dead old objects can keep young ones alive.
+    /// Survivors alone do not justify a large nursery, since dead old objects can keep young ones alive, which
+    /// is known as nepotism.
     pub fn largest_nursery(&self) -> usize {
-        (self.live * NURSERY_PER_SURVIVOR).clamp(4 * MB, 16 * MB).max(self.stack / 2)
+        (self.live * NURSERY_PER_SURVIVOR).clamp(LOWEST_CEILING, HIGHEST_CEILING).max(self.stack / 2)
     }
 
     /// How far the old space may grow before a full collection. That costs in proportion to the live data
     /// and the stack, so it waits for at least as much to be promoted, and for more while memory is cheap.
     pub fn old_space(&self) -> usize {
         let cost = self.live + self.stack;
-        self.live + (4 * cost).clamp(2 * MB, 16 * MB).max(cost)
+        self.live + (GROWTH_PER_COST * cost).clamp(LEAST_GROWTH, MOST_CHEAP_GROWTH).max(cost)
     }
 
     /// Whether to collect fully, rather than promote more to an old space of this size.
     pub fn wants_full(&self, old: usize) -> bool {
         // A large old space that has stopped growing may have died, and is worth a rare look.
-        let stale = old > 32 * MB && self.allocated_since_full / 64 > old;
+        let stale = old > LARGE_OLD_SPACE && self.allocated_since_full / STALE_AFTER > old;
         old + self.survived > self.old_space() || stale
     }
 }

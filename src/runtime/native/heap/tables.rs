@@ -1,19 +1,25 @@
-//! The collector's side tables: a bit for each word of the heap, with two uses that never overlap.
+//! The collector's side tables. They have a bit for each word of the heap, with two uses that never overlap.
 //!
-//! Between collections a set bit is a *remembered* slot, one in the old space that may point into the
-//! nursery. A byte for each *card* of 512 words says whether any of its bits is set, so that a minor
-//! collection need not read them all. However often a slot is stored to, it costs one bit.
+//! Between collections the bits are the *remembered set*: the slots of the old space that may point into the nursery.
+//! However often a slot is stored to, it costs one bit. *Card marking* spares a minor collection from reading all the
+//! bits: each card of 512 words has a byte, which says whether any of its bits is set.
 //!
-//! During a full collection a set bit is a *marked* word, part of a live object. An object's new address
-//! then follows from the number of marks before it.
+//! During a full collection the bits are the *mark bitmap*: a set bit is a word of a live object. An object's new
+//! address then follows from the number of marks before it.
 //!
 //! Every collection leaves all bits clear.
+//!
+//! | unit | words | what the tables have for it |
+//! |---|---|---|
+//! | block | 64 | a word of bits, and an address |
+//! | card | 512 | a byte |
+//! | group | 4,096 | eight such bytes, which are read as one word |
 
 use core::ops::Range;
 use core::slice;
 
 use crate::runtime::layout::WORD;
-use crate::runtime::native::address::{Address, Span};
+use crate::runtime::native::address::{Address, Region};
 
 pub const BLOCK_WORDS: usize = u64::BITS as usize;
 const CARD_BLOCKS: usize = 8;
@@ -37,7 +43,7 @@ pub struct Block {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Tables {
-    pub heap: Span,
+    pub heap: Region,
     pub blocks: *mut Block,
     pub cards: *mut u8,
 }
@@ -45,13 +51,13 @@ pub struct Tables {
 impl Tables {
     /// Divides zeroed memory into a heap and, after it, its tables.
     pub fn carve(memory: Range<usize>) -> Tables {
-        let heap = Address(memory.start).span(memory.len() / GROUP_BYTES * GROUP_WORDS);
+        let heap = Address(memory.start).region(memory.len() / GROUP_BYTES * GROUP_WORDS);
         let blocks = heap.end.0 as *mut Block;
         Tables { heap, blocks, cards: blocks.wrapping_add(heap.words() / BLOCK_WORDS).cast() }
     }
 
     fn index(&self, address: Address) -> usize {
-        Span { start: self.heap.start, end: address }.words()
+        Region { start: self.heap.start, end: address }.words()
     }
 
     fn block(&mut self, number: usize) -> &mut Block {
@@ -65,20 +71,20 @@ impl Tables {
         unsafe { slice::from_raw_parts_mut(self.cards.cast(), self.heap.words() / GROUP_WORDS) }
     }
 
-    /// The numbers of the blocks that cover `span`.
-    fn blocks_of(&self, span: Span) -> Range<usize> {
-        self.index(span.start) / BLOCK_WORDS..self.index(span.end).div_ceil(BLOCK_WORDS)
+    /// The numbers of the blocks that cover `region`.
+    fn blocks_of(&self, region: Region) -> Range<usize> {
+        self.index(region.start) / BLOCK_WORDS..self.index(region.end).div_ceil(BLOCK_WORDS)
     }
 
-    /// The memory of the blocks that describe only words of `span`.
-    pub fn memory_for(&self, span: Span) -> Range<usize> {
+    /// The memory of the blocks that describe only words of `region`.
+    pub fn memory_for(&self, region: Region) -> Range<usize> {
         let address = |number| self.blocks.wrapping_add(number) as usize;
-        address(self.index(span.start).div_ceil(BLOCK_WORDS))..address(self.index(span.end) / BLOCK_WORDS)
+        address(self.index(region.start).div_ceil(BLOCK_WORDS))..address(self.index(region.end) / BLOCK_WORDS)
     }
 
-    /// The memory of the blocks, and of the cards, that describe any word of `span`.
-    pub fn memory_touching(&self, span: Span) -> [Range<usize>; 2] {
-        let groups = self.index(span.start) / GROUP_WORDS..self.index(span.end).div_ceil(GROUP_WORDS);
+    /// The memory of the blocks, and of the cards, that describe any word of `region`.
+    pub fn memory_touching(&self, region: Region) -> [Range<usize>; 2] {
+        let groups = self.index(region.start) / GROUP_WORDS..self.index(region.end).div_ceil(GROUP_WORDS);
         let of_groups = |table: usize, bytes| table + groups.start * bytes..table + groups.end * bytes;
         let group_of_blocks = GROUP_CARDS * CARD_BLOCKS * size_of::<Block>();
         [of_groups(self.blocks as usize, group_of_blocks), of_groups(self.cards as usize, GROUP_CARDS)]
@@ -87,7 +93,7 @@ impl Tables {
     /// What the write barrier does, in assembly, for compiled code.
     #[cfg(test)]
     pub fn remember(&mut self, slot: Address) {
-        self.mark(slot.span(1));
+        self.mark(slot.region(1));
         let card = self.index(slot) / CARD_WORDS;
         self.card_groups()[card / GROUP_CARDS] |= 1 << (card % GROUP_CARDS * u8::BITS as usize);
     }
@@ -103,7 +109,8 @@ impl Tables {
             for card in ones(cards).map(|bit| group * GROUP_CARDS + bit / u8::BITS as usize) {
                 for number in card * CARD_BLOCKS..(card + 1) * CARD_BLOCKS {
                     let first = self.heap.start + number * BLOCK_WORDS;
-                    ones(core::mem::take(&mut self.block(number).bits)).for_each(|bit| visit(first + bit));
+                    let remembered = core::mem::take(&mut self.block(number).bits);
+                    ones(remembered).for_each(|bit| visit(first + bit));
                 }
             }
         }
@@ -114,30 +121,34 @@ impl Tables {
         self.block(index / BLOCK_WORDS).bits >> (index % BLOCK_WORDS) & 1 != 0
     }
 
-    /// Marks every word of a span that is not empty.
+    /// Marks every word of a region that is not empty.
     #[inline(always)]
-    pub fn mark(&mut self, span: Span) {
-        let index = self.index(span.start);
-        let (mut number, mut offset, mut words) = (index / BLOCK_WORDS, index % BLOCK_WORDS, span.words());
+    pub fn mark(&mut self, region: Region) {
+        let index = self.index(region.start);
+        let (mut number, mut offset) = (index / BLOCK_WORDS, index % BLOCK_WORDS);
+        let mut words = region.words();
+        // Each block but the last is marked to its end.
         while offset + words > BLOCK_WORDS {
             self.block(number).bits |= u64::MAX << offset;
-            (number, offset, words) = (number + 1, 0, offset + words - BLOCK_WORDS);
+            words = offset + words - BLOCK_WORDS;
+            number += 1;
+            offset = 0;
         }
         self.block(number).bits |= u64::MAX >> (BLOCK_WORDS - words) << offset;
     }
 
-    /// The unbroken runs of marked words in `span`.
-    pub fn runs(mut self, mut span: Span) -> impl Iterator<Item = Span> {
+    /// The unbroken runs of marked words in `region`.
+    pub fn runs(mut self, mut region: Region) -> impl Iterator<Item = Region> {
         core::iter::from_fn(move || {
-            let start = self.find(span, true);
-            span.start = self.find(Span { start, ..span }, false);
-            (start < span.end).then_some(Span { start, end: span.start })
+            let start = self.find(region, true);
+            region.start = self.find(Region { start, ..region }, false);
+            (start < region.end).then_some(Region { start, end: region.start })
         })
     }
 
-    /// The first word of `span` that is `marked`, or is not; failing that, its end.
-    pub fn find(&mut self, span: Span, marked: bool) -> Address {
-        let (mut index, end) = (self.index(span.start), self.index(span.end));
+    /// The first word of `region` that is `marked`, or is not; failing that, its end.
+    pub fn find(&mut self, region: Region, marked: bool) -> Address {
+        let (mut index, end) = (self.index(region.start), self.index(region.end));
         while index < end {
             let bits = self.block(index / BLOCK_WORDS).bits;
             let found = (if marked { bits } else { !bits }) >> (index % BLOCK_WORDS);
@@ -146,12 +157,13 @@ impl Tables {
             }
             index = (index + 1).next_multiple_of(BLOCK_WORDS);
         }
-        span.end
+        region.end
     }
 
-    /// Works out where the marked words of two spans go when they slide to the start of the heap.
-    pub fn plan_slide(&mut self, spans: [Span; 2]) {
-        let [lower, upper] = spans.map(|span| self.blocks_of(span));
+    /// Works out where the marked words of two regions go when they slide to the start of the heap. It is a prefix sum
+    /// of the number of marks in each block.
+    pub fn plan_slide(&mut self, regions: [Region; 2]) {
+        let [lower, upper] = regions.map(|region| self.blocks_of(region));
         // In a heap that is nearly full, the two may share a block.
         let upper = upper.start.max(lower.end)..upper.end;
         let mut next = self.heap.start;
@@ -162,7 +174,7 @@ impl Tables {
         }
     }
 
-    /// Where a marked word goes.
+    /// Where a marked word goes: its block's destination, and a word more for each mark before it in the block.
     pub fn destination(&mut self, address: Address) -> Address {
         let index = self.index(address);
         let block = self.block(index / BLOCK_WORDS);
@@ -170,8 +182,8 @@ impl Tables {
         block.destination + earlier.count_ones() as usize
     }
 
-    pub fn clear_marks(&mut self, span: Span) {
-        self.blocks_of(span).for_each(|number| self.block(number).bits = 0);
+    pub fn clear_marks(&mut self, region: Region) {
+        self.blocks_of(region).for_each(|number| self.block(number).bits = 0);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::runtime::layout::{Header, Kind};
 
 impl Roots for Vec<Value> {
     fn for_each(&mut self, visit: impl FnMut(Address)) {
-        Address(self.as_mut_ptr() as usize).span(self.len()).slots().for_each(visit);
+        Address(self.as_mut_ptr() as usize).region(self.len()).slots().for_each(visit);
     }
 
     fn stack_bytes(&self) -> usize {
@@ -62,7 +62,7 @@ impl Mutator {
         contents: impl Fn(&Self) -> Value,
     ) {
         let object = Value::new_object(self.allocate(need(header.words())).unwrap(), header);
-        for slot in object.first_field().span(header.words() - 1).slots() {
+        for slot in object.first_field().region(header.words() - 1).slots() {
             if header.is_raw() || header.length() == 0 {
                 slot.store(contents(self));
             } else {
@@ -208,7 +208,7 @@ impl Model {
                     Some(earlier) => assert_eq!(value, earlier),
                     None => {
                         let contents = &self.objects[object].0;
-                        assert_eq!(value.span().end, value.first_field() + contents.len());
+                        assert_eq!(value.region().end, value.first_field() + contents.len());
                         pending.extend(
                             contents.iter().enumerate().map(|(index, &item)| (item, value.field(index))),
                         );
@@ -216,7 +216,7 @@ impl Model {
                 },
             }
         }
-        seen.values().map(|value| value.span().words()).sum()
+        seen.values().map(|value| value.region().words()).sum()
     }
 }
 

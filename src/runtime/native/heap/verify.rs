@@ -30,15 +30,16 @@ pub fn verify(heap: &Heap, roots: &mut impl Roots) -> Result<(), Flaw> {
     let (old, mut tables) = (heap.old, heap.tables);
     let flaw = |slot: Address, problem| Err(Flaw { slot, word: slot.load(), problem });
 
-    // The mark bits are free just now, and serve to note where objects start.
+    // 1. Walk over the old space. The mark bits are free just now, and serve to note where objects start.
     let mut verdict = old.objects().try_for_each(|object| {
-        let span = object.span();
-        tables.mark(span.start.span(1));
+        let region = object.region();
+        tables.mark(region.start.region(1));
         match object.header().kind() {
-            Some(_) if span.end <= old.end => Ok(()),
-            _ => flaw(span.start, "does not start a whole object"),
+            Some(_) if region.end <= old.end => Ok(()),
+            _ => flaw(region.start, "does not start a whole object"),
         }
     });
+    // 2. Check every field, and then every root.
     let mut check = |slot: Address| {
         let value = slot.load();
         if !value.is_pointer() {
@@ -46,6 +47,7 @@ pub fn verify(heap: &Heap, roots: &mut impl Roots) -> Result<(), Flaw> {
                 value.is_integer() || value.is_channel() || [Value::TRUE, Value::FALSE].contains(&value);
             return if known { Ok(()) } else { flaw(slot, "is not a value") };
         }
+        // The program's image lies below the heap.
         if value.first_field() < old.start {
             return Ok(());
         }

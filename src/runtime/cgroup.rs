@@ -1,4 +1,5 @@
-//! Finds the limits of this process's control group, on Linux. The caller brings the way to read a file.
+//! Finds the limits of this process's control group (cgroup), which is how Linux bounds the memory and the processor
+//! time of a container. The caller brings the way to read a file.
 
 use core::ffi::CStr;
 
@@ -6,10 +7,17 @@ use super::text::{Numeral, Text};
 
 type Path = Text<512>;
 
-/// A controller's name, and the file that has its limit in the first and the second version of control groups.
-type Controller = [&'static [u8]; 3];
-const MEMORY: Controller = [b"memory", b"/memory.limit_in_bytes\0", b"/memory.max\0"];
-const CPU: Controller = [b"cpu", b"/cpu.cfs_quota_us\0", b"/cpu.max\0"];
+/// The part of the kernel that limits one resource.
+#[derive(Clone, Copy)]
+struct Controller {
+    name: &'static [u8],
+    /// The file that has the limit, in version 1 of control groups and in version 2.
+    files: [&'static [u8]; 2],
+}
+
+const MEMORY: Controller =
+    Controller { name: b"memory", files: [b"/memory.limit_in_bytes\0", b"/memory.max\0"] };
+const CPU: Controller = Controller { name: b"cpu", files: [b"/cpu.cfs_quota_us\0", b"/cpu.max\0"] };
 
 /// Reads the start of a file into a buffer, and gives its length.
 pub type ReadFile = fn(&CStr, &mut [u8]) -> Option<usize>;
@@ -25,7 +33,8 @@ pub fn core_limit(read: ReadFile) -> Option<usize> {
     const USUAL_PERIOD: i64 = 100_000;
     own_group_limit(CPU, read, |text| {
         let mut numbers = text.split(|&byte| byte == b' ').map(Numeral::parse);
-        let (quota, period) = (numbers.next()??, numbers.next().unwrap_or(Some(USUAL_PERIOD))?);
+        let quota = numbers.next()??;
+        let period = numbers.next().unwrap_or(Some(USUAL_PERIOD))?;
         usize::try_from(quota).ok()?.checked_div(period as usize)
     })
 }
@@ -48,7 +57,7 @@ fn own_group_limit(
 /// container only the root may be visible.
 fn least_group_limit(
     groups: &[u8],
-    [name, first_file, second_file]: Controller,
+    Controller { name, files: [first_file, second_file] }: Controller,
     read_limit: impl Fn(&CStr) -> Option<usize>,
 ) -> Option<usize> {
     let group_of = |controller: &[u8]| {
@@ -64,6 +73,7 @@ fn least_group_limit(
         None => (b"/sys/fs/cgroup", b"", group_of(b"")?, second_file),
     };
     let group = group.strip_suffix(b"/").unwrap_or(group);
+    // The path of each ancestor ends at a slash.
     let ends = (0..=group.len()).filter(|&end| matches!(group.get(end), None | Some(b'/')));
     let limits = ends.filter_map(|end| {
         let mut path = Path::default();
