@@ -68,6 +68,7 @@ fn bird_in_the_reference_interpreter() {
     let endurance = [
         "deep_recursion",
         "error_stack_overflow",
+        "function_many_parameters",
         "gc_garbage_is_reclaimed",
         "gc_keeps_cycles_and_identity",
         "gc_old_points_to_young",
