@@ -44,7 +44,7 @@ fn nesting_past_the_limit_is_refused_once() {
     for text in [nest("(", "1", ")", depth), nest("", "1", "+1", depth), nest("-", "x", "", depth)] {
         let errors = bird::check(&Source::new("deep.bird", text)).unwrap_err();
         let headlines: Vec<_> = errors.iter().map(|error| &error.headline).collect();
-        assert_eq!(headlines, ["Expressions nest more than 100000 deep."]);
+        assert_eq!(headlines, ["expressions nest more than 100000 deep"]);
     }
 }
 

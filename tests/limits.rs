@@ -155,7 +155,7 @@ fn the_largest_source_is_refused_within_the_caps() {
         ("a.java", filled(&in_body, "if(a)"), "nests more than"),
         ("a.java", filled(&in_body, "while(a)"), "nests more than"),
         ("a.java", filled(&in_body, "if(a)while(a){}else "), "nests more than"),
-        ("a.java", filled(&in_body, "if(a){}"), "Expected `else`"),
+        ("a.java", filled(&in_body, "if(a){}"), "expected `else`"),
         ("a.ks", filled("def f(x) y;", "f();"), "unknown variable `y`"),
         ("a.ks", filled("", "1;"), "more than 1000000 items"),
         ("a.ks", filled("", " ") + " ", "larger than the limit"),
@@ -186,7 +186,7 @@ fn names_have_a_longest() {
         assert!(Folder::new().with(file, text).output_of(&format!("hatch run {file}")).starts_with('7'));
     }
     for (file, text) in programs(&"x".repeat(LONGEST_NAME + 1)) {
-        assert!(refusal("check", file, text).contains("A name may have at most 1000 characters."));
+        assert!(refusal("check", file, text).contains("a name may have at most 1000 characters"));
     }
 }
 

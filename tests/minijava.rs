@@ -250,7 +250,7 @@ fn nesting_past_the_limit_is_refused_once() {
     for body in [nest("{", "", "}", depth), format!("f({});", nest("", "1", "+1", depth))] {
         let errors = minijava::check(&Source::new("deep.java", main_of(&body))).err().unwrap();
         let headlines: Vec<_> = errors.iter().map(|error| &error.headline).collect();
-        assert_eq!(headlines, ["The program nests more than 100000 deep."]);
+        assert_eq!(headlines, ["the program nests more than 100000 deep"]);
     }
 }
 

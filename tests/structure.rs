@@ -1,5 +1,5 @@
-//! The source keeps to the map in `docs/architecture.md`: imports point down its table of folders, and each file
-//! opens with its contract.
+//! The source keeps to the map in `docs/architecture.md`: imports point down its table of folders and form no
+//! circle, and each file opens with its contract.
 
 #[path = "manual/page.rs"]
 mod page;
@@ -8,6 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use page::{Page, ROOT};
+use petgraph::algo::tarjan_scc;
+use petgraph::graphmap::DiGraphMap;
 use walkdir::WalkDir;
 
 /// What the table's last column calls each folder.
@@ -65,6 +67,48 @@ fn imports_point_down_the_table() {
         }
     }
     assert_eq!(wrong, [""; 0]);
+}
+
+/// The modules that a file's `use`s name, each as its path from the root of the crate.
+fn used_modules(module: &[String], text: &str) -> Vec<Vec<String>> {
+    let uses = text.lines().filter_map(|line| line.strip_prefix("use ").or(line.strip_prefix("pub use ")));
+    let resolve = |path: &str| {
+        let mut resolved = module.to_vec();
+        for word in path.split("::").map(|word| word.trim_end_matches(';')) {
+            match word {
+                "crate" => resolved.clear(),
+                "super" => _ = resolved.pop(),
+                _ => resolved.push(word.into()),
+            }
+        }
+        resolved
+    };
+    uses.map(resolve).collect()
+}
+
+/// Each group of modules with one parent, of which every one imports every other, perhaps through the rest.
+fn circles(files: &[(PathBuf, String)]) -> Vec<Vec<String>> {
+    let mut edges = Vec::new();
+    for (path, text) in files {
+        let mut module = Vec::from_iter(path.with_extension("").iter().map(|it| it.display().to_string()));
+        module.pop_if(|last| last == "mod");
+        for used in used_modules(&module, text) {
+            if let Some(fork) = module.iter().zip(&used).position(|(own, other)| own != other) {
+                edges.push((module[..=fork].join("/"), used[..=fork].join("/")));
+            }
+        }
+    }
+    let graph = DiGraphMap::<&str, ()>::from_edges(edges.iter().map(|(from, to)| (&from[..], &to[..])));
+    let groups = tarjan_scc(&graph).into_iter().filter(|group| group.len() > 1);
+    groups.map(|group| group.into_iter().map(String::from).collect()).collect()
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    assert_eq!(circles(&sources("src")), [[""; 0]; 0]);
+    let file = |path: &str, text: &str| (path.into(), text.into());
+    let planted = [file("a/b.rs", "use super::c::C;"), file("a/c/d.rs", "use crate::a::b::{B, f};")];
+    assert_eq!(circles(&planted).len(), 1);
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub fn warnings(checked: &Checked) -> Vec<Diagnostic> {
     };
     warnings.extend(endless_recursions(&program).filter_map(|(function, site)| {
         let headline = format!(
-            "Function {} calls itself on every path, so it never returns.",
+            "function {} calls itself on every path, so it never returns",
             program.tables.functions[function].source
         );
         let warning =
@@ -57,7 +57,7 @@ fn bird_warnings(tree: &bird::Program, program: &ir::Program) -> Vec<Diagnostic>
 
 fn describe(doom: &Doom, span: crate::anf::Span, tables: &Tables) -> Diagnostic {
     let fails = |why: &str, label: String| {
-        Diagnostic::warning(format!("This fails if it is reached: {why}."), span, label)
+        Diagnostic::warning(format!("this fails if it is reached: {why}"), span, label)
     };
     match *doom {
         Doom::Fails(test @ Test::NonZero, _) => fails(test.fault().headline(), "this is always 0".into()),
@@ -83,7 +83,7 @@ fn describe(doom: &Doom, span: crate::anf::Span, tables: &Tables) -> Diagnostic 
             format!("no tuple that comes here has an index outside 0 to {}", longest - 1),
         ),
         Doom::IdleChild { arity } => Diagnostic::warning(
-            "This child does nothing: its function needs more than the channel.",
+            "this child does nothing: its function needs more than the channel",
             span,
             format!("the function still takes {arity} arguments, and gets one"),
         )

@@ -18,7 +18,7 @@ const MOST_RELATED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// A sentence that makes sense alone.
+    /// It makes sense alone. It starts in lower case and has no full stop, unless a course fixes its text.
     pub headline: String,
     /// Where the mistake is.
     pub primary: Label,
@@ -103,7 +103,7 @@ pub fn render(diagnostics: &[Diagnostic], source: &Source, format: ErrorFormat, 
     };
     let (shown, rest) = diagnostics.split_at(diagnostics.len().min(MOST_DIAGNOSTICS));
     let apology = rest.first().map(|next| {
-        let headline = format!("There are more than {MOST_DIAGNOSTICS} messages; the rest are not shown.");
+        let headline = format!("there are more than {MOST_DIAGNOSTICS} messages; the rest are not shown");
         Diagnostic {
             is_warning: next.is_warning,
             ..Diagnostic::new(headline, next.primary.span, "the next is here")

@@ -15,7 +15,7 @@ pub fn duplicate(headline: String, again: Span, first: Span) -> Diagnostic {
 }
 
 pub fn long_name(at: Span) -> Diagnostic {
-    Diagnostic::new(format!("A name may have at most {LONGEST_NAME} characters."), at, "this one has more")
+    Diagnostic::new(format!("a name may have at most {LONGEST_NAME} characters"), at, "this one has more")
 }
 
 /// A token's text, as a message quotes it.
@@ -46,6 +46,6 @@ pub fn stray_character(character: char, at: Span, language: &str, hint: Option<&
     } else {
         format!("`{}` (U+{:04X})", character.escape_debug(), character as u32)
     };
-    Diagnostic::new(format!("Unexpected {name} {shown}."), at, format!("this is not part of {language}"))
+    Diagnostic::new(format!("unexpected {name} {shown}"), at, format!("this is not part of {language}"))
         .hint(hint)
 }

@@ -142,9 +142,13 @@ fn compare(case: &Case, expected: &str, found: &str, outcome: &Outcome) -> Verdi
 
 fn judge_diagnostics(case: &Case, diagnostics: &str, job: Job) -> Verdict {
     // What a file is called says nothing of what is wrong with it.
-    let mut rest = &diagnostics.replace(&format!("{}:", job.source.name()), ":")[..];
+    let text = diagnostics.replace(&format!("{}:", job.source.name()), ":");
+    // Capitals and a last full stop are a matter of style, in which messages differ.
+    let text: String =
+        text.to_lowercase().lines().flat_map(|line| [line.trim_end_matches('.'), ".\n"]).collect();
+    let mut rest = &text[..];
     for expected in &case.errors {
-        let Some((_, after)) = rest.split_once(expected.as_str()) else {
+        let Some((_, after)) = rest.split_once(&expected.to_lowercase()) else {
             let detail = format!("they lack `{expected}`, or have it out of order:\n{diagnostics}");
             return Flaw::WrongDiagnostics.because(&detail);
         };

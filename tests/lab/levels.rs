@@ -19,7 +19,7 @@ fn each_level_lacks_what_a_later_one_brings() {
         ("{a: input() / 2}", "finch", "hatch", "records"),
     ] {
         folder.write("a.bird", program);
-        let headline = format!("Level {lacking} has no {syntax}.");
+        let headline = format!("level {lacking} has no {syntax}");
         folder.says(1, &format!("hatch check --level {lacking} a.bird"), &[&headline]);
         assert_eq!(folder.run(0, &format!("hatch check --level {having} a.bird")), "");
     }
@@ -30,7 +30,7 @@ fn other_mistakes_are_reported_too() {
     let folder = Folder::of(&[("a.bird", "true +\nx"), ("a.ks", "1;")]);
     assert_eq!(
         folder.run(1, "hatch check --level auklet --error-format short a.bird"),
-        "a.bird:1:1: error: Level auklet has no booleans.\na.bird:2:1: error: Unbound variable x.\n"
+        "a.bird:1:1: error: level auklet has no booleans\na.bird:2:1: error: Unbound variable x.\n"
     );
     folder.says(2, "hatch check --level dove a.ks", &["only Bird has levels"]);
 }

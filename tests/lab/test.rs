@@ -281,6 +281,16 @@ fn an_error_is_not_met_by_the_files_name() {
     folder.says(1, "hatch test .", &["Unbound.bird: wrong diagnostics", "1 of 2 passed"]);
 }
 
+/// These are as release 0.1.0 blessed them.
+#[test]
+fn an_error_is_met_whatever_its_capitals_and_its_full_stop() {
+    let java = "class A { public static void main(String[] a) { x = 1; } }\n// error: Unknown variable x.";
+    let folder =
+        Folder::of(&[("a.bird", "1 < 2 < 3\n(* error: Comparisons do not chain. *)"), ("A.java", java)]);
+    folder.says(0, "hatch test .", &["2 of 2 passed"]);
+    folder.says(1, "sed -i 's/x = 1/xy = 1/' A.java; hatch test A.java", &["wrong diagnostics"]);
+}
+
 #[test]
 fn another_compiler_earns_a_rejection() {
     let java = "class A { public static void main(String[] a) {\nint x = true; } }\n// violations: 2";

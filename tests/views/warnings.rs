@@ -110,7 +110,7 @@ fn a_program_with_warnings_is_accepted() {
     let folder = Folder::new().with("a.bird", "if input() = 0 then 1 + true else 2");
     let (status, _, short) = folder.sh("hatch check --error-format=short a.bird");
     assert_eq!(status, 0);
-    assert_eq!(short, "a.bird:1:25: warning: This fails if it is reached: expected an integer.\n");
+    assert_eq!(short, "a.bird:1:25: warning: this fails if it is reached: expected an integer\n");
     assert!(folder.sh("hatch check --error-format=json a.bird").2.contains(r#""severity":"warning""#));
     assert_eq!(folder.output_of("hatch check --error-format=course a.bird; hatch run a.bird"), "2\n");
 }

@@ -228,5 +228,5 @@ fn lack(levels: &Levels, feature: Feature, syntax: &str, at: Span) -> Diagnostic
         _ => None,
     };
     let label = format!("this comes with {}", first.unwrap_or(&Level::Hatch));
-    Diagnostic::new(format!("Level {levels} has no {syntax}."), at, label).hint(hint)
+    Diagnostic::new(format!("level {levels} has no {syntax}"), at, label).hint(hint)
 }

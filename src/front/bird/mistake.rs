@@ -100,12 +100,8 @@ impl From<Mistake> for Diagnostic {
             Mistake::StrayCharacter { character, at } => stray(character, at),
             Mistake::OpenComment { at } => {
                 let opener = Span { start: at.start, end: at.start + 2 };
-                Diagnostic::new(
-                    "Expected `*)`, but the program ends.",
-                    opener,
-                    "this comment is never closed",
-                )
-                .hint(Some("comments nest, so each `(*` needs a `*)` of its own"))
+                Diagnostic::new("expected `*)`, but the program ends", opener, "this comment is never closed")
+                    .hint(Some("comments nest, so each `(*` needs a `*)` of its own"))
             }
             Mistake::ForeignComparison(Name { text, span }) => {
                 let instead = match text.as_str() {
@@ -114,49 +110,45 @@ impl From<Mistake> for Diagnostic {
                     ">=" => "a > b || a = b",
                     _ => "(a = b) = false",
                 };
-                Diagnostic::new(
-                    format!("Bird has no `{text}`."),
-                    span,
-                    "the comparisons are `<`, `>` and `=`",
-                )
-                .hint(Some(format!("write `{instead}`")))
+                Diagnostic::new(format!("Bird has no `{text}`"), span, "the comparisons are `<`, `>` and `=`")
+                    .hint(Some(format!("write `{instead}`")))
             }
             Mistake::Expected { wanted, found, spelling, opener } => {
                 expected(wanted, found, spelling, opener)
             }
             Mistake::ChainedComparison { first, second } => {
-                Diagnostic::new("Comparisons do not chain.", second, "a second comparison")
+                Diagnostic::new("comparisons do not chain", second, "a second comparison")
                     .also(first, "the first")
                     .hint(Some("join two comparisons with `&&`, or put one in parentheses"))
             }
             Mistake::AppliedElement { element, argument } => Diagnostic::new(
-                "Expected `(` and `)` around an indexed expression.",
+                "expected `(` and `)` around an indexed expression",
                 element,
                 "this is indexed",
             )
             .also(argument, "so it cannot take this argument")
             .hint(Some("`f t[0]` means `(f t)[0]`; write `f (t[0]) x` or `(t[0]) x`")),
             Mistake::NotAPlace { target, assign } => Diagnostic::new(
-                "Expected `[` or `.` on the left of `:=`.",
+                "expected `[` or `.` on the left of `:=`",
                 assign,
                 "this needs a place to store to",
             )
             .also(target, "this is not of the form `t[i]` or `r.name`")
             .hint(Some("only elements and fields change; `let` gives a name a new value")),
             Mistake::TooDeep { at } => {
-                let headline = format!("Expressions nest more than {NESTING_LIMIT} deep.");
+                let headline = format!("expressions nest more than {NESTING_LIMIT} deep");
                 Diagnostic::new(headline, at, "the limit is reached here")
                     .hint(Some("move part of the expression into a `def`"))
             }
             Mistake::LongName { at } => long_name(at),
             Mistake::TooManyCaptures { at } => {
                 let headline =
-                    format!("The program's `fun`s capture more than {MOST_MEMBERS} variables in all.");
+                    format!("the program's `fun`s capture more than {MOST_MEMBERS} variables in all");
                 Diagnostic::new(headline, at, "the limit is reached here")
                     .hint(Some("a `fun` captures what those inside it do; pass a tuple instead"))
             }
             Mistake::IntegerOutOfRange { at } => {
-                Diagnostic::new("Integer literal out of range.", at, "this does not fit in 63 bits")
+                Diagnostic::new("integer literal out of range", at, "this does not fit in 63 bits")
                     .hint(Some(format!("integers run from {MIN_INTEGER} to {MAX_INTEGER}")))
             }
             Mistake::UnboundVariable { name, similar } => unbound(&name).hint(did_you_mean(similar)),
@@ -181,7 +173,7 @@ impl From<Mistake> for Diagnostic {
                 duplicate(headline, name.span, first)
             }
             Mistake::DuplicateField { name, first } => {
-                duplicate(format!("Duplicate field {}.", name.text), name.span, first)
+                duplicate(format!("duplicate field {}", name.text), name.span, first)
             }
         }
     }
@@ -190,8 +182,8 @@ impl From<Mistake> for Diagnostic {
 fn expected(wanted: Token, found: Token, spelling: Name, opener: Option<Name>) -> Diagnostic {
     let description = wanted.description();
     let headline = match found {
-        Token::EndOfFile => format!("Expected {description}, but the program ends."),
-        _ => format!("Expected {description}, but found `{}`.", abridged(&spelling.text)),
+        Token::EndOfFile => format!("expected {description}, but the program ends"),
+        _ => format!("expected {description}, but found `{}`", abridged(&spelling.text)),
     };
     let is_word = spelling.text.starts_with(|first: char| first.is_ascii_alphabetic());
     let hint = match (wanted, found) {

@@ -13,7 +13,7 @@ pub fn unused_variables(program: &Program) -> impl Iterator<Item = Diagnostic> {
     let unused =
         program.bindings.iter().filter(move |(id, name)| !used.contains(id) && !name.text.starts_with('_'));
     unused.map(|(_, Name { text, span })| {
-        Diagnostic::warning(format!("Unused variable {text}."), *span, "never used")
+        Diagnostic::warning(format!("unused variable {text}"), *span, "never used")
             .hint(Some(format!("if that is meant, call it `_{text}`")))
     })
 }

@@ -73,11 +73,11 @@ fn describe(mistake: Mistake) -> Diagnostic {
     match mistake {
         Mistake::Unknown { kind, name: Name { text, span }, similar } => match kind {
             Kind::MethodOf(class) => {
-                Diagnostic::new(format!("Class {} has no method {text}.", class.text), span, "called here")
+                Diagnostic::new(format!("class {} has no method {text}", class.text), span, "called here")
                     .also(class.span, "neither declares nor inherits it")
             }
             _ => Diagnostic::new(
-                format!("Unknown {} {text}.", kind.noun()),
+                format!("unknown {} {text}", kind.noun()),
                 span,
                 "nothing in scope declares it",
             ),
@@ -85,31 +85,31 @@ fn describe(mistake: Mistake) -> Diagnostic {
         .hint(did_you_mean(similar)),
         Mistake::Duplicate { kind, name, first } => {
             let hint = matches!(kind, Kind::Method).then_some("there is no overloading; rename one of them");
-            duplicate(format!("Duplicate {} {}.", kind.noun(), name.text), name.span, first).hint(hint)
+            duplicate(format!("duplicate {} {}", kind.noun(), name.text), name.span, first).hint(hint)
         }
         Mistake::HidesLocal { name, outer } => {
-            duplicate(format!("Variable {} is declared in an enclosing scope.", name.text), name.span, outer)
+            duplicate(format!("variable {} is declared in an enclosing scope", name.text), name.span, outer)
                 .hint(Some("a local may hide a field, but not another local or a parameter"))
         }
         Mistake::Cycle { class, extends } => {
-            let headline = format!("Class {} inherits from itself.", class.text);
+            let headline = format!("class {} inherits from itself", class.text);
             Diagnostic::new(headline, extends.span, format!("this leads back to {}", class.text))
         }
         Mistake::BadOverride { name, inherited, flaw } => bad_override(name, inherited, flaw),
         Mistake::ThisInMainClass { at } => {
-            Diagnostic::new("There is no `this` in the main class.", at, "all of its members are static")
+            Diagnostic::new("there is no `this` in the main class", at, "all of its members are static")
         }
         Mistake::IntegerOutOfRange { at } => {
-            Diagnostic::new("Integer literal out of range.", at, "this does not fit in an `int`")
+            Diagnostic::new("integer literal out of range", at, "this does not fit in an `int`")
                 .hint(Some(format!("integers run from {} to {}", i32::MIN, i32::MAX)))
         }
         Mistake::NotOctal { at } => {
-            Diagnostic::new("Invalid octal literal.", at, "8 and 9 are not octal digits")
+            Diagnostic::new("invalid octal literal", at, "8 and 9 are not octal digits")
                 .hint(Some("a leading zero makes a number octal; leave it out"))
         }
         Mistake::BadOperands { at, requirement, operands } => bad_operands(at, requirement, &operands),
         Mistake::BadAssignment { at, value, target, wanted } => {
-            let headline = format!("Cannot assign `{}` to `{wanted}`.", value.ty);
+            let headline = format!("cannot assign `{}` to `{wanted}`", value.ty);
             let is_array = |ty: &str| ty.ends_with(']');
             let hint = (is_array(&value.ty) && is_array(&wanted)).then_some("array types must be identical");
             Diagnostic::new(headline, at, "")
@@ -118,35 +118,33 @@ fn describe(mistake: Mistake) -> Diagnostic {
                 .hint(hint)
         }
         Mistake::BadReturn { at, value, method, wanted } => {
-            Diagnostic::new(format!("Cannot return `{}` as `{wanted}`.", value.ty), at, "")
+            Diagnostic::new(format!("cannot return `{}` as `{wanted}`", value.ty), at, "")
                 .also(method, format!("this method returns `{wanted}`"))
                 .operand(&value)
         }
         Mistake::BadArgument { name, value, param, wanted } => {
-            let headline = format!("Cannot pass `{}` to {} as `{wanted}`.", value.ty, name.text);
+            let headline = format!("cannot pass `{}` to {} as `{wanted}`", value.ty, name.text);
             Diagnostic::new(headline, name.span, "")
                 .also(param, format!("this takes `{wanted}`"))
                 .operand(&value)
         }
         Mistake::WrongArgumentCount { name, given, method, taken } => {
-            let headline = format!("Method {} is called with the wrong number of arguments.", name.text);
+            let headline = format!("method {} is called with the wrong number of arguments", name.text);
             Diagnostic::new(headline, name.span, format!("it is given {given}"))
                 .also(method, format!("it takes {taken}"))
         }
         Mistake::NotAnObject { name, receiver } => {
-            let headline = format!("Type `{}` has no method {}.", receiver.ty, name.text);
+            let headline = format!("type `{}` has no method {}", receiver.ty, name.text);
             let is_length = name.text == "length" && receiver.ty.ends_with(']');
             Diagnostic::new(headline, name.span, "only the program's own classes have methods")
                 .operand(&receiver)
                 .hint(is_length.then_some("an array's `length` takes no parentheses"))
         }
-        Mistake::StaticThroughObject { name, method } => Diagnostic::new(
-            format!("Method {} is static.", name.text),
-            name.span,
-            "it is called on an object",
-        )
-        .also(method, "declared here")
-        .hint(Some("call it by its name alone, from the main class or a subclass")),
+        Mistake::StaticThroughObject { name, method } => {
+            Diagnostic::new(format!("method {} is static", name.text), name.span, "it is called on an object")
+                .also(method, "declared here")
+                .hint(Some("call it by its name alone, from the main class or a subclass"))
+        }
     }
 }
 
@@ -182,20 +180,20 @@ fn bad_override(name: Name, inherited: Span, flaw: BadOverride) -> Diagnostic {
             "an override returns the same type, or a subclass of it",
         ),
     };
-    let headline = format!("Method {} cannot override the one that it inherits.", name.text);
+    let headline = format!("method {} cannot override the one that it inherits", name.text);
     Diagnostic::new(headline, name.span, here).also(inherited, there).hint(Some(hint))
 }
 
 fn bad_operands(at: Span, requirement: Requirement, operands: &[Operand]) -> Diagnostic {
     let subject = match requirement {
-        Requirement::Unary(operator) => format!("Operator `{}`", operator.spelling()),
-        Requirement::Binary(operator) => format!("Operator `{}`", operator.spelling()),
-        Requirement::Index => "Indexing".into(),
+        Requirement::Unary(operator) => format!("operator `{}`", operator.spelling()),
+        Requirement::Binary(operator) => format!("operator `{}`", operator.spelling()),
+        Requirement::Index => "indexing".into(),
         Requirement::Length => "`.length`".into(),
-        Requirement::Sizes => "A new array".into(),
+        Requirement::Sizes => "a new array".into(),
         Requirement::ParseInt => "`Integer.parseInt`".into(),
-        Requirement::Condition => "A condition".into(),
-        Requirement::Printable => "Printing".into(),
+        Requirement::Condition => "a condition".into(),
+        Requirement::Printable => "printing".into(),
     };
     let needs = match requirement {
         Requirement::Unary(Unary::Not) | Requirement::Condition => "a `boolean`",
@@ -220,6 +218,6 @@ fn bad_operands(at: Span, requirement: Requirement, operands: &[Operand]) -> Dia
         Requirement::Condition if has("int") => Some("compare the number, as in `n != 0`"),
         _ => None,
     };
-    let diagnostic = Diagnostic::new(format!("{subject} needs {needs}."), at, "").hint(hint);
+    let diagnostic = Diagnostic::new(format!("{subject} needs {needs}"), at, "").hint(hint);
     operands.iter().fold(diagnostic, Diagnostic::operand)
 }

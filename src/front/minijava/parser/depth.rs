@@ -23,7 +23,7 @@ pub fn check(tree: &Tree) -> Result<(), Box<Diagnostic>> {
 }
 
 fn refuse_depth(at: Span) -> Box<Diagnostic> {
-    let headline = format!("The program nests more than {NESTING_LIMIT} deep.");
+    let headline = format!("the program nests more than {NESTING_LIMIT} deep");
     let diagnostic = Diagnostic::new(headline, at, "the limit is reached here");
     Box::new(diagnostic.hint(Some("move a part into a method of its own")))
 }

@@ -35,9 +35,9 @@ impl SyntaxError<'_> {
         let after_last = Span { start: end, end };
         let (headline, at) = match self.found {
             Some((_, at)) => {
-                (format!("Expected {wanted}, but found `{}`.", abridged(&self.text[at.range()])), at)
+                (format!("expected {wanted}, but found `{}`", abridged(&self.text[at.range()])), at)
             }
-            None => (format!("Expected {wanted}, but the program ends."), after_last),
+            None => (format!("expected {wanted}, but the program ends"), after_last),
         };
         let diagnostic = Diagnostic::new(headline, at, format!("expected {wanted}")).hint(self.hint());
         let starts_line = self.text[end as usize..at.start as usize].contains(['\n', '\r']);
@@ -142,11 +142,11 @@ fn stray(character: char, at: Span) -> Diagnostic {
 fn bad_string(flaw: BadString, at: Span) -> Diagnostic {
     match flaw {
         BadString::Open => {
-            Diagnostic::new("Expected `\"`, but the line ends.", at, "this string is never closed")
+            Diagnostic::new("expected `\"`, but the line ends", at, "this string is never closed")
                 .hint(Some("a string stays on one line; write `\\n` for a line break"))
         }
         BadString::Escape(letter) => {
-            Diagnostic::new(format!("Unknown escape `\\{}`.", letter.escape_debug()), at, "in this string")
+            Diagnostic::new(format!("unknown escape `\\{}`", letter.escape_debug()), at, "in this string")
                 .hint(Some(r#"the escapes are \b \t \n \f \r \" \' and \\"#))
         }
     }
@@ -156,10 +156,10 @@ fn bad_comment(flaw: BadComment, at: Span) -> Diagnostic {
     let opener = Span { start: at.start, end: at.start + 2 };
     match flaw {
         BadComment::Open => {
-            Diagnostic::new("Expected `*/`, but the program ends.", opener, "this comment is never closed")
+            Diagnostic::new("expected `*/`, but the program ends", opener, "this comment is never closed")
         }
         BadComment::UnicodeEscape => {
-            Diagnostic::new("A comment may not contain `\\u`.", opener, "this one does")
+            Diagnostic::new("a comment may not contain `\\u`", opener, "this one does")
                 .hint(Some("Java reads `\\u` as the start of a character's code, even in a comment"))
         }
     }
