@@ -61,7 +61,10 @@ pub struct Test {
 impl Test {
     pub fn execute(self) -> Outcome {
         let mut limits = self.trial.limits().ending_within(self.time);
-        limits.reference_time = self.reference_timeout.unwrap_or(limits.reference_time.max(limits.time));
+        // A test that never ends must leave most of the run's time to the others.
+        let most = self.time.map_or(Duration::MAX, |time| time / 4);
+        limits.reference_time =
+            self.reference_timeout.unwrap_or(limits.reference_time.max(limits.time).min(most));
         self.trial.start()?;
         let mut tests = self.choose()?;
         let (sources, objects) =

@@ -44,6 +44,12 @@ fn a_slow_test_gets_the_time_that_the_others_leave() {
 }
 
 #[test]
+fn a_test_that_the_reference_never_finishes_leaves_time_for_the_others() {
+    let folder = Folder::of(&[("a.bird", "def f n = f n end f 1"), ("b.bird", "1")]);
+    folder.says(1, "hatch test . --time 8", &["1 of 2 passed (bad test: 1)"]);
+}
+
+#[test]
 fn a_setup_that_hangs_leaves_time_for_the_other_folders() {
     let folder = Folder::of(&[("t.bird", "1"), ("a/build", "sleep 60"), ("b/build", ":")]);
     let test = "hatch test t.bird -j 1 --setup 'sh build' --against hatch --dir a --dir b --time 8";
