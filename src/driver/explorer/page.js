@@ -109,7 +109,7 @@ function showRanges({ rows, values }) {
   state.codeWidth = `${Math.min(44, code.reduce((most, row) => Math.max(most, row.text.length), 0) + 2)}ch`;
   const corner = drawRow({ text: "" });
   corner.lastChild.style.cssText = `flex: none; width: ${state.codeWidth}`;
-  corner.append(...state.lanes.map(({ home }) => element("b", "lane", home.replace(/[[\] ]/g, ""))));
+  corner.append(...state.lanes.map(({ location }) => element("b", "lane", location.replace(/[[\] ]/g, ""))));
   ranges.heading.replaceChildren(corner);
   ranges.show(code, absence(Infinity));
   const visit = (row, place) => {

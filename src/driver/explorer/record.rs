@@ -81,7 +81,7 @@ struct Allocation {
 #[derive(Serialize)]
 struct Value {
     name: String,
-    home: String,
+    location: String,
     colour: Option<usize>,
     ranges: Vec<(usize, usize)>,
     reasons: Vec<(String, Place)>,
@@ -187,7 +187,7 @@ impl<'a> Recorder<'a> {
     fn value(&mut self, program: &ir::Program, value: backend::Value) -> Value {
         Value {
             name: value.name,
-            home: value.place,
+            location: value.place,
             colour: value.colour,
             ranges: value.ranges.into_iter().map(|range| range.into_inner()).collect(),
             reasons: value

@@ -13,11 +13,11 @@ function colour(node, value) {
 
 // A lane for each register and then each slot, with the live ranges that it holds in order of their start.
 function lanesOf(values) {
-  const rank = (value) => (value.colour === null ? 200 + parseInt(value.home.match(/\d+/)) : value.colour + (value.home.startsWith("xmm") ? 100 : 0));
-  const homes = Map.groupBy(values.toSorted((a, b) => rank(a) - rank(b)), (value) => value.home);
-  return [...homes].slice(0, MOST_LANES).map(([home, tenants]) => ({
-    home,
-    ranges: tenants.flatMap((value) => value.ranges.map(([start, end]) => ({ value, start, end }))).sort((a, b) => a.start - b.start),
+  const rank = (value) => (value.colour === null ? 200 + parseInt(value.location.match(/\d+/)) : value.colour + (value.location.startsWith("xmm") ? 100 : 0));
+  const locations = Map.groupBy(values.toSorted((a, b) => rank(a) - rank(b)), (value) => value.location);
+  return [...locations].slice(0, MOST_LANES).map(([location, occupants]) => ({
+    location,
+    ranges: occupants.flatMap((value) => value.ranges.map(([start, end]) => ({ value, start, end }))).sort((a, b) => a.start - b.start),
   }));
 }
 
@@ -27,17 +27,17 @@ function laneCell(lane, row) {
   if (!range || range.end < row) return element("span", "lane");
   const isFirst = range.start === row;
   const cell = element("span", `lane live${isFirst ? " first" : ""}`, isFirst ? range.value.name : "");
-  cell.title = `${range.value.name} in ${lane.home}`;
+  cell.title = `${range.value.name} in ${lane.location}`;
   return colour(cell, range.value);
 }
 
 // Each has a button that calls `visit` with the row where the slot is first written, and the place of the cause.
 function spillItems(values, places, visit) {
-  const items = values.flatMap(({ name, home, reasons, ranges }) => reasons.map(([reason, number]) => {
+  const items = values.flatMap(({ name, location, reasons, ranges }) => reasons.map(([reason, number]) => {
     const place = places[number];
     const button = element("button", "", name.slice(1, -1));
     button.onclick = () => visit(ranges.reduce((first, [start]) => Math.min(first, start), Infinity), place);
-    return element("li", "", button, ` is spilled to ${home}${place ? ` at line ${place.line}` : ""}: ${reason}.`);
+    return element("li", "", button, ` is spilled to ${location}${place ? ` at line ${place.line}` : ""}: ${reason}.`);
   }));
   return items.length ? items : [element("li", "", "Nothing is spilled: every value stays in a register.")];
 }
@@ -66,10 +66,10 @@ function interferenceGraph({ values, interferences }) {
   }
   for (const [value, { x, y, edges }] of spots) {
     const node = shape("g", { class: "value", transform: `translate(${x},${y})`, tabindex: 0 },
-      shape("title", {}, `${value.name} in ${value.home} interferes with ${edges.length}`),
+      shape("title", {}, `${value.name} in ${value.location} interferes with ${edges.length}`),
       shape("circle", { r: RADIUS }),
       shape("text", { y: -2, "font-weight": "bold" }, value.name),
-      shape("text", { y: 11 }, value.home));
+      shape("text", { y: 11 }, value.location));
     for (const [event, isLit] of Object.entries({ mouseenter: true, focus: true, mouseleave: false, blur: false })) {
       node.addEventListener(event, () => edges.forEach((edge) => edge.classList.toggle("lit", isLit)));
     }
