@@ -81,7 +81,7 @@ fn bird_in_the_reference_interpreter() {
 }
 
 #[test]
-#[ignore = "needs a minute or two"]
+#[ignore = "needs half a minute"]
 fn all_of_bird_in_the_reference_interpreter() {
     assert_eq!(conforms_in_the_reference(u64::MAX), [""; 0]);
 }
