@@ -22,8 +22,10 @@ fn a_list_twenty_million_long_survives_and_prints() {
         "def ones n xs = if n = 0 then xs else ones (n - 1) (1, xs) end
          ones 20000000 false",
     );
-    let printed = program.run().success();
-    assert!(printed == "(1, ".repeat(20_000_000) + "false" + &")".repeat(20_000_000) + "\n");
+    // The text stays out of this process. A child starts with its parent's peak of memory, which other tests measure.
+    let script = r#"repeat() { yes "$1" 2>/dev/null | head -n 20000000 | tr -d '\n'; }
+                    ./test >printed && { repeat '(1, '; printf false; repeat ')'; echo; } | cmp - printed"#;
+    program.shell(script).success();
 }
 
 #[test]
