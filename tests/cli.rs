@@ -75,7 +75,8 @@ fn passes_can_be_watched_and_left_out() {
     let folder = Folder::new().with("sum.bird", "40 + 2");
     let (_, _, dumps) = folder.sh("hatch --dump-after=build,fold sum.bird -o sum");
     assert!(
-        dumps.starts_with("; after build\n") && dumps.contains("; after fold\nfunction main() {\n  print 42")
+        dumps.starts_with("; after build\n")
+            && dumps.contains("; after fold\nversion 1\nentry main\n\nfunction main() {\n  print 42")
     );
     assert!(folder.output_of("hatch --emit=ir --skip-pass=fold sum.bird").contains("add 40, 2"));
     assert!(folder.sh("hatch --timings sum.bird -o sum").2.contains("link"));

@@ -2,44 +2,27 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
-mod native;
 mod seeded;
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::process::Command;
-use std::time::Duration;
 
 use hatch::driver::{Assembler, Forking, Language, OptLevel, Options, Pipeline, Stage};
+use hatch::ir::passes;
+use hatch::lab::differential;
 use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
-use hatch::lab::run::{Ending, Limits, Outcome, interpret};
+use hatch::lab::run::interpret;
 use hatch::lab::sample::Sample;
 use hatch::runtime::fault::Fault;
-use native::Executable;
 use proptest::prelude::*;
 use seeded::{cases, check, languages, samples};
 
-/// The output, how it ended, and the headline and innermost frame of the main process's error.
-fn behaviour(outcome: &Outcome) -> (&str, Ending, Vec<&str>) {
-    let report = outcome.stderr.lines().skip_while(|line| !line.starts_with("error: "));
-    (&outcome.stdout, outcome.ending, report.take(2).collect())
-}
-
 fn agrees(sample: &Sample, levels: &[OptLevel], assembler: Assembler) -> Result<(), TestCaseError> {
-    let build = |level| Executable::build(&sample.source(), level, assembler);
-    levels.iter().try_for_each(|&level| runs_alike(sample, &build(level), level))
-}
-
-fn runs_alike(sample: &Sample, executable: &Executable, level: OptLevel) -> Result<(), TestCaseError> {
-    let expected = sample.expected().expect("a sample runs to its end");
-    let limits = Limits { time: Duration::from_secs(20), processes: 200, ..Limits::default() };
-    for collector in ["", "stress,verify"] {
-        let mut given = sample.given();
-        given.env.push(("HATCH_GC".into(), collector.into()));
-        let found = executable.run(&given, &limits);
-        let context = format!("at {level:?} with HATCH_GC={collector}\n{}", found.stderr);
-        prop_assert_eq!(behaviour(&found), behaviour(&expected), "{}", context);
-    }
-    Ok(())
+    levels.iter().try_for_each(|&level| {
+        differential::agrees(sample, &Options { level, assembler, ..Options::default() })
+            .map_err(|failure| TestCaseError::fail(format!("at {level:?}: {failure}")))
+    })
 }
 
 const LEVELS: [OptLevel; 3] = [OptLevel::O0, OptLevel::O1, OptLevel::O2];
@@ -59,6 +42,25 @@ fn every_level_agrees_with_the_interpreter_on_kaleidoscope() {
     check(KaleidoscopePrograms, 80, |sample| agrees(sample, &LEVELS, Assembler::Builtin));
 }
 
+/// Each schedule is some passes at random, after some of the usual ones, which give the rest more to work on.
+#[test]
+fn the_passes_are_right_in_any_order() {
+    let usual = Vec::from_iter(passes::schedule(OptLevel::O2));
+    let names = Vec::from_iter(BTreeSet::from_iter(usual.iter().map(|pass| pass.name)));
+    let random = prop::collection::vec(prop::sample::select(names), 1..40);
+    let forking = prop::sample::select(&[Forking::Never, Forking::WhereLegal]);
+    for programs in languages() {
+        let schedules = (prop_oneof![Just(0), 0..=usual.len()], random.clone(), forking.clone());
+        check((schedules, programs), 50, |((start, names, forking), sample)| {
+            let chosen =
+                usual[..*start].iter().copied().chain(names.iter().filter_map(|name| passes::named(name)));
+            let options =
+                Options { schedule: Some(chosen.collect()), forking: *forking, ..Options::default() };
+            differential::agrees(sample, &options)
+        });
+    }
+}
+
 /// Only the programs that come to have a worker are run, and some of each language must.
 #[test]
 fn forking_wherever_it_is_legal_changes_nothing() {
@@ -69,13 +71,13 @@ fn forking_wherever_it_is_legal_changes_nothing() {
                 let (source, options) =
                     (sample.source(), Options { level, forking: Forking::WhereLegal, ..Options::default() });
                 let language = Language::of(source.name().as_ref()).unwrap();
-                if (Pipeline { source: &source, language, options: &options })
+                if (Pipeline { source: &source, input: language.into(), options: &options })
                     .listing(Stage::Ir, Default::default())
                     .unwrap()
                     .contains("claim_core")
                 {
                     forked.set(forked.get() + 1);
-                    runs_alike(sample, &Executable::build_with(&source, options), level)?;
+                    differential::agrees(sample, &options)?;
                 }
             }
             Ok(())

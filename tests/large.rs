@@ -149,7 +149,7 @@ fn growth_by_optimising(text: &str) -> usize {
     let source = &Source::new("large.bird", text);
     let [plain, optimised] = [OptLevel::O0, OptLevel::O2].map(|level| {
         let options = &Options { level, ..Options::default() };
-        Pipeline { source, language: Language::Bird, options }.ir().unwrap().size()
+        Pipeline { source, input: Language::Bird.into(), options }.ir().unwrap().size()
     });
     optimised / plain
 }
@@ -157,12 +157,16 @@ fn growth_by_optimising(text: &str) -> usize {
 #[test]
 fn shape_numbers_do_not_overflow_their_field() {
     let overflow = |arity: usize| {
-        let closure = format!("closure &f(arity {arity}, captures 0, number 0, supplied 0)");
-        let text = format!(
-            "{closure}\nfunction f(f) -> value {{\nreturn f\n}}\nfunction main() {{\nprint &f\nexit\n}}"
-        );
-        match backend::generate(&ir::parse(&text).unwrap(), &Source::new("wide.bird", ""), Default::default())
-        {
+        let text = "closure &f(arity 1, captures 0, number 0, supplied 0)
+        function f(f, x) -> value {\nreturn f\n}\nfunction main() {\nprint &f\nexit\n}";
+        // Widened afterwards, which saves writing out a million parameters.
+        let mut program = ir::parse(text).unwrap();
+        for shape in program.tables.shapes.values_mut() {
+            if let hatch::anf::Shape::Closure(closure) = shape {
+                closure.arity = arity as u32;
+            }
+        }
+        match backend::generate(&program, &Source::new("wide.ir", text), Default::default()) {
             Ok(_) => None,
             Err(backend::Error::Overflow(overflow)) => Some(overflow),
             Err(other) => panic!("{other:?}"),
@@ -179,7 +183,8 @@ fn tables_that_grow_by_the_square_are_refused() {
     let fields = each(5000, " + ", |i| format!("all[{i}].a{i}"));
     let source = &Source::new("wide.bird", format!("let all = ({short}, {long}) in {fields}"));
     let options = &Options { level: OptLevel::O0, ..Options::default() };
-    let refusal = Pipeline { source, language: Language::Bird, options }.assembly(Comments::Omitted).err();
+    let refusal =
+        Pipeline { source, input: Language::Bird.into(), options }.assembly(Comments::Omitted).err();
     assert!(refusal.unwrap().to_string().contains("tables of fields and methods"));
 }
 

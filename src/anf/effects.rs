@@ -5,8 +5,8 @@ use std::ops::{BitOr, BitOrAssign};
 use super::{Atom, Op, Place, Rep};
 
 /// A set of *alias classes* of mutable memory: accesses in different classes never touch the same cell. This is
-/// type-based alias analysis. Tuple elements are classed by index, array items by representation, and fields and globals
-/// by identity. There are only 64 classes, so in a large program several share one.
+/// type-based alias analysis. Tuple elements are classed by index, array items by representation, and fields and
+/// globals by identity. There are only 64 classes, so in a large program several share one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cells(u64);
 

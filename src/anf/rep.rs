@@ -11,3 +11,9 @@ pub enum Rep {
     /// The outcome of a test: 0 or 1.
     Bool,
 }
+impl Rep {
+    /// Whether a field, a global or an array's item can have it. The collector could mistake any other for a pointer.
+    pub fn is_storable(self) -> bool {
+        matches!(self, Rep::Value | Rep::I32 | Rep::Bool)
+    }
+}

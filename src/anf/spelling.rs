@@ -134,7 +134,11 @@ pub fn op_name(tables: &Tables, op: Op) -> String {
         Op::Store(place, Barrier::Skipped) => format!("set_quietly_{}", place_name(tables, place)),
         Op::Call(Callee::Function(function)) => format!("call[{}]", tables.functions[function].symbol),
         Op::Call(Callee::Method(selector)) => format!("call_method[{}]", tables.selectors[selector].name),
-        Op::Call(Callee::Extern(function)) => format!("call_extern[{}]", tables.externs[function].name),
+        Op::Call(Callee::Extern(function)) => match tables.externs[function].name.as_str() {
+            name if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) => format!("call_extern[{name}]"),
+            // One of Kaleidoscope's operators, such as `binary=`, which would not read back as one word.
+            name => format!("call_extern[{}]", serde_json::Value::from(name)),
+        },
         _ => word(PLAIN_OPS, op).into(),
     }
 }
@@ -238,7 +242,11 @@ impl<'a> Speller<'a> {
             Atom::I64(number) => format!("{number}i64"),
             Atom::I32(number) => format!("{number}i32"),
             Atom::F64(bits) if f64::from_bits(bits).is_finite() => format!("{:?}f64", f64::from_bits(bits)),
-            Atom::F64(bits) => format!("{:+}f64", f64::from_bits(bits)).replace("NaN", "+NaN"),
+            Atom::F64(bits) => {
+                // The sign is what tells these from names.
+                let sign = if f64::from_bits(bits).is_sign_negative() { '-' } else { '+' };
+                format!("{sign}{}f64", f64::from_bits(bits).abs())
+            }
             Atom::Static(shape) => shape_name(self.tables, shape),
             Atom::Text(text) => serde_json::Value::from(self.tables.texts[text].0.as_str()).to_string(),
             Atom::Boolean(_) | Atom::Bool(_) | Atom::Null => word(CONSTANTS, atom).into(),

@@ -104,7 +104,13 @@ fn generate_function(
         Checker { original, allocated, allocation, expansions: &expansions, area }.check().map_err(
             |(block, problem)| {
                 let function = statics.program.tables.functions[id].symbol.to_string();
-                Error::Flaw(VerifyError { function, block: ir::id(block), problem })
+                Error::Flaw(VerifyError {
+                    function,
+                    block: ir::id(block),
+                    site: None,
+                    variable: None,
+                    problem,
+                })
             },
         )?;
     }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::options::SourceFlags;
 use super::{Failure, Outcome};
-use crate::driver::{Error, Language, warnings};
+use crate::driver::{Error, Input, Language, read_ir, warnings};
 use crate::front::ErrorFormat;
 use crate::front::bird::level::{self, Levels};
 
@@ -30,10 +30,13 @@ impl Check {
     }
 
     fn check(&self, file: &Path) -> Outcome {
-        let (source, language) = self.source.read(file)?;
-        let checked = match self.source.error_format {
-            ErrorFormat::Course => language.check_as_course(&source).map(|()| Vec::new()),
-            _ => language.check(&source).map(|program| warnings(&program)),
+        let (source, input) = self.source.read_input(file)?;
+        let checked = match (input, self.source.error_format) {
+            (Input::Ir, _) => read_ir(&source).map(|_| Vec::new()),
+            (Input::Source(language), ErrorFormat::Course) => {
+                language.check_as_course(&source).map(|()| Vec::new())
+            }
+            (Input::Source(language), _) => language.check(&source).map(|program| warnings(&program)),
         };
         let (advice, mut mistakes) = match checked {
             Ok(advice) => (advice, Vec::new()),
@@ -41,7 +44,7 @@ impl Check {
             Err(other) => return Err(other.into()),
         };
         if let Some(levels) = &self.level {
-            if language != Language::Bird {
+            if input != Input::Source(Language::Bird) {
                 return Err(Failure::WrongCall(format!(
                     "only Bird has levels, and {} is not Bird",
                     source.name()

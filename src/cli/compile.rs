@@ -57,8 +57,8 @@ impl Compile {
         };
         let no_program = || Failure::WrongCall("no program was given; see `hatch --help`".into());
         let file = self.file.as_deref().ok_or_else(no_program)?;
-        let (source, language) = self.source.read(file)?;
-        let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
+        let (source, input) = self.source.read_input(file)?;
+        let pipeline = Pipeline { source: &source, input, options: &self.build.options() };
         let listing = |stage| pipeline.listing(stage, Only(self.function.as_deref()));
         let linkable = |comments| pipeline.linkable(comments, |warnings| self.source.warn(&source, warnings));
         let output = self.output.as_deref().map(|path| self.expendable(path.into())).transpose()?;

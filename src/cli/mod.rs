@@ -119,6 +119,7 @@ impl Failure {
         let (text, status) = match self {
             Failure::WrongCall(problem) => (format!("error: {problem}\n"), 2),
             Failure::Rejected(diagnostics) => (diagnostics, 1),
+            Failure::Driver(error @ driver::Error::StartsAtIr) => (format!("error: {error}\n"), 2),
             Failure::Driver(error) => (format!("error: {error}\n"), 1),
         };
         report(text);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::backend::{self, Overflow};
 use crate::front::Diagnostic;
-use crate::ir::{MOST_MERGES, VerifyError};
+use crate::ir::{MOST_MERGES, VerifyError, passes};
 
 const MOST_NAMED_FUNCTIONS: usize = 12;
 
@@ -38,6 +38,8 @@ pub enum Error {
         present: Vec<String>,
     },
     NoBackEnd,
+    /// A stage that comes before the IR was asked of a `.ir` file.
+    StartsAtIr,
     ToolMissing {
         tool: &'static str,
         remedy: &'static str,
@@ -109,11 +111,17 @@ impl Display for Error {
             Error::NoBackEnd => {
                 write!(out, "compiled programs need x86-64 Linux; `hatch interpret` works here")
             }
+            Error::StartsAtIr => write!(out, "an IR file has no syntax tree, ANF or dependence graphs"),
             Error::ToolMissing { tool, remedy, cause } => {
                 write!(out, "cannot run `{tool}`: {cause}; {remedy}")
             }
             Error::ToolFailed { tool, output } => write!(out, "`{tool}` failed:\n{}", output.trim_end()),
-            Error::Bug { after, flaw } => write!(out, "a bug in Hatch: after `{after}`, {flaw}"),
+            Error::Bug { after, flaw }
+                if ["build", "generate"].contains(after) || passes::named(after).is_some() =>
+            {
+                write!(out, "a bug in Hatch: after `{after}`, {flaw}")
+            }
+            Error::Bug { after, flaw } => write!(out, "the pass `{after}` broke a rule of the IR: {flaw}"),
         }
     }
 }

@@ -53,6 +53,29 @@ impl Language {
     }
 }
 
+/// What a file holds: a program in one of the languages, or the text of the IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Source(Language),
+    Ir,
+}
+
+impl Input {
+    pub const IR_EXTENSION: &str = "ir";
+
+    /// By the extension, in either case.
+    pub fn of(path: &Path) -> Option<Input> {
+        let is_ir = path.extension()?.eq_ignore_ascii_case(Input::IR_EXTENSION);
+        if is_ir { Some(Input::Ir) } else { Language::of(path).map(Input::Source) }
+    }
+}
+
+impl From<Language> for Input {
+    fn from(language: Language) -> Input {
+        Input::Source(language)
+    }
+}
+
 /// A program that its front end has accepted. It displays as its syntax tree.
 pub enum Checked {
     Bird(bird::Program),

@@ -6,6 +6,7 @@ mod externs;
 #[cfg(feature = "cli")]
 mod files;
 mod graphs;
+mod ir_file;
 mod language;
 #[cfg(feature = "cli")]
 mod link;
@@ -26,7 +27,8 @@ pub use files::{
     LARGEST_SOURCE, can_be_rewritten, copy_file, make_folder, read_source, replace_file, spare_inputs,
     unless_reader_left, write_file, write_with_folders,
 };
-pub use language::{Checked, Language};
+pub use ir_file::read_ir;
+pub use language::{Checked, Input, Language};
 #[cfg(feature = "cli")]
 pub use link::{Executable, Runtime, link};
 pub use narrow::Only;
@@ -36,7 +38,7 @@ pub use warnings::warnings;
 
 pub use crate::backend::{Assembly, Comments};
 pub use crate::ir::Forking;
-pub use crate::ir::passes::OptLevel;
+pub use crate::ir::passes::{OptLevel, Pass};
 
 use crate::anf::Source;
 use crate::anf::dependence::Drawing;
@@ -47,6 +49,8 @@ use crate::ir::{self, passes};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub level: OptLevel,
+    /// The passes to run, in order, instead of those of `level`. Those that the back end needs run after them.
+    pub schedule: Option<Vec<Pass>>,
     pub assembler: Assembler,
     pub forking: Forking,
     /// Objects and libraries that define C functions.
@@ -58,6 +62,18 @@ pub struct Options {
     pub skipped_passes: Vec<String>,
     /// Whether the time of each stage goes to standard error.
     pub timings: bool,
+}
+
+impl Options {
+    /// The passes that will run, in order.
+    pub fn passes(&self) -> Vec<Pass> {
+        let mut passes = match &self.schedule {
+            Some(chosen) => passes::completed(chosen, self.forking),
+            None => passes::schedule(self.level).collect(),
+        };
+        passes.retain(|pass| !self.skipped_passes.iter().any(|name| name == pass.name));
+        passes
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,13 +109,14 @@ pub enum Stage {
 /// One source on its way through the compiler. Each stage runs those before it.
 pub struct Pipeline<'a> {
     pub source: &'a Source,
-    pub language: Language,
+    pub input: Input,
     pub options: &'a Options,
 }
 
 impl Pipeline<'_> {
     pub fn checked(&self) -> Result<Checked, Error> {
-        self.timed("check", || self.language.check(self.source))
+        let Input::Source(language) = self.input else { return Err(Error::StartsAtIr) };
+        self.timed("check", || language.check(self.source))
     }
 
     pub fn anf(&self) -> Result<crate::anf::Program, Error> {
@@ -110,31 +127,40 @@ impl Pipeline<'_> {
         self.timed("lower", || checked.lower())
     }
 
+    /// The IR as it is built from ANF, or read from a file.
+    pub fn unoptimised_ir(&self) -> Result<ir::Program, Error> {
+        match self.input {
+            Input::Source(_) => self.build(self.anf()?),
+            Input::Ir => self.timed("read", || read_ir(self.source)),
+        }
+    }
+
+    fn build(&self, anf: crate::anf::Program) -> Result<ir::Program, Error> {
+        self.timed("build", || build_ir(&anf))
+    }
+
+    /// The IR after the passes.
     pub fn ir(&self) -> Result<ir::Program, Error> {
-        self.optimise(self.anf()?)
+        self.optimise(self.unoptimised_ir()?)
     }
 
-    fn optimise(&self, anf: crate::anf::Program) -> Result<ir::Program, Error> {
-        self.optimise_watched(anf, |_, _| {})
+    fn optimise(&self, program: ir::Program) -> Result<ir::Program, Error> {
+        self.optimise_watched(program, |_, _| {})
     }
 
-    /// Shows `watch` the program as it is built, and after each pass.
+    /// Shows `watch` the program as it starts, and after each pass.
     fn optimise_watched(
         &self,
-        anf: crate::anf::Program,
+        mut program: ir::Program,
         mut watch: impl FnMut(&'static str, &ir::Program),
     ) -> Result<ir::Program, Error> {
-        let mut program = self.timed("build", || build_ir(&anf))?;
-        drop(anf);
         program.forking = self.options.forking;
         self.inspect("build", &program)?;
         watch("build", &program);
-        for pass in passes::schedule(self.options.level) {
-            if !self.options.skipped_passes.iter().any(|name| name == pass.name) {
-                self.timed(pass.name, || (pass.run)(&mut program));
-                self.inspect(pass.name, &program)?;
-                watch(pass.name, &program);
-            }
+        for pass in self.options.passes() {
+            self.timed(pass.name, || (pass.run)(&mut program));
+            self.inspect(pass.name, &program)?;
+            watch(pass.name, &program);
         }
         Ok(program)
     }
@@ -146,11 +172,19 @@ impl Pipeline<'_> {
     /// The assembly, if every C function that the program can reach is there to be linked. `warn` is told of any
     /// other that is missing.
     pub fn linkable(&self, comments: Comments, warn: impl FnOnce(&[Diagnostic])) -> Result<Assembly, Error> {
-        let checked = self.checked()?;
-        let (anf, warnings) = self.timed("lower", || checked.lower_to_run(&self.options.objects))?;
-        drop(checked);
-        warn(&warnings);
-        self.generate(&self.optimise(anf)?, comments)
+        let objects = &self.options.objects;
+        let program = if self.input == Input::Ir {
+            let mut program = self.unoptimised_ir()?;
+            warn(&ir_file::check_externs(&mut program, objects)?);
+            program
+        } else {
+            let checked = self.checked()?;
+            let (anf, warnings) = self.timed("lower", || checked.lower_to_run(objects))?;
+            drop(checked);
+            warn(&warnings);
+            self.build(anf)?
+        };
+        self.generate(&self.optimise(program)?, comments)
     }
 
     fn generate(&self, program: &ir::Program, comments: Comments) -> Result<Assembly, Error> {
@@ -165,6 +199,9 @@ impl Pipeline<'_> {
     }
 
     pub fn listing(&self, stage: Stage, only: Only) -> Result<String, Error> {
+        if self.input == Input::Ir {
+            return self.listing_of_ir(self.unoptimised_ir()?, stage, only);
+        }
         let checked = self.checked()?;
         if stage == Stage::Ast && only.0.is_none() {
             return Ok(checked.to_string());
@@ -188,33 +225,45 @@ impl Pipeline<'_> {
 
     /// The syntax tree is gone by now, so ANF stands in for it.
     fn listing_of(&self, anf: crate::anf::Program, stage: Stage, only: Only) -> Result<String, Error> {
-        let narrowed_anf =
+        let narrowed =
             |mut anf: crate::anf::Program| only.retain(&anf.tables, &mut anf.functions).map(|()| anf);
+        match stage {
+            Stage::Ast | Stage::Anf => Ok(narrowed(anf)?.to_string()),
+            Stage::Dag => Ok(Drawing { dags: &dependences(&anf)?, program: &narrowed(anf)? }.to_string()),
+            Stage::Html => {
+                let program = self.timed("build", || build_ir(&anf))?;
+                explorer::page(self, Some(anf), program, only)
+            }
+            _ => self.listing_of_ir(self.build(anf)?, stage, only),
+        }
+    }
+
+    fn listing_of_ir(&self, unoptimised: ir::Program, stage: Stage, only: Only) -> Result<String, Error> {
         let narrowed = |mut ir: ir::Program| only.retain(&ir.tables, &mut ir.functions).map(|()| ir);
         Ok(match stage {
-            Stage::Ast | Stage::Anf => narrowed_anf(anf)?.to_string(),
-            Stage::Dag => Drawing { dags: &dependences(&anf)?, program: &narrowed_anf(anf)? }.to_string(),
-            Stage::Ir => narrowed(self.optimise(anf)?)?.to_string(),
-            Stage::Cfg => graphs::control_flow(&narrowed(self.optimise(anf)?)?).to_string(),
+            Stage::Ast | Stage::Anf | Stage::Dag => return Err(Error::StartsAtIr),
+            Stage::Ir if only.0.is_none() => self.optimise(unoptimised)?.to_string(),
+            Stage::Ir => narrowed(self.optimise(unoptimised)?)?.without_header().to_string(),
+            Stage::Cfg => graphs::control_flow(&narrowed(self.optimise(unoptimised)?)?).to_string(),
             Stage::Interference => {
-                let program = self.optimise(anf)?;
+                let program = self.optimise(unoptimised)?;
                 let (_, mut explanations) = backend::generate_explained(&program, self.source)?;
                 let program = narrowed(program)?;
                 explanations.retain(|explanation| program.functions.contains_idx(explanation.function));
                 graphs::interference(&program, &explanations).to_string()
             }
             Stage::Asm if only.0.is_none() => {
-                let assembly = self.generate(&self.optimise(anf)?, Comments::Quoted)?;
+                let assembly = self.generate(&self.optimise(unoptimised)?, Comments::Quoted)?;
                 assembly.to_string()
             }
             Stage::Asm => {
-                let program = self.optimise(anf)?;
+                let program = self.optimise(unoptimised)?;
                 let assembly = self.generate(&program, Comments::Quoted)?;
                 let program = narrowed(program)?;
                 let picked = assembly.functions().filter(|&(id, _)| program.functions.contains_idx(id));
                 picked.flat_map(|(_, lines)| lines).map(|(text, _)| text + "\n").collect()
             }
-            Stage::Html => explorer::page(self, anf, only)?,
+            Stage::Html => explorer::page(self, None, unoptimised, only)?,
         })
     }
 
@@ -246,8 +295,8 @@ fn build_ir(anf: &crate::anf::Program) -> Result<ir::Program, Error> {
 
 /// Compiles and links `source`.
 #[cfg(feature = "cli")]
-pub fn build(source: &Source, language: Language, options: &Options) -> Result<Executable, Error> {
-    let pipeline = Pipeline { source, language, options };
+pub fn build(source: &Source, input: impl Into<Input>, options: &Options) -> Result<Executable, Error> {
+    let pipeline = Pipeline { source, input: input.into(), options };
     pipeline.link(&pipeline.linkable(Comments::Omitted, |_| {})?)
 }
 

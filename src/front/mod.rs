@@ -20,3 +20,4 @@ pub use analysis::Analysis;
 pub use diagnostic::{Category, Diagnostic, ErrorFormat, Label, render};
 pub use name::Name;
 pub use outline::Outline;
+pub use speller::Speller;

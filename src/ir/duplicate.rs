@@ -1,5 +1,5 @@
-//! Tail duplication: copies some blocks of a function, for some of their predecessors to go to instead, and then repairs
-//! SSA form. Four transformations differ only in what they ask for:
+//! Tail duplication: copies some blocks of a function, for some of their predecessors to go to instead, and then
+//! repairs SSA form. Four transformations differ only in what they ask for:
 //!
 //! | transformation | blocks | predecessors that go to the copy |
 //! |---|---|---|

@@ -78,6 +78,13 @@ impl Inst {
         matches!(self.op, Op::Check(_)) || self.effects().is_removable() && !self.effects().allocates
     }
 
+    /// Whether it is tagged arithmetic, or a selection of values. In a program that
+    /// [has speculated](super::Program::has_speculated), such an instruction may run on what is no integer, and give a
+    /// word that is no value. The collector must never meet that word, so it must die in its own block.
+    pub fn may_be_speculative(&self, vars: &Arena<Variable>) -> bool {
+        matches!(self.op, Op::Binary(_) | Op::Select) && vars[self.results[0]].rep == Rep::Value
+    }
+
     pub fn callee(&self) -> Option<Callee> {
         match self.op {
             Op::Call(callee) => Some(callee),

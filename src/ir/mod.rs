@@ -34,7 +34,7 @@ use la_arena::{Arena, ArenaMap, Idx};
 
 pub use build::{MOST_MERGES, build};
 pub use function::{Args, Block, BlockData, Function, Inst, MOST_RESULTS, SWITCH_CASE_LIMIT, Terminator};
-pub use text::{Listing, ParseError, parse};
+pub use text::{Listing, ParseError, ParseErrors, Suggest, VERSION, parse, parse_program};
 pub use verify::{VerifyError, verify};
 
 use crate::anf::{FuncId, Rules, Span, StepId, Tables};
@@ -49,6 +49,9 @@ pub struct Program {
     /// What each [`Site`] refers to.
     pub origins: Arena<Origin>,
     pub forking: Forking,
+    /// Whether `if-convert` has moved tagged arithmetic ahead of the branch that guarded it. From then on no pass may
+    /// reuse or move an instruction that [may give a bad word](Inst::may_be_speculative).
+    pub has_speculated: bool,
 }
 
 /// Where the `auto-parallel` pass may have the program fork.

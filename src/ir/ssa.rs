@@ -1,4 +1,5 @@
-//! SSA construction, for variables that are assigned in several blocks (Cytron, Ferrante, Rosen, Wegman and Zadeck, 1991).
+//! SSA construction, for variables that are assigned in several blocks (Cytron, Ferrante, Rosen, Wegman and Zadeck,
+//! 1991).
 //!
 //! The caller makes an [`Assignable`] for each such variable, tells it of every write and read, and calls [`complete`]:
 //!
@@ -10,7 +11,7 @@
 //!
 //! Different values can meet only on the *iterated dominance frontier* of the writes. The form is *pruned*: such a join
 //! gets a phi only once a read needs it. Where the paper renames in a walk of the dominator tree, here each read finds
-//! the nearest dominating definition by a binary renamer.
+//! the nearest dominating definition by a binary search.
 
 use la_arena::Arena;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,9 +78,12 @@ impl Assignable {
             .common(self.upward_exposed_reads.iter().map(|&(block, _)| block).chain(worklist.clone()));
         let mut phi_blocks = FxHashSet::default();
         while let Some(block) = worklist.pop() {
-            let within =
-                frontiers[block].iter().filter(|&&join| join != scope && dominators.dominates(scope, join));
-            worklist.extend(within.filter(|&&join| phi_blocks.insert(join)));
+            for &join in &frontiers[block] {
+                // A phi is a definition too, so its own frontier counts.
+                if join != scope && dominators.dominates(scope, join) && phi_blocks.insert(join) {
+                    worklist.push(join);
+                }
+            }
         }
         phi_blocks
     }
@@ -158,10 +162,13 @@ impl Renamer<'_> {
 
     /// The reaching definition. Where no write reaches, the value is never used, and zero will do.
     fn value_at_end(&mut self, block: Option<Block>) -> Atom {
-        let source = block.and_then(|block| self.definitions.of(block));
-        let value = source
-            .and_then(|source| self.variable.at_end.get(&source).copied().or_else(|| self.param(source)));
-        value.unwrap_or(Atom::zero(self.variable.variable.rep))
+        let zero = Atom::zero(self.variable.variable.rep);
+        let Some(nearest) = block.and_then(|block| self.definitions.of(block)) else { return zero };
+        // A write in a block comes after the block's phi.
+        match self.variable.at_end.get(&nearest) {
+            Some(&written) => written,
+            None => self.param(nearest).unwrap_or(zero),
+        }
     }
 
     /// `None` unless values meet at `block`.

@@ -35,7 +35,8 @@ impl Compiler {
         match self {
             Compiler::Interpreter => None,
             Compiler::Hatch(options) => {
-                let assembly = || Pipeline { source, language, options }.assembly(Comments::Quoted);
+                let assembly =
+                    || Pipeline { source, input: language.into(), options }.assembly(Comments::Quoted);
                 Some(catch_unwind(AssertUnwindSafe(assembly)).ok()?.ok()?.to_string())
             }
             Compiler::Foreign(foreign) => foreign.assembly(source, language),

@@ -9,6 +9,7 @@ pub mod case;
 pub mod comments;
 pub mod compiler;
 mod crash;
+pub mod differential;
 #[cfg(target_os = "linux")]
 pub mod execute;
 pub mod foreign;

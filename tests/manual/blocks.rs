@@ -1,6 +1,6 @@
 //! Runs a fenced block in the way that its info string asks for. One of no known kind is a flaw.
 
-use crate::page::{Block, Page};
+use crate::page::{Block, Page, ROOT};
 use crate::reader::Reader;
 use crate::transcript::{self, Shown};
 use crate::{Verdict, ensure};
@@ -25,7 +25,12 @@ pub fn check(reader: &Reader, page: &Page, block: &Block) -> Verdict {
             let example = std::fs::read_to_string(reader.folder.path(name)).unwrap_or_default();
             ensure(example == block.text, || format!("this is not the text of {name}"))
         }
-        ["bird" | "java" | "kaleidoscope" | "c" | "sh" | "yaml", name] => {
+        ["rust", path] => {
+            let file = std::fs::read_to_string(format!("{ROOT}/{path}")).unwrap_or_default();
+            ensure(file.contains(&block.text), || format!("this is not a part of {path}"))
+        }
+        ["ir", name] if !name.ends_with(".ir") => Err("only docs/passes.md has listings of passes".into()),
+        ["bird" | "java" | "kaleidoscope" | "ir" | "c" | "sh" | "yaml", name] => {
             reader.folder.write(name, &block.text);
             let mut later = page.blocks().skip_while(|other| !std::ptr::eq(*other, block)).skip(1);
             ensure(later.any(|it| it.text.contains(name)), || format!("no later block uses {name}"))

@@ -90,6 +90,8 @@ fn a_page_with_a_slip_is_found_out() {
         (block("@", "a -> b"), "text diagram", ""),
         (block("@", "a := b"), "text grammar", "text"),
         (block("@", "true"), "sh", "ir before"),
+        (block("rust src/lib.rs", "pub mod @;"), "anf", "cps"),
+        (block("ir a.ir", "function main() {\n@\n}") + &block("sh", "hatch check a.ir"), "return", "retrun"),
         (block("sh", "cargo test --test @"), "manual", "absent"),
         ("`hatch --emit=@ FILE`".into(), "asm", "wasm"),
         ("| call |\n|---|\n| `hatch --emit=ir\\|@ FILE` |".into(), "anf", "cps"),

@@ -35,6 +35,8 @@ cargo() {
     case $* in
         'run --release -- '*) hatch "${@:4}" ;;
         'test --test '*) [[ -e $ROOT/tests/$3.rs || -e $ROOT/tests/$3/main.rs ]] ;;
+        'run --example '* | 'test --example '*) [[ -e $ROOT/examples/$3.rs ]] ;;
+        'doc --open') ;;
         'test' | 'build --release' | 'install --path .') ;;
         *) echo "tests/manual/shell.sh has no way to try this" && false ;;
     esac

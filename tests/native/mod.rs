@@ -2,7 +2,7 @@
 
 use hatch::anf::Source;
 use hatch::driver::{self, Assembler, Language, OptLevel, Options};
-use hatch::lab::execute::execute_in;
+use hatch::lab::differential;
 use hatch::lab::run::{Given, Limits, Outcome};
 
 pub struct Executable(driver::Executable);
@@ -22,7 +22,6 @@ impl Executable {
     }
 
     pub fn run(&self, given: &Given, limits: &Limits) -> Outcome {
-        let path = self.0.path();
-        execute_in(path.parent().unwrap(), &path, given, limits).unwrap()
+        differential::run(&self.0, given, limits).unwrap()
     }
 }

@@ -2,11 +2,12 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+use hatch::lab::differential;
 use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
 use hatch::lab::sample::Sample;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
+use proptest::test_runner::{TestCaseResult, TestRunner};
 
 pub fn languages() -> [BoxedStrategy<Sample>; 3] {
     [Programs::default().boxed(), JavaPrograms.boxed(), KaleidoscopePrograms.boxed()]
@@ -30,14 +31,7 @@ pub fn samples(programs: impl Strategy<Value = Sample>) -> impl Iterator<Item = 
 }
 
 fn runner(cases: u32) -> TestRunner {
-    TestRunner::new(Config {
-        cases,
-        rng_seed: RngSeed::Fixed(setting("HATCH_SEED", 0)),
-        max_shrink_iters: 5_000,
-        max_local_rejects: u32::MAX,
-        failure_persistence: None,
-        ..Config::default()
-    })
+    TestRunner::new(differential::config(cases, setting("HATCH_SEED", 0)))
 }
 
 fn setting(name: &str, usual: u64) -> u64 {

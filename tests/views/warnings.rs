@@ -199,7 +199,7 @@ fn no_operation_that_is_called_doomed_ever_succeeds() {
 #[test]
 fn the_examples_and_benchmarks_have_none() {
     let script = format!(
-        "cd '{ROOT}'; hatch check examples/* docs/*.bird benches/*/*.bird benches/*/*.java benches/*/*.ks"
+        "cd '{ROOT}'; hatch check examples/*.bird examples/*.java examples/*.ks docs/*.bird benches/*/*.bird benches/*/*.java benches/*/*.ks"
     );
     assert_eq!(Folder::new().output_of(&script), "");
 }

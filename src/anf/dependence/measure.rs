@@ -1,7 +1,8 @@
 //! Work and span: how much of a function could run at once, going by its text. The *work* is the number of operations,
 //! and the *span* is the length of the critical path, which is the longest path through the dependence graph.
 //!
-//! Every operation counts one, a call too. An `if` counts one more than its longer arm, and a loop one more than one trip.
+//! Every operation counts one, a call too. An `if` counts one more than its longer arm, and a loop one more than one
+//! trip.
 
 use la_arena::ArenaMap;
 use petgraph::Direction::Incoming;

@@ -83,7 +83,8 @@ fn function_graphs(
             |&step: &StepId| Footprint::of_step(&function.steps[step], call_effects(step), &mut nested);
         let mut footprints: Vec<Footprint> = block.steps.iter().map(footprint).collect();
         let (mut builder, mut whole) = (Builder::default(), Footprint::default());
-        // The largest nested footprint is handed outward whole. Here only the part that its neighbours can meet matters.
+        // The largest nested footprint is handed outward whole. Here only the part that its neighbours can meet
+        // matters.
         let nests = steps().zip(0..).filter(|(step, _)| step.action.blocks().next().is_some());
         if let Some((_, largest)) = nests.max_by_key(|&(_, position)| footprints[position].size()) {
             whole = std::mem::take(&mut footprints[largest]);

@@ -28,8 +28,8 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Outcome {
-        let (source, language) = self.source.read(&self.file)?;
-        let pipeline = Pipeline { source: &source, language, options: &self.build.options() };
+        let (source, input) = self.source.read_input(&self.file)?;
+        let pipeline = Pipeline { source: &source, input, options: &self.build.options() };
         let rejected = Failure::of(&source, self.source.error_format);
         let assembly = pipeline
             .linkable(Comments::Omitted, |warnings| self.source.warn(&source, warnings))

@@ -5,7 +5,7 @@ mod record;
 
 use self::record::Recorder;
 use super::{Error, Only, Pipeline, dependences};
-use crate::anf;
+use crate::{anf, ir};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -17,10 +17,18 @@ const SCRIPTS: [&str; 5] = [
     include_str!("page.js"),
 ];
 
-pub fn page(pipeline: &Pipeline, anf: anf::Program, only: Only) -> Result<String, Error> {
+/// `unoptimised` is the IR as it was built from `anf`, or as it was read from a file.
+pub fn page(
+    pipeline: &Pipeline,
+    anf: Option<anf::Program>,
+    unoptimised: ir::Program,
+    only: Only,
+) -> Result<String, Error> {
     let mut recorder = Recorder::new(only);
-    recorder.add_anf(&anf, &dependences(&anf)?);
-    let program = pipeline.optimise_watched(anf, |pass, program| recorder.add_pass(pass, program))?;
+    if let Some(anf) = anf {
+        recorder.add_anf(&anf, &dependences(&anf)?);
+    }
+    let program = pipeline.optimise_watched(unoptimised, |pass, program| recorder.add_pass(pass, program))?;
     only.retain(&program.tables, &mut recorder.functions)?;
     recorder.add_code(&program, pipeline.source)?;
     // Without a `<`, nothing in the data can end its element.

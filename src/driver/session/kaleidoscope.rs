@@ -52,8 +52,8 @@ impl Dialogue for Kaleidoscope {
                     *entry.latest = name.text.to_string();
                     let function = || lower_function(&self.program, &name.text, Callees::Named);
                     let listing = |anf| {
-                        let ir =
-                            build_ir(&anf).map_or_else(|error| format!("{error}\n"), |ir| ir.to_string());
+                        let ir = build_ir(&anf)
+                            .map_or_else(|error| format!("{error}\n"), |ir| ir.without_header().to_string());
                         format!("Read function definition:\n{ir}")
                     };
                     answer(entry, || function().map(listing).unwrap_or_default());

@@ -124,14 +124,17 @@ impl Session {
             Subject::Expression(anf) => (anf, OptLevel::O2),
         };
         let options = Options { level, ..Options::default() };
-        let pipeline = Pipeline { source: &source, language: self.language, options: &options };
+        let pipeline = Pipeline { source: &source, input: self.language.into(), options: &options };
         listing(&pipeline, stage, anf).map_err(|error| format!("error: {error}\n"))
     }
 }
 
 fn listing(pipeline: &Pipeline, stage: Stage, anf: anf::Program) -> Result<String, Error> {
     match stage {
-        Stage::Asm => Ok(pipeline.generate(&pipeline.optimise(anf)?, Comments::Quoted)?.code_listing()),
+        Stage::Asm => {
+            Ok(pipeline.generate(&pipeline.optimise(pipeline.build(anf)?)?, Comments::Quoted)?.code_listing())
+        }
+        Stage::Ir => Ok(pipeline.optimise(pipeline.build(anf)?)?.without_header().to_string()),
         _ => pipeline.listing_of(anf, stage, Default::default()),
     }
 }

@@ -27,7 +27,7 @@ fn shapes_in(block: &BlockData) -> impl Iterator<Item = ShapeId> {
 }
 
 /// The functions that an object of this shape lets its holder call.
-fn code_of(tables: &Tables, shape: ShapeId) -> Vec<FuncId> {
+pub fn code_of(tables: &Tables, shape: ShapeId) -> Vec<FuncId> {
     match &tables.shapes[shape] {
         Shape::Tuple(_) => Vec::new(),
         Shape::Record { methods, .. } => methods.values().copied().collect(),
@@ -124,8 +124,8 @@ impl CallGraph {
         self.facts[function].cycle_size
     }
 
-    /// Whether it can be entered other than by a direct call: it is `main`, a method, or a closure's code. Then not all of
-    /// its callers are known, so its signature must stay as it is.
+    /// Whether it can be entered other than by a direct call: it is `main`, a method, or a closure's code. Then not all
+    /// of its callers are known, so its signature must stay as it is.
     pub fn escapes(&self, function: FuncId) -> bool {
         self.facts[function].escapes
     }

@@ -36,8 +36,8 @@ impl Cfg {
         only(self.predecessors(block))
     }
 
-    /// The one block from which the loop with this header is entered, if there is just one. It ends with a jump, because
-    /// there are no critical edges.
+    /// The one block from which the loop with this header is entered, if there is just one. It ends with a jump,
+    /// because there are no critical edges.
     pub fn preheader(&self, block: Block) -> Option<Block> {
         only(self.forward_predecessors(block))
     }

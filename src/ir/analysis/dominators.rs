@@ -28,8 +28,8 @@ pub struct Dominators {
 impl Dominators {
     /// A block's immediate dominator is the nearest common ancestor of its predecessors in the tree so far.
     ///
-    /// The published algorithm repeats until nothing changes. In a reducible graph, in reverse postorder, a back edge never
-    /// changes the answer, so one sweep over the forward edges is enough.
+    /// The published algorithm repeats until nothing changes. In a reducible graph, in reverse postorder, a back edge
+    /// never changes the answer, so one sweep over the forward edges is enough.
     pub fn new(cfg: &Cfg) -> Dominators {
         let count = cfg.0.node_count();
         let mut parents = vec![0; count];
@@ -39,7 +39,8 @@ impl Dominators {
             let mut predecessors = cfg.forward_predecessors(id(block)).map(index);
             let mut ancestor = predecessors.next().unwrap_or(0);
             for mut other in predecessors {
-                // The paper's `intersect`. A parent has a smaller number than its children, so the later of the two climbs.
+                // The paper's `intersect`. A parent has a smaller number than its children, so the later of the two
+                // climbs.
                 while other != ancestor && last_climbed_for[other] != block {
                     let later = if other > ancestor { &mut other } else { &mut ancestor };
                     last_climbed_for[*later] = block;

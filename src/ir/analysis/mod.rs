@@ -14,7 +14,7 @@ mod ranges;
 mod recursion;
 mod scoped_map;
 
-pub use call_graph::{CallGraph, shapes_used};
+pub use call_graph::{CallGraph, code_of, shapes_used};
 pub use cfg::Cfg;
 pub use dominators::{Dominators, Frontiers, NearestDominator};
 pub use effects::ProgramEffects;

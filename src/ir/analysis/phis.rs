@@ -1,7 +1,7 @@
 //! Finds redundant phis, in the IR or in machine code.
 //!
-//! A block parameter is a phi, and the arguments that the jumps pass to it are the phi's operands. It is redundant if it
-//! always receives the same value, which can then take its place. One phi at a time is not enough to see that:
+//! A block parameter is a phi, and the arguments that the jumps pass to it are the phi's operands. It is redundant if
+//! it always receives the same value, which can then take its place. One phi at a time is not enough to see that:
 //!
 //! ```text
 //!     b0:     jump b1(x)

@@ -173,7 +173,8 @@ impl<'a> Ranges<'a> {
 
     /// Tries to show that `number` keeps within `bound` in `block`.
     fn prove(&self, number: Atom, bound: Bound, block: Block, proof: &mut Proof) -> bool {
-        // 1. It may be plain from what the number is: a constant, an array's length or size, or any 32-bit integer at all.
+        // 1. It may be plain from what the number is: a constant, an array's length or size, or any 32-bit integer at
+        //    all.
         if self.exactly(number, bound.side).implies(bound) {
             return true;
         }

@@ -4,7 +4,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-/// A map for a walk in [preorder](super::Dominators::preorder): an entry lasts while the walk is below the block that made it.
+/// A map for a walk in [preorder](super::Dominators::preorder): an entry lasts while the walk is below the block that
+/// made it.
 pub struct ScopedMap<K, V> {
     entries: FxHashMap<K, V>,
     /// The undo log. Each change has the depth that made it, its key, and what it replaced.

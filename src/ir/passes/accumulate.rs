@@ -1,4 +1,5 @@
-//! Accumulator introduction: turns the recursions `a + f x` and `a * f x` into loops that carry the sum or product so far.
+//! Accumulator introduction: turns the recursions `a + f x` and `a * f x` into loops that carry the sum or product so
+//! far.
 //!
 //! That reassociates the arithmetic, which is exact for integers that wrap. And if no check follows the call, all that
 //! the function returns is an integer.

@@ -1,5 +1,6 @@
-//! Partial inlining of a recursive function: cuts it down to its base cases. In the copy, each path that is no base case
-//! soon gives up, and calls the function after all. Up to there the copy has no effects, so starting again is harmless.
+//! Partial inlining of a recursive function: cuts it down to its base cases. In the copy, each path that is no base
+//! case soon gives up, and calls the function after all. Up to there the copy has no effects, so starting again is
+//! harmless.
 
 use super::{cfg, dce};
 use crate::anf::{Atom, Callee, Cells, FuncId};

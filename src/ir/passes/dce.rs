@@ -1,4 +1,4 @@
-//! Dead code elimination (DCE), by mark and eliminate (Cytron et al., 1991), though every branch is kept.
+//! Dead code elimination (DCE), by mark and sweep.
 //!
 //! It starts from the instructions that have an effect, marks what they use, and removes the other instructions and
 //! block parameters. So a loop counter that feeds only itself is removed too. Every call stays, because it may never
@@ -32,7 +32,8 @@ pub fn eliminate(function: &mut Function) {
 
 /// Which variables some effect depends on.
 fn mark(function: &Function) -> Vec<bool> {
-    // 1. Find the roots, which are the operands of whatever must stay. For any other variable, note what it is made from.
+    // 1. Find the roots, which are the operands of whatever must stay. For any other variable, note what it is made
+    //    from.
     let mut sources: Vec<SmallVec<[Var; 4]>> = vec![SmallVec::new(); function.vars.len()];
     let mut worklist = Vec::new();
     for block in function.blocks.values() {

@@ -4,8 +4,8 @@
 //! in reverse postorder meets each definition before its uses. It does not look through phis, so it is weaker than
 //! sparse conditional constant propagation; `cfg` and `flow` find constant phis.
 //!
-//! The canonical forms are those that other passes match: a constant operand comes second, `sub x, 1` is
-//! `add x, -1`, and no branch is on a `not`. Integers wrap, so they may be reassociated. Doubles are only ever evaluated.
+//! The canonical forms are those that other passes match: a constant operand comes second, `sub x, 1` is `add x, -1`,
+//! and no branch is on a `not`. Integers wrap, so they may be reassociated. Doubles are only ever evaluated.
 
 use la_arena::ArenaMap;
 
@@ -125,7 +125,9 @@ impl Folder<'_> {
                 Atom::I64(self.tables.shapes[self.shape_of(closure)?].closure()?.arity.into())
             }
             (Op::Load(Place::Capture(position)), &[closure]) => match self.definition(closure)? {
-                (Op::New(_), captures) => *captures.get(position as usize)?,
+                (Op::New(_), captures) => *captures
+                    .get(position as usize)
+                    .filter(|&&capture| self.function.rep(capture) == Rep::Value)?,
                 _ => return None,
             },
             (Op::Length, &[array]) => match self.definition(array)? {

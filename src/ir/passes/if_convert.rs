@@ -1,8 +1,9 @@
-//! If-conversion, by speculation: where both arms of a branch only do a little arithmetic on their way to one place, both
-//! run and `select` picks the results. There is then no branch to mispredict.
+//! If-conversion, by speculation: where both arms of a branch only do a little arithmetic on their way to one place,
+//! both run and `select` picks the results. There is then no branch to mispredict.
 //!
 //! The arm that was not meant to run may do arithmetic on what is no number, and make a word that is no value.
-//! Only the selection uses that word, with no allocation or call between, so the collector never sees it.
+//! Only the selection uses that word, with no allocation or call between, so the collector never sees it. The pass
+//! sets [`Program::has_speculated`], which tells later passes to keep it so.
 
 use crate::anf::{BinaryOp, Op, Rep};
 use crate::ir::edit::Substitution;
@@ -16,7 +17,7 @@ pub fn run(program: &mut Program) {
         // Inner branches come later, and once converted may leave an arm of an outer one simple.
         let mut changed = false;
         for block in function.block_ids().rev() {
-            changed |= convert(function, block);
+            changed |= convert(function, block, &mut program.has_speculated);
         }
         if changed {
             function.renumber();
@@ -33,7 +34,7 @@ fn is_safe_to_speculate(inst: &Inst) -> bool {
 }
 
 /// Tells whether `block` ended with a branch that could be converted.
-fn convert(function: &mut Function, block: Block) -> bool {
+fn convert(function: &mut Function, block: Block, has_speculated: &mut bool) -> bool {
     let Terminator::Branch(condition, arms) = function.blocks[block].terminator else { return false };
     if !is_convertible(function, &function.blocks[arms[0]], &function.blocks[arms[1]]) {
         return false;
@@ -50,6 +51,7 @@ fn convert(function: &mut Function, block: Block) -> bool {
         }
     }
     shared.rewrite(otherwise.terminator.args_mut());
+    *has_speculated |= then.insts.iter().any(|inst| inst.may_be_speculative(&function.vars));
     function.blocks[block].insts.extend(then.insts);
 
     // 2. Where the arms pass on different values, select between them.

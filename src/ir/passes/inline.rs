@@ -25,8 +25,8 @@ const CALL_SIZE: usize = 6;
 const MOST_CALLS_INTO_RECURSION: usize = 6;
 /// A caller may grow by its own size, and this much more.
 const GROWTH: usize = 600;
-/// The program may grow by a share of its size, and this much more. Otherwise thousands of small functions would all grow
-/// many times over. A function that moves to its only call adds nothing.
+/// The program may grow by a share of its size, and this much more. Otherwise thousands of small functions would all
+/// grow many times over. A function that moves to its only call adds nothing.
 const PROGRAM_GROWTH: usize = 10_000;
 /// That share is an eighth.
 const PROGRAM_GROWTH_DIVISOR: usize = 8;

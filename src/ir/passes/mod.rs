@@ -1,4 +1,8 @@
-//! The optimiser: a table of passes, which the driver runs in order. `docs/passes.md` shows each at work.
+//! The optimiser: a table of passes, which the driver runs in order. `docs/passes.md` shows each at work, and
+//! `docs/writing-a-pass.md` shows how to add one.
+//!
+//! A pass takes a program in [normal form](super::verify()) and leaves it in normal form, with the same behaviour. So
+//! the passes are correct in any order, and the order below is only about what pays.
 
 mod accumulate;
 mod auto_parallel;
@@ -29,7 +33,7 @@ mod unroll;
 mod unroll_loops;
 mod version;
 
-use super::Program;
+use super::{Forking, Program};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OptLevel {
@@ -42,12 +46,20 @@ pub enum OptLevel {
     O2,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pass {
+    /// As `--passes`, `--dump-after` and error messages call it.
     pub name: &'static str,
-    /// The lowest level that runs it. The back end cannot do without a pass of level 0.
+    /// The lowest level that runs it. A pass of level 0 runs whatever the schedule is.
     pub level: OptLevel,
     pub run: fn(&mut Program),
+}
+
+impl Pass {
+    /// A pass of the caller's own, to put in a schedule.
+    pub const fn new(name: &'static str, run: fn(&mut Program)) -> Pass {
+        Pass { name, level: OptLevel::O1, run }
+    }
 }
 
 const fn pass(name: &'static str, level: OptLevel, run: fn(&mut Program)) -> Pass {
@@ -65,11 +77,11 @@ const DCE: Pass = pass("dce", O1, dce::run);
 const EXPAND_APPLY: Pass = pass("expand-apply", O0, expand_apply::run);
 const FLOW: Pass = pass("flow", O2, flow::run);
 const FOLD: Pass = pass("fold", O1, fold::run);
-const HOIST: Pass = pass("hoist", O2, licm::hoist);
+const HOIST: Pass = pass("hoist", O2, licm::hoist::run);
 const IF_CONVERT: Pass = pass("if-convert", O2, if_convert::run);
 const INLINE: Pass = pass("inline", O1, inline::run);
 const MODULO_CONS: Pass = pass("modulo-cons", O2, modulo_cons::run);
-const PEEL: Pass = pass("peel", O2, licm::peel);
+const PEEL: Pass = pass("peel", O2, licm::peel::run);
 const RANGES: Pass = pass("ranges", O2, ranges::run);
 const ROTATE: Pass = pass("rotate", O2, rotate::run);
 const SCALARS: Pass = pass("scalars", O2, scalars::run);
@@ -104,8 +116,7 @@ const SCHEDULE: &[(OptLevel, &[Pass])] = &[
     (O2, &[THREAD, CFG, FOLD, SWITCH, ROTATE]), (O2, TIDY),
     // Once a loop tests at the bottom, its first block runs on every trip.
     (O2, &[HOIST, VERSION, PEEL, CFG, CSE, FOLD, DCE, CFG]),
-    // Arithmetic that is run early may give a word that is no value. It must die in its block, where the
-    // collector cannot meet it, so nothing after this may reuse or move an instruction.
+// Once arithmetic has been run early, `cse` and `hoist` must leave it alone, so this comes after them.
     (O2, &[IF_CONVERT, CFG, UNROLL_LOOPS, CFG, FOLD, DCE]),
     (O0, &[EXPAND_APPLY]),
 ];
@@ -116,6 +127,20 @@ pub fn schedule(level: OptLevel) -> impl Iterator<Item = Pass> {
     rows.flat_map(|(_, passes)| *passes).copied().filter(move |pass| pass.level <= level)
 }
 
+/// `chosen`, and then the passes that no schedule can do without: `auto-parallel` if it is asked for and not among
+/// them, and `expand-apply`, which the back end needs.
+pub fn completed(chosen: &[Pass], forking: Forking) -> Vec<Pass> {
+    let mut passes = chosen.to_vec();
+    if forking != Forking::Never && chosen.iter().all(|pass| pass.name != AUTO_PARALLEL.name) {
+        passes.push(AUTO_PARALLEL);
+    }
+    if passes.last().is_none_or(|last| last.name != EXPAND_APPLY.name) {
+        passes.push(EXPAND_APPLY);
+    }
+    passes
+}
+
+/// The built-in pass with this name.
 pub fn named(name: &str) -> Option<Pass> {
     schedule(OptLevel::O2).find(|pass| pass.name == name)
 }

@@ -1,6 +1,6 @@
-//! Tail recursion modulo cons (TRMC). In `(x, f y)` the call is not in tail position, since the tuple is still to be made.
-//! So the tuple is made first, with a hole, and handed to a variant of `f` that fills the hole instead of returning.
-//! That is *destination-passing style*, and in the variant the recursion is a loop.
+//! Tail recursion modulo cons (TRMC). In `(x, f y)` the call is not in tail position, since the tuple is still to be
+//! made. So the tuple is made first, with a hole, and handed to a variant of `f` that fills the hole instead of
+//! returning. That is *destination-passing style*, and in the variant the recursion is a loop.
 //!
 //! Nothing else can reach the tuple until its hole is filled, and the store goes through the write barrier.
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::anf::{Atom, Callee, Effects, FuncId};
 use crate::ir::{Block, Function, Inst, Terminator};
 
+/// In `r = call[f] x;  s = add r, a;  t = mul s, b;  return t`, the chain is the `add` and the `mul`.
 pub struct Pending {
     pub block: Block,
     /// The call's position in it.
@@ -40,6 +41,7 @@ pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pendi
         let data = &function.blocks[block];
         let Terminator::Return(returned) = &data.terminator else { return None };
         let call = data.insts.iter().rposition(|inst| inst.callee() == Some(Callee::Function(id)))?;
+        // `latest` is the end of the chain so far, and `results` has the call's result and that of each link.
         let mut latest = Atom::Var(data.insts[call].results[0]);
         let mut results = FxHashSet::from_iter([latest]);
         let mut chain = Vec::new();
@@ -49,6 +51,7 @@ pub fn pending_calls(id: FuncId, function: &Function, own: Effects) -> Vec<Pendi
             }
             let operands: Vec<usize> =
                 (0..inst.args.len()).filter(|&operand| results.contains(&inst.args[operand])).collect();
+            // An instruction must use none of the chain, or be its next link.
             match operands[..] {
                 [] => continue,
                 [operand] if inst.args[operand] == latest => chain.push((position, operand)),

@@ -11,12 +11,15 @@ pub fn run(program: &mut Program) {
             continue;
         }
         let ranges = Ranges::new(function);
-        let verdicts =
-            function.blocks.iter().flat_map(|(block, data)| data.insts.iter().map(move |inst| (block, inst)));
-        let verdicts: Vec<bool> =
-            verdicts.map(|(block, inst)| always_passes(function, &ranges, block, inst)).collect();
-        let mut verdicts = verdicts.into_iter();
-        function.blocks.values_mut().for_each(|block| block.insts.retain(|_| verdicts.next() == Some(false)));
+        let mut is_redundant = Vec::new();
+        for (block, data) in function.blocks.iter() {
+            is_redundant.extend(data.insts.iter().map(|inst| always_passes(function, &ranges, block, inst)));
+        }
+        // The analysis borrows the function, so the checks are removed in a second sweep, in the same order.
+        let mut is_redundant = is_redundant.into_iter();
+        for block in function.blocks.values_mut() {
+            block.insts.retain(|_| is_redundant.next() == Some(false));
+        }
     }
 }
 

@@ -1,5 +1,5 @@
-//! Loop rotation, or loop inversion: turns `while c { body }` into `if c { do { body } while c }`, by copying the header
-//! for the edges that enter the loop.
+//! Loop rotation, or loop inversion: turns `while c { body }` into `if c { do { body } while c }`, by copying the
+//! header for the edges that enter the loop.
 //!
 //! Each trip takes one jump fewer, and a loop that runs no trips needs no frame. The checks that the copy makes of
 //! loop-invariant values dominate the loop, so `cse` can remove them from it.

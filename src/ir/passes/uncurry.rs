@@ -9,7 +9,7 @@
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
-use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId};
+use crate::anf::{Atom, Callee, ClosureShape, Op, Place, Rep, Shape, ShapeId, Var};
 use crate::ir::call_site::CallSite;
 use crate::ir::{Args, Function, Program, Terminator};
 
@@ -22,24 +22,25 @@ pub fn run(program: &mut Program) {
     let mut uncurrier = Uncurrier::default();
     program.change_each(|program, _, function| {
         for _ in 0..MOST_ROUNDS {
-            let made: ArenaMap<_, ShapeId> = function
-                .insts()
-                .filter_map(
-                    |inst| if let Op::New(shape) = inst.op { Some((inst.results[0], shape)) } else { None },
-                )
-                .collect();
+            let mut made: ArenaMap<Var, ShapeId> = ArenaMap::new();
+            for inst in function.insts() {
+                if let Op::New(shape) = inst.op
+                    && program.tables.shapes[shape].closure().is_some()
+                {
+                    made.insert(inst.results[0], shape);
+                }
+            }
             let calls = function.take_calls(|_, _, callee, args| match (callee, args.first()) {
                 (Callee::Apply, Some(&Atom::Static(shape))) => Some(shape),
-                (Callee::Apply, Some(&Atom::Var(closure))) => made
-                    .get(closure)
-                    .copied()
-                    .filter(|&shape| program.tables.shapes[shape].closure().is_some()),
+                (Callee::Apply, Some(&Atom::Var(closure))) => made.get(closure).copied(),
                 _ => None,
             });
             if calls.is_empty() {
                 break;
             }
-            calls.iter().for_each(|(call, shape)| uncurrier.apply(program, function, call, *shape));
+            for (call, shape) in &calls {
+                uncurrier.apply(program, function, call, *shape);
+            }
             function.renumber();
             super::cfg::clean(function);
         }

@@ -4,16 +4,37 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
+use super::VERSION;
 use crate::anf::spelling::{self, Speller};
 use crate::anf::{FuncId, Op, ShapeId};
 use crate::ir::analysis::shapes_used;
 use crate::ir::{Block, Program, Site, Terminator};
 
+/// The text of a `.ir` file.
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let shapes: BTreeSet<ShapeId> = self.functions.values().flat_map(shapes_used).collect();
-        let lines = |(id, _)| Listing::new(self, id).lines.into_iter().map(|(text, _)| text);
-        spelling::write_program(out, &self.tables, shapes, self.functions.iter().map(lines))
+        writeln!(out, "version {VERSION}\nentry {}", self.tables.functions[self.main].symbol)?;
+        if let Some(status) = self.rules.failure_status {
+            writeln!(out, "failure_status {status}")?;
+        }
+        if !self.rules.recursion_may_loop {
+            writeln!(out, "keep_recursion")?;
+        }
+        if self.has_speculated {
+            writeln!(out, "speculated")?;
+        }
+        write!(out, "\n{}", self.without_header())
+    }
+}
+
+impl Program {
+    /// Just the declarations and the functions, for a listing of a part of a program.
+    pub fn without_header(&self) -> impl Display {
+        fmt::from_fn(|out| {
+            let shapes: BTreeSet<ShapeId> = self.functions.values().flat_map(shapes_used).collect();
+            let lines = |(id, _)| Listing::new(self, id).lines.into_iter().map(|(text, _)| text);
+            spelling::write_program(out, &self.tables, shapes, self.functions.iter().map(lines))
+        })
     }
 }
 

@@ -88,6 +88,7 @@ impl Search<'_> {
                 Terminator::Branch(Atom::Var(condition), _) => answers.get(condition).copied(),
                 _ => None,
             };
+            // A branch's first successor is the one for true.
             for (position, &next) in data.terminator.successors().iter().enumerate() {
                 is_reached[index(next)] |= answer.is_none_or(|holds| holds == (position == 0));
             }

@@ -74,7 +74,8 @@ impl Finder {
         let (dominators, loops) = (Dominators::new(&cfg), Loops::new(&cfg));
         let mut pairs = Vec::new();
         for (block, data) in function.blocks.iter().filter(|(_, data)| data.calls().next().is_some()) {
-            // The fork and the join must run equally often, so the fork goes ahead of any loop between them.
+            // 1. The earlier work may be in the blocks that lead here. The fork and the join must run equally often, so
+            //    the fork goes in the same loop as this block, and ahead of any loop between them.
             let above =
                 std::iter::successors(dominators.immediate(block), |&start| dominators.immediate(start));
             let start = above.take(LARGEST_REGION).find(|&start| loops.depth(start) <= loops.depth(block));
@@ -82,10 +83,14 @@ impl Finder {
             let region = start.and_then(|start| self.work_between(function, start, block));
             let mut fork =
                 start.filter(|_| region.is_some()).map(|start| (start, function.blocks[start].insts.len()));
-            // What the parent alone will know.
+
+            // 2. The worker cannot use what the parent computes after the fork.
             let between = region.into_iter().flatten().flat_map(|between| function.blocks[between].defined());
             let mut unknown: FxHashSet<Var> = between.chain(data.params.iter().copied()).collect();
             let mut preparation = Vec::new();
+
+            // 3. Go through the block. An expensive call is either the later of a pair, or else a new place to fork.
+            //    Any effect in between rules the fork out.
             for (position, inst) in data.insts.iter().enumerate() {
                 let is_known =
                     inst.args.iter().filter_map(|arg| arg.var()).all(|var| !unknown.contains(&var));

@@ -33,16 +33,16 @@ use crate::ir::{Block, Function, Inst, Program, Terminator};
 pub fn run(program: &mut Program) {
     let effects = ProgramEffects::new(program);
     for function in program.functions.values_mut() {
-        eliminate(function, &program.tables, &effects);
+        eliminate(function, &program.tables, &effects, program.has_speculated);
     }
 }
 
-fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects) {
+fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects, has_speculated: bool) {
     let cfg = Cfg::new(function);
     let stores_in_loops = effects.stores_in_loops(function, &Loops::new(&cfg));
     let mut memory_after: ArenaMap<Block, Versions> = ArenaMap::new();
     let (table, facts, substitution) = Default::default();
-    let mut walk = Walk { tables, effects, table, facts, substitution };
+    let mut walk = Walk { tables, effects, has_speculated, table, facts, substitution };
 
     for (block, depth) in Dominators::new(&cfg).preorder {
         // 1. Forget what was learnt in the blocks that do not dominate this one.
@@ -76,6 +76,7 @@ fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects)
 struct Walk<'a> {
     tables: &'a Tables,
     effects: &'a ProgramEffects,
+    has_speculated: bool,
     table: Table,
     facts: BranchFacts,
     /// From the result of each redundant instruction to the earlier one.
@@ -99,7 +100,9 @@ impl Walk<'_> {
             _ => {
                 self.facts.note_test(inst);
                 self.table.memory.clobber(self.effects.of(inst).writes);
-                self.table.record(inst, self.tables);
+                if !(self.has_speculated && inst.may_be_speculative(vars)) {
+                    self.table.record(inst, self.tables);
+                }
                 true
             }
         }

@@ -6,10 +6,11 @@
 
 use la_arena::ArenaMap;
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashSet;
 
 use super::position;
 use crate::anf::{Atom, Callee, FuncId, Op, ShapeId, Var};
-use crate::ir::analysis::CallGraph;
+use crate::ir::analysis::{CallGraph, code_of, shapes_used};
 use crate::ir::{Function, MOST_RESULTS, Program, Terminator, index};
 
 /// A larger object is cheaper to hand on whole.
@@ -59,8 +60,14 @@ impl Webs {
         let mut webs = Webs { firsts, sets: UnionFind::new(count), shapes: vec![None; count] };
         // 2. Join those that hand a value to each other.
         let graph = CallGraph::new(program);
+        // Even a shape that only dead code uses must keep the functions that it was declared with.
+        let dead_code = program.functions.iter().filter(|&(id, _)| !graph.reaches(id));
+        let dead_shapes = FxHashSet::from_iter(dead_code.flat_map(|(_, function)| shapes_used(function)));
+        let pinned =
+            FxHashSet::from_iter(dead_shapes.into_iter().flat_map(|shape| code_of(&program.tables, shape)));
         for (id, function) in program.functions.iter() {
-            for (a, b) in webs.links(program, id, function, !graph.reaches(id) || graph.escapes(id)) {
+            let escapes = !graph.reaches(id) || graph.escapes(id) || pinned.contains(&id);
+            for (a, b) in webs.links(program, id, function, escapes) {
                 webs.sets.union(a, b);
             }
         }
