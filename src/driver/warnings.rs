@@ -17,7 +17,7 @@ pub fn warnings(checked: &Checked) -> Vec<Diagnostic> {
     let Ok(program) = ir::build(&checked.lower()) else { return Vec::new() };
     let mut warnings = match checked {
         Checked::Bird(tree) => bird_warnings(tree, &program),
-        // One that can be reached may yet be linked.
+        // A missing extern that is called is no mistake yet, since `--link` may supply it.
         _ => checked.check_externs(&[]).unwrap_or_default(),
     };
     warnings.extend(endless_recursions(&program).filter_map(|(function, site)| {

@@ -13,8 +13,9 @@ use crate::ir::{id, index};
 pub struct Interference {
     /// Values of different classes never compete for a register, and have no edge.
     graph: UnGraph<(), ()>,
-    /// The values that need a register, each after those whose definitions dominate its own. Backward, this is a
-    /// perfect elimination order of the graph, which is why the graph is chordal.
+    /// The values that need a register, each after those whose definitions dominate its own. Those of a value's
+    /// neighbours that come before it are all live at its definition, and so all interfere with each other. A graph that
+    /// can be ordered like that is *chordal*, and this order, backward, is called a perfect elimination order.
     pub dominance_order: Vec<Virtual>,
 }
 

@@ -3,7 +3,7 @@
 //! The textbook's dataflow equations are iterated until nothing changes. In SSA form two passes are enough (Brandner,
 //! Boissinot, Darte, Dupont de Dinechin and Rastello, "Computing Liveness Sets for SSA-Form Programs", 2011).
 //!
-//! A slot may be stored more than once, but always with the value that it has already, so the method holds for slots.
+//! A slot may be stored in several places, but each stores the same SSA value, so the method holds for slots too.
 
 use la_arena::{ArenaMap, Idx};
 

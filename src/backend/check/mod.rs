@@ -4,7 +4,8 @@
 //!
 //! - each instruction finds, in the places that it reads, the values that it named before allocation;
 //! - each call and return has its arguments where the calling convention wants them;
-//! - each stack map lists exactly the places that hold live, traced values;
+//! - each stack map lists exactly the places that matter: each holds a live, traced value, and no pointer is later
+//! read from a place that it leaves out;
 //! - no slot is used outside its frame, and no safepoint comes between reserving an object and initialising it.
 //!
 //! Spills, reloads and parallel copies are not trusted: their effect is read from the emitted `mov`s. What other
@@ -40,7 +41,8 @@ impl Checker<'_> {
     /// The error has the number of a block, and what is wrong in it.
     ///
     /// This is a forward dataflow analysis. Where paths meet, a place holds only what it holds on all of them. A loop's
-    /// header is first taken as if it had no back edge, and the blocks are then gone through until it learns nothing new.
+    /// header is first taken as if it had no back edge, and the blocks are then gone through again
+    /// until no header loses a fact.
     pub fn check(&self) -> Result<(), (usize, String)> {
         let blocks = &self.original.blocks;
         let (liveness, pointers) = (Liveness::new(self.original, |_| true), possible_pointers(self.original));
@@ -207,8 +209,8 @@ impl Roots<'_> {
     }
 }
 
-/// The traced values, but for the phis that receive only constants and the results of arithmetic. Allocation may
-/// put such a result in the phi's place, and it is then no longer traced.
+/// The values that may really be pointers. These are the traced ones, except for phis that are fed only by constants
+/// and arithmetic: allocation may replace such a phi by its argument, which is not traced.
 fn possible_pointers(function: &Function) -> Pointers {
     let mut pointers =
         Pointers::from_iter(function.virtuals.iter().filter(|(_, it)| it.is_traced).map(|(id, _)| id));

@@ -45,7 +45,7 @@ impl Code {
         self.lines.push(Line::Item(Item::Instruction(instruction, context)));
     }
 
-    pub fn wide<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
+    pub fn op64<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
         self.op(mnemonic, Width::Qword, operands);
     }
 
@@ -54,15 +54,15 @@ impl Code {
     }
 
     pub fn jump(&mut self, target: Label) {
-        self.wide(Mnemonic::Jmp, [Operand::Label(target, 0)]);
+        self.op64(Mnemonic::Jmp, [Operand::Label(target, 0)]);
     }
 
     pub fn jump_if(&mut self, cc: Cc, target: Label) {
-        self.wide(Mnemonic::J(cc), [Operand::Label(target, 0)]);
+        self.op64(Mnemonic::J(cc), [Operand::Label(target, 0)]);
     }
 
     pub fn call(&mut self, target: Operand, stack_map: StackMap) {
-        self.wide(Mnemonic::Call, [target]);
+        self.op64(Mnemonic::Call, [target]);
         self.lines.push(Line::Row(FrameRow {
             frame_bytes: self.frame_bytes,
             site: self.site,
@@ -82,7 +82,7 @@ impl Code {
     pub fn resize_frame(&mut self, bytes: u32) {
         if bytes != self.frame_bytes {
             let mnemonic = if bytes > self.frame_bytes { Mnemonic::Sub } else { Mnemonic::Add };
-            self.wide(mnemonic, [RSP.into(), Operand::Imm(bytes.abs_diff(self.frame_bytes).into())]);
+            self.op64(mnemonic, [RSP.into(), Operand::Imm(bytes.abs_diff(self.frame_bytes).into())]);
             self.end_row();
             self.frame_bytes = bytes;
         }
@@ -95,7 +95,7 @@ impl Code {
         (self.frame_bytes, self.site) = (other.frame_bytes, other.site.or(self.site));
     }
 
-    /// If so, the flags tell whether `sum` is zero.
+    /// Whether the last instruction added into `sum`, so that the flags tell whether that is zero.
     pub fn has_just_added_to(&self, sum: Operand, width: Width) -> bool {
         let Some(Line::Item(Item::Instruction(last, _))) = self.lines.last() else { return false };
         last.mnemonic == Mnemonic::Add && last.width == width && last.operands[0] == sum

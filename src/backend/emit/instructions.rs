@@ -27,12 +27,12 @@ impl Emitter<'_, '_> {
             (&Opcode::Unary(mnemonic), &[source]) => {
                 if mnemonic == Mnemonic::Cvtsi2sd {
                     // It keeps the upper half of its target, and would wait for whatever wrote that.
-                    self.code.wide(Mnemonic::Xorps, [result, result]);
+                    self.code.op64(Mnemonic::Xorps, [result, result]);
                 }
                 self.code.op(mnemonic, inst.width, [result, source]);
             }
             (&Opcode::Binary(mnemonic), &[a, b]) => self.binary(mnemonic, inst.width, result, a, b),
-            (&Opcode::Wide(op), &[a, b]) => self.wide(op, result, a, b, &live_after.registers),
+            (&Opcode::Wide(op), &[a, b]) => self.in_rdx_rax(op, result, a, b, &live_after.registers),
             (Opcode::Store, &[place, value]) => self.code.op(Mov, inst.width, [place, value]),
             (&Opcode::Set(condition), &[a, b]) => {
                 self.set_flags(condition, a, b);
@@ -47,7 +47,7 @@ impl Emitter<'_, '_> {
                 let (cc, moved, kept) =
                     if result == yes { (condition.cc.negated(), no, yes) } else { (condition.cc, yes, no) };
                 self.code.copy(result, kept);
-                self.code.wide(Mnemonic::Cmov(cc), [result, moved]);
+                self.code.op64(Mnemonic::Cmov(cc), [result, moved]);
                 self.flags = comparison.filter(|_| !mentions(a, result) && !mentions(b, result));
             }
             (&Opcode::Guard(condition, fault), &[a, b, offender, detail]) => {
@@ -61,7 +61,7 @@ impl Emitter<'_, '_> {
             (&Opcode::Reserve(bytes), []) => self.reserve(bytes, live_after.stack_map),
             (&Opcode::Initialise(offset), &[word]) => self.code.copy(Address::at(HEAP, offset).into(), word),
             (&Opcode::ObjectAddress(offset), []) => {
-                self.code.wide(Lea, [result, Address::at(HEAP, offset).into()])
+                self.code.op64(Lea, [result, Address::at(HEAP, offset).into()])
             }
             (Opcode::Barrier, &[object, value, slot]) => self.barrier(object, value, slot),
             (Opcode::Call(target, places), _) => {
@@ -82,19 +82,19 @@ impl Emitter<'_, '_> {
             }
             (&Opcode::Branch(condition, _), &[a, b]) => self.set_flags(condition, a, b),
             (Opcode::Switch { table, .. }, &[index]) => {
-                self.code.wide(Cmp, [index, Operand::Imm(table.len() as i64)])
+                self.code.op64(Cmp, [index, Operand::Imm(table.len() as i64)])
             }
             (Opcode::Return(places), _) => {
                 self.copy_out(places, &operands);
                 self.code.resize_frame(0);
-                self.code.wide(Mnemonic::Ret, []);
+                self.code.op64(Mnemonic::Ret, []);
             }
             (Opcode::TailCall(target, places), _) => {
                 self.copy_out(places, &operands);
                 self.code.resize_frame(0);
-                self.code.wide(Mnemonic::Jmp, [destination(*target)]);
+                self.code.op64(Mnemonic::Jmp, [destination(*target)]);
             }
-            (Opcode::Trap, []) => self.code.wide(Mnemonic::Ud2, []),
+            (Opcode::Trap, []) => self.code.op64(Mnemonic::Ud2, []),
             _ => unreachable!("a machine instruction has the wrong number of operands"),
         }
     }
@@ -151,8 +151,9 @@ impl Emitter<'_, '_> {
         self.code.call(before, stack_map.clone());
         self.code.label(again);
         self.code.copy(RAX.into(), Operand::Imm(syscall.number().into()));
-        self.code.wide(Mnemonic::Syscall, []);
+        self.code.op64(Mnemonic::Syscall, []);
         self.code.call(after, stack_map);
+        // The routine sets the carry flag to ask for another try, as after an interrupted or partial call.
         self.code.jump_if(Cc::Below, again);
     }
 
@@ -182,7 +183,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Whatever must outlive the instruction in `rax` or `rdx` waits in the global area, which is idle.
-    fn wide(&mut self, op: WideOp, result: Operand, a: Operand, b: Operand, live_after: &[Register]) {
+    fn in_rdx_rax(&mut self, op: WideOp, result: Operand, a: Operand, b: Operand, live_after: &[Register]) {
         let displaced =
             [RAX, RDX].into_iter().enumerate().filter(|(_, register)| live_after.contains(register));
         let displaced: Vec<(Operand, Operand)> =
@@ -195,10 +196,10 @@ impl Emitter<'_, '_> {
         }
         self.code.copy(RAX.into(), in_rax);
         if op == WideOp::HighProduct {
-            self.code.wide(Imul, [other]);
+            self.code.op64(Imul, [other]);
         } else {
-            self.code.wide(Mnemonic::Cqo, []);
-            self.code.wide(Mnemonic::Idiv, [other]);
+            self.code.op64(Mnemonic::Cqo, []);
+            self.code.op64(Mnemonic::Idiv, [other]);
         }
         self.code.copy(result, if op == WideOp::Quotient { RAX } else { RDX }.into());
         displaced.iter().for_each(|&(register, word)| self.code.copy(register, word));
@@ -267,8 +268,8 @@ impl Emitter<'_, '_> {
 
     fn reserve(&mut self, bytes: i32, stack_map: StackMap) {
         let (limit, make_room) = (self.runtime_variable(abi::HEAP_LIMIT), self.runtime(abi::MAKE_ROOM));
-        self.code.wide(Add, [HEAP.into(), Operand::Imm(bytes.into())]);
-        self.code.wide(Cmp, [HEAP.into(), limit]);
+        self.code.op64(Add, [HEAP.into(), Operand::Imm(bytes.into())]);
+        self.code.op64(Cmp, [HEAP.into(), limit]);
         self.slow_path(Cc::Above, "collect", |code, _| {
             code.copy(SCRATCH.into(), Operand::Imm(bytes.into()));
             code.call(make_room, stack_map);
@@ -277,11 +278,11 @@ impl Emitter<'_, '_> {
 
     fn barrier(&mut self, object: Operand, value: Operand, slot: Operand) {
         let (nursery, remember) = (self.runtime_variable(abi::NURSERY), self.runtime(abi::REMEMBER));
-        self.code.wide(Cmp, [object, nursery]);
+        self.code.op64(Cmp, [object, nursery]);
         self.slow_path(Cc::Below, "old_object", |code, resume| {
-            code.wide(Cmp, [value, nursery]);
+            code.op64(Cmp, [value, nursery]);
             code.jump_if(Cc::Below, resume);
-            code.wide(Lea, [SCRATCH.into(), slot]);
+            code.op64(Lea, [SCRATCH.into(), slot]);
             code.call(remember, StackMap::default());
         });
     }

@@ -69,6 +69,7 @@ pub fn emit(
     };
     let cfg = function.cfg();
     let bodies = (0..function.blocks.len()).map(|number| {
+        // A jump opens its target's frame on the way. A branch cannot, so its target may have to open its own.
         let inherits_frame = number > 0
             && cfg.predecessors(number).all(|predecessor| {
                 emitter.is_framed[predecessor] || function.blocks[predecessor].jump_target().is_some()
@@ -266,6 +267,8 @@ impl Emitter<'_, '_> {
             let last = match blocks[number].terminator().opcode {
                 Opcode::Jump(target) => Some(target),
                 Opcode::Branch(condition, [then, otherwise]) => {
+                    // Fall through to the next block if it is a target. If not, let the conditional jump take the back
+                    // edge, so that an iteration of the loop makes one jump and not two.
                     let (cc, taken, other) =
                         if is_next(then) || !is_next(otherwise) && destinations[otherwise] <= number {
                             (condition.cc.negated(), otherwise, then)
@@ -286,7 +289,7 @@ impl Emitter<'_, '_> {
                     code.jump_if(Cc::AboveOrEqual, label(targets[targets.len() - 1]));
                     let entry =
                         Address { index: index.map(|index| (index, WORD as u8)), ..Address::of(table, 0) };
-                    code.wide(Mnemonic::Jmp, [entry.into()]);
+                    code.op64(Mnemonic::Jmp, [entry.into()]);
                     None
                 }
                 _ => None,

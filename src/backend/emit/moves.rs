@@ -32,7 +32,7 @@ impl Code {
             (Operand::Reg(_), Operand::Reg(_)) => Mnemonic::Movq,
             _ => Mnemonic::Movsd,
         };
-        self.wide(mnemonic, [target, source]);
+        self.op64(mnemonic, [target, source]);
     }
 
     fn copy_through(&mut self, scratch: Operand, target: Operand, source: Operand) {

@@ -17,6 +17,7 @@ pub fn partial_entry(statics: &mut Statics) -> Code {
     code.lines.push(Line::Item(Item::Align(16)));
     code.label(entry);
 
+    // A partial application's shape number is how many arguments it still needs, so all are below `first_shape`.
     let most_operands = statics.first_shape as usize + 1;
     if most_operands > ARGUMENTS.len() {
         let area = statics.area(most_operands);
@@ -25,12 +26,12 @@ pub fn partial_entry(statics: &mut Statics) -> Code {
         // On entry `CALL_TARGET` is the shape, which is the number of arguments that came with the closure.
         let in_registers = Operand::Imm(ARGUMENTS.len() as i64 - 1);
         code.copy(SCRATCH.into(), CALL_TARGET.into());
-        code.wide(Mnemonic::Sub, [SCRATCH.into(), in_registers]);
+        code.op64(Mnemonic::Sub, [SCRATCH.into(), in_registers]);
         code.jump_if(Cc::LessOrEqual, shifted);
         code.label(shift);
         code.copy(SSE_SCRATCH.into(), Address::of(area, -word).indexed(SCRATCH, WORD as u8).into());
         code.copy(Address::of(area, 0).indexed(SCRATCH, WORD as u8).into(), SSE_SCRATCH.into());
-        code.wide(Mnemonic::Sub, [SCRATCH.into(), Operand::Imm(1)]);
+        code.op64(Mnemonic::Sub, [SCRATCH.into(), Operand::Imm(1)]);
         code.jump_if(Cc::NotEqual, shift);
         code.label(shifted);
         code.copy(Address::of(area, 0).into(), ARGUMENTS[ARGUMENTS.len() - 1].into());
@@ -45,7 +46,7 @@ pub fn partial_entry(statics: &mut Statics) -> Code {
     code.op(Mnemonic::Shr, Width::Dword, [CALL_TARGET.into(), Operand::Imm(Header::SHAPE_SHIFT.into())]);
     let column = statics.column(ColumnKey::Code);
     let table = Address::of(column.label, -word * column.first as i32);
-    code.wide(Mnemonic::Jmp, [table.indexed(CALL_TARGET, WORD as u8).into()]);
+    code.op64(Mnemonic::Jmp, [table.indexed(CALL_TARGET, WORD as u8).into()]);
     code.end_row();
     code
 }

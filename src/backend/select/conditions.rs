@@ -52,7 +52,8 @@ impl Selector<'_, '_> {
         match inst.op {
             Op::Compare(comparison) => self.compare(comparison, inst.args[0], inst.args[1]),
             Op::Is(test) => self.test(test, &inst.args),
-            _ => not(self.condition(inst.args[0])),
+            Op::Not => not(self.condition(inst.args[0])),
+            other => unreachable!("{other:?} is not a test"),
         }
     }
 
@@ -143,6 +144,7 @@ impl Selector<'_, '_> {
                 share_bits(Byte, Address::at(subject, KIND_BYTE), Operand::Imm(Kind::Closure as i64))
             }
             Test::Sendable => {
+                // Put `false` in the place of an integer, and then one test for a boolean does for both.
                 let (is_integer, boolean) =
                     (self.test(Test::Integer, args), self.register(Atom::Boolean(false)));
                 has_tag(Operand::Reg(self.choose_by(is_integer, boolean, subject)), BOOLEAN_TAG, TAG_MASK)

@@ -88,6 +88,7 @@ impl Selector<'_, '_> {
         self.allocate(header, fields)
     }
 
+    /// A partial application's shape number is how many arguments it still needs: one fewer than `closure` did.
     pub(super) fn partial(&mut self, closure: Atom, argument: Atom) -> Virtual {
         let arity = self.arity(closure);
         let shape = self.binary(Mnemonic::Shl, Qword, arity, Operand::Imm(Header::SHAPE_SHIFT.into()));
@@ -117,13 +118,14 @@ impl Selector<'_, '_> {
         self.unary(Mov, Dword, Address::at(array, LENGTH))
     }
 
+    /// A `family` is the number that `--auto-parallel` gave to a group of functions that call each other.
     pub(super) fn fork_depth(&mut self, family: Atom) -> Virtual {
         let entry = family.as_integer().unwrap_or(0) as usize % abi::FORK_FAMILIES;
         let depths = self.statics.imported(abi::FORK_DEPTHS);
         self.unary(Mov, Dword, Address::of(depths, 4 * entry as i32))
     }
 
-    /// The smallest frame is one word.
+    /// An upper bound on the depth of calls: the stack's limit in words, since no frame is smaller than one.
     pub(super) fn stack_frames(&mut self) -> Virtual {
         let limit = self.statics.imported(abi::STACK_LIMIT);
         let bytes = self.unary(Mov, Qword, Address::of(limit, 0));

@@ -85,7 +85,7 @@ struct Selector<'a, 'p> {
     /// Bytes of the current reservation that no object has taken yet.
     reserved: i32,
     /// The latest comparisons since the last join, call or allocation. Only these are made again where they
-    /// are used: an older one would keep its operands from the collector.
+    /// are used: to repeat an older one would keep its operands alive across a collection.
     recent: Vec<&'p ir::Inst>,
 }
 

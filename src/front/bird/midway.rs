@@ -3,11 +3,19 @@
 use super::lexer::{Token, comment_end, tokens};
 use crate::front::awaited::{Awaited, Nesting};
 
+/// The first `let` that is inside nothing may do without its `in`.
+#[derive(PartialEq)]
+enum FirstLet {
+    NotSeen,
+    Open,
+    Closed,
+}
+
 /// A test that is to be given each line of one entry in turn.
 pub fn midway_test() -> impl FnMut(&str) -> bool {
     let (mut awaited, mut open_comments, mut last) = (Awaited::default(), 0, None);
-    // The first `let` that is inside nothing may do without its `in`.
-    let mut optional = None;
+
+    let mut first_let = FirstLet::NotSeen;
     move |line| {
         let start;
         (open_comments, start) = comment_end(line, open_comments);
@@ -18,8 +26,12 @@ pub fn midway_test() -> impl FnMut(&str) -> bool {
                     (open_comments, _) = comment_end(&line[span.range()]["(*".len()..], 1);
                     break;
                 }
-                Token::Let if awaited.count() == 0 => optional = optional.or(Some(1)),
-                Token::In if awaited.count() == 1 => optional = optional.and(Some(0)),
+                Token::Let if awaited.count() == 0 && first_let == FirstLet::NotSeen => {
+                    first_let = FirstLet::Open
+                }
+                Token::In if awaited.count() == 1 && first_let == FirstLet::Open => {
+                    first_let = FirstLet::Closed
+                }
                 Token::Def if awaited.count() > 0 => awaited.give_up(),
                 _ => {}
             }
@@ -27,7 +39,7 @@ pub fn midway_test() -> impl FnMut(&str) -> bool {
             last = Some(token);
         }
         open_comments > 0
-            || awaited.count() > optional.unwrap_or(0)
+            || awaited.count() > usize::from(first_let == FirstLet::Open)
             || last.is_some_and(|last| !last.can_be_last())
     }
 }

@@ -67,7 +67,7 @@ struct Arrival {
 }
 
 impl Spiller<'_> {
-    /// Also gives the block a phi for each value that is chosen.
+    /// If jumps lead to the block, this also gives it a phi for each chosen value that is live into it.
     pub(super) fn choose_entry_set(&mut self, block: usize) -> RegisterSet {
         let mut predecessors = if block == 0 { Vec::new() } else { self.cfg.predecessors(block).collect() };
 
@@ -144,7 +144,8 @@ impl Spiller<'_> {
         let mut candidates = Vec::new();
         for class in [Class::General, Class::Sse] {
             let is_of_class = |value: &&Virtual| self.class(**value) == class;
-            // How many registers the loop leaves over for live-through values. `None` if it will have to spill.
+            // How many registers the loop leaves over for live-through values. `None` if it may have to spill: it
+            // makes calls, or needs more registers than there are, or has too many live values to count.
             let needed = summary.pressure[class as usize]
                 .saturating_sub(live_through.iter().filter(is_of_class).count());
             let spare = allocatable(class).len().checked_sub(needed).filter(|_| may_avoid_spills);

@@ -2,8 +2,9 @@
 //! SSA-Form Programs" (2009).
 //!
 //! Afterwards no point has more live registers of a class than the processor has, and no register is live across a
-//! call, since a call keeps none. The code is still in SSA form. No register has been chosen yet: this step only
-//! decides *which* values are in registers at each point, the set that the paper calls W.
+//! call, since a call keeps none. The code is still in SSA form, except that a slot may be stored in several places.
+//! No register has been chosen yet: this step only decides *which* values are in registers at each point, the set
+//! that the paper calls W.
 //!
 //! Within a block the method is Belady's for caches: when a register is needed and none is free, evict the value
 //! whose next use is furthest away. With two registers:
@@ -51,7 +52,7 @@ pub enum Cause {
     LoopCalls(usize),
     /// This block, or the loop that it heads, has too many live values.
     BlockPressure(usize),
-    /// This block expects it there, for the sake of another predecessor.
+    /// This block expects it in its slot, for the sake of another predecessor.
     Join(usize),
 }
 
@@ -100,7 +101,8 @@ pub fn spill(function: &mut Function) -> Vec<Spill> {
     }
 
     // 3. Where a jump leaves values elsewhere than its target expects them, add stores and reloads: the paper's
-    //    coupling code. A branch needs none. No edge is critical, so its targets simply start as it ends.
+    //    coupling code. A conditional branch needs none: no edge is critical, so each of its targets has just
+    //    that one predecessor, and inherits its registers.
     for block in blocks {
         if let Some(target) = spiller.function.blocks[block].jump_target() {
             spiller.add_coupling_code(block, target);
@@ -228,7 +230,8 @@ impl Spiller<'_> {
         }
 
         // Pass an argument to each phi that the target has gained. One that is passed from a slot is a reload.
-        for phi in expected.iter().filter(|it| it.name != it.value) {
+        let is_added_phi = |held: &&InRegister| held.name != held.value;
+        for phi in expected.iter().filter(is_added_phi) {
             jump.operands.push(Operand::Reg(self.current_name(&at_exit, phi.value)));
         }
         insts.push(jump);

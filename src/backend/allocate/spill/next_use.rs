@@ -1,7 +1,8 @@
 //! Next-use distances: the measure by which the spiller chooses what to evict.
 //!
 //! Instructions are numbered in the order of emission, and a distance is the difference of two such positions. That
-//! is only an estimate where the code branches, which is enough: a poor choice costs a reload, and is never wrong.
+//! is only an estimate where the code branches; Braun and Hack get exact distances from a dataflow analysis. An estimate
+//! is enough, since a poor choice costs a reload, and is never wrong.
 
 use crate::backend::machine::{Function, Virtual};
 use crate::ir::index;
