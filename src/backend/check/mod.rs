@@ -5,7 +5,7 @@
 //! - each instruction finds, in the places that it reads, the values that it named before allocation;
 //! - each call and return has its arguments where the calling convention wants them;
 //! - each stack map lists exactly the places that matter: each holds a live, traced value, and no pointer is later
-//! read from a place that it leaves out;
+//!   read from a place that it leaves out;
 //! - no slot is used outside its frame, and no safepoint comes between reserving an object and initialising it.
 //!
 //! Spills, reloads and parallel copies are not trusted: their effect is read from the emitted `mov`s. What other

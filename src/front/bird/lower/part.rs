@@ -45,7 +45,8 @@ fn with_defs<'a>(
     lowering
 }
 
-/// The `def`s and kept values that `root` leads to, if need be by way of what those values were computed from.
+/// The `def`s and the REPL's variables that `root` uses, directly or through other `def`s. If it `recomputes` those
+/// variables, then also what their values were computed from.
 fn needs(program: &Program, root: ExprId, recomputes: bool) -> (BTreeSet<FunctionId>, BTreeSet<BindingId>) {
     let (mut defs, mut kept, mut pending) = (BTreeSet::new(), BTreeSet::new(), vec![root]);
     while let Some(expr) = pending.pop() {

@@ -8,7 +8,8 @@
 //!     branch c, b1, b2             in the blocks that b1 dominates, xs = {o1}; in those of b2, xs = {false}
 //! ```
 //!
-//! The new nodes do the job of the π-assignments of extended SSA form, without a change to the IR.
+//! It is as if each test copied its variable to a new name, which extended SSA form does with its π-assignments. Here
+//! the IR stays as it is.
 
 use la_arena::ArenaMap;
 use smallvec::SmallVec;

@@ -6,7 +6,8 @@
 //! depends on the sets.
 //!
 //! Every variable, result, global and field is a *node* of a graph, and holds a set of values. An object is known by
-//! its *allocation site*, so all that one `new` ever makes count as one abstract object, here `o1`:
+//! its *allocation site*, so all that one `new` ever makes count as one abstract object, here `o1`. `&f` is the
+//! closure of the function `f`:
 //!
 //! ```text
 //!     instruction                  constraint                                     solution

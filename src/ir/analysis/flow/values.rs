@@ -18,7 +18,9 @@ use crate::ir::analysis::Kinds;
 /// An index into the analysis's objects.
 pub type ObjectId = u32;
 
-/// An abstract object. It stands for all the objects that one allocation site makes.
+/// An abstract object. It stands for all the objects that one allocation site makes, or in the coarser analysis of a
+/// large program, for all of one shape. A partial application has one for each closure and number of arguments, so
+/// even though the solver adds those as it goes, there are finitely many.
 #[derive(Clone, Copy)]
 pub struct Object {
     pub kind: Kinds,
@@ -55,7 +57,8 @@ impl Object {
 /// A set of values. The empty set is the bottom of the lattice: no value ever gets here.
 #[derive(Clone, Default)]
 pub struct Values {
-    /// The *plain* values, which have no fields to follow and are known only by kind: immediates and strings.
+    /// The *plain* values, which have no fields to follow and are known only by kind: integers, booleans, channels,
+    /// null and strings.
     pub plain: Kinds,
     /// The only integer in the set. If this is `None` and `plain` has integers, it may be any integer.
     pub integer: Option<i64>,

@@ -36,7 +36,8 @@ use crate::ir::{Program, index};
 /// A variable of the constraints: something that has a set of values.
 pub type Node = u32;
 
-/// Adding to a set costs more the larger it is, so a set with more objects than this spends the whole budget.
+/// Adding to a set costs more the larger it is, so if any set grows past this, the solver gives up as if its budget
+/// had run out.
 const LARGEST_SET: usize = 4096;
 
 /// What to do with the values that reach a node.
