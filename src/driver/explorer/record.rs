@@ -1,7 +1,7 @@
 //! Gathers the facts that the explorer shows, in the form in which its scripts read them as JSON.
 //!
-//! The page stays small because a function is recorded only after a pass that changed it, and a listing is
-//! a list of numbers in one table of lines, which its versions share. Each line names a place, which is what ties it to the
+//! The page stays small because a function is recorded only after a pass that changed it, and a listing is a list of
+//! numbers in one table of lines, which its versions share. Each line names a place, which is what ties it to the
 //! source and to its counterparts in the other stages.
 
 use indexmap::IndexSet;

@@ -140,7 +140,8 @@ impl Token {
     }
 }
 
-/// The tokens of `text` from byte `start` on. The last is [`Token::EndOfFile`], which stands just after the one before it.
+/// The tokens of `text` from byte `start` on. The last is [`Token::EndOfFile`], which stands just after the one before
+/// it.
 pub fn tokens(text: &str, start: usize) -> Vec<(Token, Span)> {
     let mut tokens: Vec<(Token, Span)> = Vec::new();
     let mut lexer = Token::lexer(text);

@@ -9,7 +9,8 @@ use smol_str::SmolStr;
 
 use super::ast::{ClassId, MethodId, Tree, VariableId};
 
-/// The undefined type, also called the error type, which stops one mistake from causing others, is `None` in an `Option<Type>`.
+/// The undefined type, also called the error type, which stops one mistake from causing others, is `None` in an
+/// `Option<Type>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Type {
     pub base: Base,

@@ -1,9 +1,9 @@
 //! Lowers a checked program to ANF. This file makes its functions and closures; `expr` and `apply` fill
 //! in their bodies.
 //!
-//! This is closure conversion, with flat closures. A `def` is a plain function, which is given a closure
-//! only if it is used as a value.
-//! A `fun` takes its closure as a first parameter, and begins by loading its free variables from that. Constants are not captured.
+//! This is closure conversion, with flat closures. A `def` is a plain function, which is given a closure only if it is
+//! used as a value. A `fun` takes its closure as a first parameter, and begins by loading its free variables from that.
+//! Constants are not captured.
 
 mod apply;
 mod expr;

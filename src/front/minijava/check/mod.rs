@@ -1,5 +1,5 @@
-//! The second stage, the type checker: resolves names and checks types, reporting every violation. `classes` fills in the
-//! symbol tables first, so that the bodies, which `stmts` and `exprs` check, may point forward.
+//! The second stage, the type checker: resolves names and checks types, reporting every violation. `classes` fills in
+//! the symbol tables first, so that the bodies, which `stmts` and `exprs` check, may point forward.
 //!
 //! What is wrong has the undefined type, `None`, and an operation on that is never reported.
 

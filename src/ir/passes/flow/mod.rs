@@ -1,8 +1,8 @@
 //! Acts on the results of the [flow analysis](crate::ir::analysis::flow).
 //!
 //! It removes the checks and tests that the analysis decides, and makes others cheaper. It puts the constants that the
-//! analysis finds into instructions, though not into terminators. It says where each element and field lies, and drops needless write barriers and unreachable code.
-//! `devirtualise.rs` turns indirect calls into direct ones.
+//! analysis finds into instructions, though not into terminators. It says where each element and field lies, and drops
+//! needless write barriers and unreachable code. `devirtualise.rs` turns indirect calls into direct ones.
 
 mod devirtualise;
 

@@ -225,8 +225,8 @@ impl<'t> Declarations<'t> {
         }
     }
 
-    /// Nor do C functions. A name is letters and digits, which keeps it apart from those of the back end and the runtime.
-    /// That of a Kaleidoscope operator ends with a punctuation mark, and is written as a string.
+    /// Nor do C functions. A name is letters and digits, which keeps it apart from those of the back end and the
+    /// runtime. That of a Kaleidoscope operator ends with a punctuation mark, and is written as a string.
     pub fn c_function(&mut self, word: &str) -> Parsed<ExternId> {
         let name: SmolStr = serde_json::from_str::<String>(word).map_or(word.into(), SmolStr::from);
         let is_operator = ["unary", "binary"].iter().any(|kind| {
