@@ -68,7 +68,7 @@ fn hatch_builds_where_ld_is_mold() {
         &format!(
             "mkdir bin out; ln -s $(command -v ld.mold) bin/ld
              export OUT_DIR=$PWD/out RUSTC=rustc TARGET=x86_64-unknown-linux-gnu
-             export CARGO_CFG_TARGET_OS=linux CARGO_CFG_TARGET_ARCH=x86_64
+             export CARGO_FEATURE_CLI=1 CARGO_CFG_TARGET_OS=linux CARGO_CFG_TARGET_ARCH=x86_64
              cd '{}'; '{}'; test -s $OUT_DIR/standalone.o",
             env!("CARGO_MANIFEST_DIR"),
             newest.path().display()
