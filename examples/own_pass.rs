@@ -41,9 +41,9 @@ const ZEROS: Pass = Pass::new("zeros", |program| simplify(program, unchanged_ope
 
 /// What `pass` makes of some functions.
 fn listing_after(pass: Pass, before: &str) -> String {
-    let mut program = ir::parse(before).unwrap();
+    let mut program = ir::parse(before).unwrap_or_else(|mistakes| panic!("{mistakes}"));
     (pass.run)(&mut program);
-    ir::verify(&program).unwrap();
+    ir::verify(&program).unwrap_or_else(|broken_rule| panic!("{broken_rule}"));
     program.without_header().to_string()
 }
 

@@ -93,6 +93,15 @@ fn every_double_reads_back() {
 }
 
 #[test]
+fn an_i64_is_displayed_whole() {
+    for number in [i64::MIN, 1 << 32, i64::MAX] {
+        let folder =
+            Folder::new().with("a.ir", format!("function main() {{\n  display {number}i64\n  return\n}}\n"));
+        assert_eq!(folder.output_of("hatch run a.ir"), number.to_string());
+    }
+}
+
+#[test]
 fn the_name_of_an_operator_reads_back() {
     let folder =
         Folder::new().with("a.ks", "extern binary[ 5 (a b); extern unary\"(a); def f(x) x [ \"x; 1;");
@@ -124,6 +133,16 @@ fn a_run_time_error_points_into_the_ir_file() {
     let folder =
         Folder::new().with("a.ir", "function main() {\n  x = input\n  check_integer x\n  return\n}\n");
     folder.fails("hatch run a.ir </dev/null", 1, "a.ir:3:3");
+}
+
+#[test]
+fn a_crash_suggests_a_missing_check() {
+    for operation in ["element x, 0", "div 1, x"] {
+        let program =
+            format!("function main() {{\n  x = input\n  y = {operation}\n  print y\n  return\n}}\n");
+        let (status, _, errors) = Folder::new().with("a.ir", program).sh("echo 0 | hatch run a.ir");
+        assert!(status != 0 && errors.contains("needs a `check_"), "{operation}: {status}, {errors}");
+    }
 }
 
 #[test]
@@ -185,6 +204,11 @@ const WRONG_BODIES: &[&str] = &[
     "branch yes, b1, b2 | b1: | jump b3 | b2: | jump b4 | b3: | jump b4 | b4: | jump b3",
     "switch 1, 0: b1, 500000000: b2, else: b3 | b1: | exit | b2: | exit | b3: | exit",
     "x: f64 = call_extern[hatch_print] 1f64 | return",
+    "x: i64 = div 1i64, -1i64 | return",
+    "entry: | return",
+    "c = lt 1, 2 | return",
+    "branch true, b1, b2 | b1: | return | b2: | return",
+    "// a note | x = 5 | sum = x + 2 | y = phi x, sum | print &f | ret",
 ];
 
 const WRONG_FILES: &[&str] = &[

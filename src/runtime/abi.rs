@@ -67,6 +67,8 @@ pub enum Service {
     Connect,
     /// `(number)`: writes a 32-bit integer.
     WriteInt,
+    /// `(number)`: writes a 64-bit integer.
+    WriteLong,
     /// `(truth)`: writes `false` for 0, `true` for 1.
     WriteBool,
     /// `(string)`: writes its bytes, or `null`.
@@ -99,6 +101,7 @@ impl Service {
             Service::Input => "hatch_input",
             Service::Connect => "hatch_connect",
             Service::WriteInt => "hatch_write_int",
+            Service::WriteLong => "hatch_write_long",
             Service::WriteBool => "hatch_write_bool",
             Service::WriteText => "hatch_write_text",
             Service::WriteDouble => "hatch_write_double",

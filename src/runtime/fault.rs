@@ -6,6 +6,9 @@ use core::fmt;
 use super::limits::{HEAP_VARIABLE, STACK_VARIABLE, Size};
 use super::text::{Lossy, Text};
 
+/// The exit status for a bug in Hatch: `EX_SOFTWARE`.
+pub const INTERNAL_ERROR: u8 = 70;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u32)]
 pub enum Fault {

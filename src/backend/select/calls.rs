@@ -78,7 +78,8 @@ impl Selector<'_, '_> {
                     Rep::Value => Service::WriteText,
                     Rep::Bool => Service::WriteBool,
                     Rep::F64 => Service::WriteDouble,
-                    Rep::I32 | Rep::I64 => Service::WriteInt,
+                    Rep::I32 => Service::WriteInt,
+                    Rep::I64 => Service::WriteLong,
                 };
                 self.prepare_service(service, args)
             }

@@ -42,8 +42,11 @@ impl Run {
     fn run(&self, pipeline: &Pipeline, assembly: &Assembly) -> Result<u8, Error> {
         use std::os::unix::process::ExitStatusExt;
 
-        use crate::driver::signals;
+        use signal_hook::consts::{SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+
+        use crate::driver::{Input, report, signals};
         use crate::runtime::abi::Syscall;
+        use crate::runtime::fault::INTERNAL_ERROR;
 
         let [before_fork, _] = Syscall::Fork.symbols();
         let may_fork = assembly.labels.find(before_fork).is_some() || !pipeline.options.objects.is_empty();
@@ -56,6 +59,14 @@ impl Run {
             Ok::<_, Error>(processes.outlast())
         })?;
         let status = main.wait().map_err(Error::file("run", &self.file))?;
+        let is_crash = status.code() == Some(INTERNAL_ERROR.into())
+            || matches!(status.signal(), Some(SIGSEGV | SIGFPE | SIGILL | SIGTRAP));
+        if is_crash && pipeline.input == Input::Ir {
+            report(
+                "note: the program crashed, and an IR file can be the cause of that. An operation trusts its \
+                 operands, so one may have been given what it cannot take, and needs a `check_...` before it\n",
+            );
+        }
         Ok(status.signal().map_or(status.code().unwrap_or(1), |signal| 128 + signal) as u8)
     }
 

@@ -25,7 +25,8 @@ use self::shapes::Shapes;
 use self::signature::{Signature, reps_of, same_reps, signature};
 use super::analysis::{Cfg, Dominators};
 use super::{Block, Function, Inst, MOST_RESULTS, Program, SWITCH_CASE_LIMIT, Site, Terminator, index};
-use crate::anf::{Atom, Callee, FuncId, Op, Rep, Var, spelling};
+use crate::anf::spelling::{self, REPS, word};
+use crate::anf::{Atom, Callee, FuncId, Op, Rep, Var};
 
 /// A switch's table has an entry for each number from its lowest case to its highest. It may have this many for each
 /// case, and `SPARE_ENTRIES` more.
@@ -214,8 +215,15 @@ impl Verifier<'_> {
         if inst.op == Op::Read && inst.results.len() == 1 {
             return Ok(());
         }
-        same_reps("gives", &results, "is bound to", &reps_of(self.function, &inst.results))
-            .map_err(|problem| format!("`{}` {problem}", spelling::op_name(&self.program.tables, inst.op)))
+        same_reps("gives", &results, "is bound to", &reps_of(self.function, &inst.results)).map_err(
+            |problem| {
+                let name = spelling::op_name(&self.program.tables, inst.op);
+                match results[..] {
+                    [rep] => format!("`{name}` {problem}; begin the line like `x: {} =`", word(REPS, rep)),
+                    _ => format!("`{name}` {problem}"),
+                }
+            },
+        )
     }
 
     fn terminator(&mut self, terminator: &Terminator) -> Verdict {
@@ -225,7 +233,11 @@ impl Verifier<'_> {
                 let params = reps_of(self.function, &self.function.blocks[*target].params);
                 same_reps("the target of this jump takes", &params, "is given", &given)
             }
-            Terminator::Branch(..) => same_reps("`branch` takes", &[Rep::Bool], "is given", &given),
+            Terminator::Branch(..) => {
+                same_reps("`branch` takes", &[Rep::Bool], "is given", &given).map_err(|problem| {
+                    problem + "; a `bool` is `yes`, `no`, or the result of a test such as `eq`"
+                })
+            }
             Terminator::Switch(_, cases, targets) => {
                 require(matches!(given[0], Rep::Value | Rep::I32), || {
                     "`switch` takes a value or an i32".into()

@@ -65,6 +65,9 @@ pub fn signature(program: &Program, op: Op, args: &[Atom], given: &[Rep]) -> Res
             ([&[Value], given.get(1..).unwrap_or(&[])].concat(), vec![tables.selectors[selector].result])
         }
         Op::Call(Callee::Extern(_)) => (vec![F64; given.len()], vec![F64]),
+        Op::Print if last != Value => {
+            return Err(format!("{}; `display` writes those", cannot_take(last)));
+        }
         Op::Print | Op::Sleep => (vec![Value], vec![]),
         Op::Display => (vec![last], vec![]),
         Op::PutByte => (vec![F64], vec![]),
@@ -81,7 +84,9 @@ pub fn signature(program: &Program, op: Op, args: &[Atom], given: &[Rep]) -> Res
 
 fn is_defined_for(op: BinaryOp, rep: Rep) -> bool {
     match rep {
-        Value | I64 | I32 => true,
+        Value | I32 => true,
+        // Dividing the least of them by -1 would trap.
+        I64 => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
         F64 => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div),
         Bool => matches!(op, BinaryOp::And | BinaryOp::Or),
     }

@@ -58,7 +58,7 @@ const OPERATIONS: &[&str] = &[
 const NAMES: [&str; 6] = ["a", "b", "c", "x", "rax", "f0"];
 
 /// The proptest strategy.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct KaleidoscopePrograms;
 
 impl Strategy for KaleidoscopePrograms {

@@ -9,13 +9,11 @@ use super::stop::{Evidence, Stop};
 use super::sys;
 use super::value::Value;
 use crate::runtime::abi::{Program, Site};
-use crate::runtime::fault::{Excerpt, Fault, Found, Message};
+use crate::runtime::fault::{Excerpt, Fault, Found, INTERNAL_ERROR, Message};
 use crate::runtime::trace::Trace;
 
 /// The status for a malformed variable: `EX_USAGE`, well clear of the faults' own.
 pub const BAD_SETTING: u8 = 64;
-/// The status for a bug in Hatch: `EX_SOFTWARE`.
-const INTERNAL_ERROR: u8 = 70;
 /// As a shell reports one.
 const SEGMENTATION_FAULT: u8 = 128 + sys::Signal::BadAccess as u8;
 

@@ -102,6 +102,10 @@ impl<'t> Body<'t> {
         if let [label, ":"] | [label, "(", .., ")", ":"] = *line {
             self.start_block(label, line.get(2..line.len() - 2).unwrap_or_default())?;
             self.progress = Progress::Open { last_line: span };
+            if matches!(before, Progress::Open { last_line } if last_line == self.spans.heading) {
+                return Err(ParseError::new("the first block of a function has no label", span, "here")
+                    .hint(format!("remove it, or put `jump {label}` above it")));
+            }
             return require_terminator(before);
         }
 

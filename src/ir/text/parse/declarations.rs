@@ -221,7 +221,10 @@ impl<'t> Declarations<'t> {
     pub fn shape(&mut self, word: &str) -> Parsed<ShapeId> {
         match tuple_length(word) {
             Some(length) => Ok(self.tables.shape(Shape::Tuple(self.text.count(length, 2)?))),
-            None => self.shapes.get(word),
+            None => self.shapes.get(word).map_err(|error| match error.hint {
+                Some(_) => error,
+                None => error.hint("a `closure` or `record` line above must declare it"),
+            }),
         }
     }
 

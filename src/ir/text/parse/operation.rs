@@ -98,8 +98,30 @@ fn unknown_operation(text: Text, word: &str) -> ParseError {
     let names = || examples.iter().map(|example| example.split('[').next().unwrap_or_default());
     match names().position(|name| name == word) {
         Some(position) => text.malformed(&[word], "operation", &examples[position]),
-        None => text.unknown("operation", word, names()),
+        None => {
+            let error = text.unknown("operation", word, names());
+            let hint = other_notation(word).map(String::from).or(error.hint.clone());
+            error.hint(
+                hint.unwrap_or("the operation comes before its operands, as in `sum = add x, 1`".into()),
+            )
+        }
     }
+}
+
+/// What to write in place of a word that would be right in LLVM's IR or a textbook's.
+fn other_notation(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "ret" => "write `return`",
+        "br" | "goto" | "jmp" => "write `jump b1`, or `branch c, b1, b2`",
+        "phi" | "φ" => {
+            "give the block a parameter, as in `b1(x):`, and pass it an argument with `jump b1(y)`"
+        }
+        _ if word.starts_with(['/', '#']) => "a comment starts with `;`",
+        _ if matches!(word, "copy" | "mov") || word.starts_with(|first: char| first.is_ascii_digit()) => {
+            "no instruction copies; use the operand itself wherever you would use the copy"
+        }
+        _ => return None,
+    })
 }
 
 /// `None` if `word` does not start as a constant does.

@@ -156,6 +156,7 @@ services! {
     hatch_connect(runtime, from: Value, to: Value) -> Value =
         Ok(runtime.channels.connect(from.as_channel(), to.as_channel()).into());
     hatch_write_int(runtime, number: i32) -> () = runtime.output.put_integer(number.into());
+    hatch_write_long(runtime, number: i64) -> () = runtime.output.put_integer(number);
     hatch_write_bool(runtime, truth: u32) -> () = runtime.output.put(if truth == 0 { b"false" } else { b"true" });
     hatch_write_text(runtime, string: Value) -> () = runtime.output.put(string.text());
     hatch_write_double(runtime, double: f64) -> () = write!(runtime.output, "{}", Double(double));
