@@ -124,7 +124,8 @@ impl Planter<'_> {
 
     fn awkward(&self, id: ExprId, parts: &[String]) -> Option<String> {
         if self.is_call_of_wider_function(id) {
-            return Some(format!("(({}) ({}), 0)[0]", parts[0], parts[1..].join(") (")));
+            // The two pairs wait on the stack, as a course's arguments do. Hatch's own frame would be too small to matter.
+            return Some(format!("((0, 0), (0, 0), ({}) ({}))[2]", parts[0], parts[1..].join(") (")));
         }
         let (&Expr::Binary(operator, ..), [left, right]) = (&self.program.exprs[id], parts) else {
             return None;
