@@ -9,7 +9,7 @@ use clap::Args;
 use super::options::SourceFlags;
 use super::{Failure, Outcome};
 use crate::driver::{dependences, streams};
-use crate::interp::anf::schedule;
+use crate::interp::anf::{self, schedule};
 use crate::interp::{Host, Limits, SystemClock};
 
 /// Run a program in an interpreter, with no assembler or linker
@@ -33,16 +33,17 @@ impl Interpret {
     pub fn execute(self) -> Outcome {
         let (source, language) = self.source.read(&self.file)?;
         let rejected = Failure::of(&source, self.source.error_format);
-        let program = language.check(&source).map_err(&rejected)?;
-        self.source.warn(&source, &program.check_externs(&[]).map_err(&rejected)?);
+        let checked = language.check(&source).map_err(&rejected)?;
         let out = &mut streams::stdout();
         if self.reference {
-            return with_host(&self.args, out, |host| program.interpret_in_reference(&source, host));
+            self.source.warn(&source, &checked.check_externs(&[]).map_err(&rejected)?);
+            return with_host(&self.args, out, |host| checked.interpret_in_reference(&source, host));
         }
+        let (program, warnings) = checked.lower_to_run(&[]).map_err(&rejected)?;
+        self.source.warn(&source, &warnings);
         if self.schedule_seed.is_none() {
-            return with_host(&self.args, out, |host| program.interpret(&source, host));
+            return with_host(&self.args, out, |host| anf::run(&program, &source, host));
         }
-        let (program, _) = program.lower_to_run(&[])?;
         let dags = dependences(&program)?;
         with_host(&self.args, out, |host| schedule::run(&program, &dags, self.schedule_seed, &source, host).0)
     }

@@ -105,17 +105,15 @@ impl Checked {
         kaleidoscope::lower_to_run(program, &externs::library(objects)?).map_err(Error::Rejected)
     }
 
-    /// Runs it on the ANF machine, and gives the exit status. It has passed [`Checked::check_externs`] with no objects.
-    pub fn interpret(&self, source: &Source, host: &mut Host) -> u8 {
-        let (lowered, _) = self.lower_to_run(&[]).expect("the externs have been checked");
-        interp::anf::run(&lowered, source, host)
-    }
-
-    /// The same, in the interpreter that defines its language. Only Bird has one of its own.
+    /// Runs it in the interpreter that defines its language, and gives the exit status. Only Bird has one of its own.
+    /// It has passed [`Checked::check_externs`] with no objects.
     pub fn interpret_in_reference(&self, source: &Source, host: &mut Host) -> u8 {
         match self {
             Checked::Bird(program) => interp::bird::run(program, source, host),
-            _ => self.interpret(source, host),
+            _ => {
+                let (lowered, _) = self.lower_to_run(&[]).expect("the externs have been checked");
+                interp::anf::run(&lowered, source, host)
+            }
         }
     }
 }
