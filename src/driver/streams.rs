@@ -24,9 +24,10 @@ pub use unix::poll;
 
 #[cfg(unix)]
 mod unix {
-    use std::os::fd::{AsFd, AsRawFd};
+    use std::os::fd::AsFd;
     use std::time::Duration;
 
+    use rustix::event::{self, PollFd, PollFlags, Timespec};
     use rustix::io::Errno;
 
     use super::*;
@@ -35,16 +36,15 @@ mod unix {
 
     /// Waits until one of `events` happens to `file`, or its other end is closed. False if a signal or the
     /// `patience` cuts that short.
-    pub fn poll(file: impl AsFd, events: i16, patience: Option<Duration>) -> bool {
-        let mut request = libc::pollfd { fd: file.as_fd().as_raw_fd(), events, revents: 0 };
-        // SAFETY: there is one request, as the call is told.
-        unsafe { libc::poll(&mut request, 1, patience.map_or(-1, |time| time.as_millis() as i32)) > 0 }
+    pub fn poll(file: impl AsFd, events: PollFlags, patience: Option<Duration>) -> bool {
+        let patience = patience.and_then(|time| Timespec::try_from(time).ok());
+        event::poll(&mut [PollFd::new(&file, events)], patience.as_ref()).is_ok_and(|ready| ready > 0)
     }
 
     impl<S: AsFd> Stream<S> {
         fn persist(
             &self,
-            events: i16,
+            events: PollFlags,
             mut attempt: impl FnMut() -> Result<usize, Errno>,
         ) -> io::Result<usize> {
             loop {
@@ -59,13 +59,13 @@ mod unix {
 
     impl<S: AsFd> Read for Stream<S> {
         fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            self.persist(libc::POLLIN, || rustix::io::read(&self.0, &mut *buffer))
+            self.persist(PollFlags::IN, || rustix::io::read(&self.0, &mut *buffer))
         }
     }
 
     impl<S: AsFd> Write for Stream<S> {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.persist(libc::POLLOUT, || rustix::io::write(&self.0, bytes))
+            self.persist(PollFlags::OUT, || rustix::io::write(&self.0, bytes))
         }
 
         fn flush(&mut self) -> io::Result<()> {

@@ -16,6 +16,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use rustix::event::PollFlags;
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
 
@@ -86,7 +87,7 @@ impl Processes {
 impl Mark {
     fn is_gone_within(&self, time: Duration) -> bool {
         // Asked for no event, `poll` still reports that the last writer has gone.
-        streams::poll(&self.pipe, 0, Some(time))
+        streams::poll(&self.pipe, PollFlags::empty(), Some(time))
     }
 
     /// Asks them with `request`, and then kills those that are left, or were forked meanwhile.
