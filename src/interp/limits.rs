@@ -88,9 +88,13 @@ fn commitment_left() -> Option<usize> {
 
 /// In bytes, from a line such as `VmSize: 1024 kB`.
 fn figure(path: &str, name: &str) -> Option<usize> {
+    number_after(path, name)?.checked_mul(1024)
+}
+
+/// The number on the line that starts with `key`, in a file of `/proc`.
+pub fn number_after(path: &str, key: &str) -> Option<usize> {
     let text = fs::read_to_string(path).ok()?;
-    let kilobytes = text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?;
-    kilobytes.parse::<usize>().ok()?.checked_mul(1024)
+    text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()
 }
 
 /// What `ulimit -v` and `ulimit -d` leave.

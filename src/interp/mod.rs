@@ -20,4 +20,4 @@ mod print;
 mod process;
 
 pub use host::{Clock, Host, SystemClock, VirtualClock};
-pub use limits::{Limits, OUT_OF_CALLS, physical_memory, usable_memory};
+pub use limits::{Limits, OUT_OF_CALLS, number_after, physical_memory, usable_memory};

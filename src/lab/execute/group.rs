@@ -6,6 +6,7 @@ use std::{fs, io};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::process::{self, Pid, RawPid, Signal, WaitOptions, WaitStatus};
 
+use crate::interp::number_after;
 use crate::lab::run::{Ending, Limits};
 
 /// A program may write this many times its largest file, in all.
@@ -157,7 +158,5 @@ fn all_processes() -> impl Iterator<Item = Process> {
 
 /// The number after `key` in a file of `/proc/ID`, or 0 if the process has gone.
 pub fn statistic(id: RawPid, file: &str, key: &str) -> usize {
-    let text = fs::read_to_string(format!("/proc/{id}/{file}")).unwrap_or_default();
-    let rest = text.lines().find_map(|line| line.strip_prefix(key));
-    rest.and_then(|rest| rest.split_whitespace().next()?.parse().ok()).unwrap_or(0)
+    number_after(&format!("/proc/{id}/{file}"), key).unwrap_or(0)
 }

@@ -8,22 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::declarations::Declarations;
 use super::error::{ParseError, Parsed};
-use super::operation::{constant, operation};
+use super::operation::{TERMINATORS, constant, operation};
 use super::words::{Names, Text, quoted};
 use crate::anf::spelling::CONSTANTS;
 use crate::anf::{Atom, FuncId, Op, Rep, Span, Var, Variable};
 use crate::ir::{Args, Block, Function, Inst, Origin, Terminator};
-
-/// Each word that starts a terminator, with an example.
-const TERMINATORS: &[(&str, &str)] = &[
-    ("jump", "jump b1(x, y)"),
-    ("branch", "branch c, b1, b2"),
-    ("switch", "switch x, 0: b1, 1: b2, else: b3"),
-    ("return", "return x"),
-    ("tail", "tail call[f] x"),
-    ("exit", "exit"),
-    ("unreachable", "unreachable"),
-];
 
 /// Where a function's parts are, other than those that have sites.
 pub struct Spans {

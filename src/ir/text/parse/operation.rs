@@ -31,6 +31,17 @@ const DETAILED_OPS: &[&str] = &[
     "set_global[count]",
 ];
 
+/// Each word that starts a terminator, with an example.
+pub const TERMINATORS: &[(&str, &str)] = &[
+    ("jump", "jump b1(x, y)"),
+    ("branch", "branch c, b1, b2"),
+    ("switch", "switch x, 0: b1, 1: b2, else: b3"),
+    ("return", "return x"),
+    ("tail", "tail call[f] x"),
+    ("exit", "exit"),
+    ("unreachable", "unreachable"),
+];
+
 /// `word` is the operation's name, and `details` is what follows it in brackets.
 pub fn operation(text: Text, declared: &mut Declarations, word: &str, details: &[&str]) -> Parsed<Op> {
     let op = match (word, details) {
@@ -85,15 +96,7 @@ fn place(text: Text, declared: &Declarations, name: &str, details: &[&str]) -> P
 /// Either the name is unknown, or the details do not suit it.
 fn unknown_operation(text: Text, word: &str) -> ParseError {
     let tests = PLAIN_TESTS.iter().flat_map(|(_, test)| [format!("is_{test}"), format!("check_{test}")]);
-    let others = PLAIN_OPS.iter().map(|&(_, op)| op).chain([
-        "jump",
-        "branch",
-        "switch",
-        "return",
-        "tail",
-        "exit",
-        "unreachable",
-    ]);
+    let others = PLAIN_OPS.iter().map(|&(_, op)| op).chain(TERMINATORS.iter().map(|&(keyword, _)| keyword));
     let examples = Vec::from_iter(DETAILED_OPS.iter().copied().chain(others).map(String::from).chain(tests));
     let names = || examples.iter().map(|example| example.split('[').next().unwrap_or_default());
     match names().position(|name| name == word) {
