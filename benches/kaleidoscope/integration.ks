@@ -11,3 +11,4 @@ def integral(strips width)
     : sum * width;
 
 integral(20000000, .0000005);
+# out: 333.662414

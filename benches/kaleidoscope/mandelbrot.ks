@@ -14,3 +14,4 @@ def count(columns rows spacing)
     : total;
 
 count(1200, 1000, .0025);
+# out: 243655.000000
