@@ -97,5 +97,6 @@ fn the_pass_agrees_with_the_interpreter() {
 fn the_careless_pass_is_caught_with_a_small_program() {
     let Err(TestError::Fail(_, sample)) = check(CARELESS) else { panic!("the bug was not found") };
     let source = sample.source();
-    assert!(source.text().contains("0 - ") && source.text().len() < 100, "{sample:?}");
+    let negates = source.text().contains("0 - ") || source.text().contains("-v");
+    assert!(negates && source.text().len() < 100, "{sample:?}");
 }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use hatch::driver::{Assembler, Forking, Language, OptLevel, Options, Pipeline, Stage};
+use hatch::driver::{self, Assembler, Forking, Language, OptLevel, Options, Pipeline, Stage};
 use hatch::ir::passes;
 use hatch::lab::differential;
 use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
@@ -92,6 +92,27 @@ fn nasm_agrees_with_the_interpreter() {
     check(Programs::default(), 30, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
     check(KaleidoscopePrograms, 15, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
     check(JavaPrograms, 15, |sample| agrees(sample, &[OptLevel::O2], Assembler::Nasm));
+}
+
+/// Nehalem has no AVX, so one vector instruction outside its guard would end the program with a signal.
+#[test]
+#[ignore = "needs qemu-user"]
+fn a_processor_without_vectors_runs_the_same_executables() {
+    let vectorised = Cell::new(0);
+    check(prop_oneof![4 => JavaPrograms, 1 => KaleidoscopePrograms], 40, |sample| {
+        let (source, options) = (sample.source(), Options::default());
+        let pipeline = Pipeline { source: &source, input: sample.language.into(), options: &options };
+        vectorised
+            .set(vectorised.get() + usize::from(pipeline.ir().unwrap().to_string().contains("has_vectors")));
+        let executable = driver::build(&source, sample.language, &options).unwrap();
+        let mut qemu = Command::new("qemu-x86_64");
+        qemu.args(["-cpu", "Nehalem"]).arg(executable.path()).args(sample.given().args);
+        let (found, expected) = (qemu.output().unwrap(), sample.expected().unwrap());
+        prop_assert_eq!(String::from_utf8_lossy(&found.stdout), expected.stdout);
+        prop_assert_eq!(found.status.code().map(|status| status == 0), Some(expected.stderr.is_empty()));
+        Ok(())
+    });
+    assert!(vectorised.get() >= 10, "only {} programs were vectorised", vectorised.get());
 }
 
 #[test]

@@ -167,10 +167,10 @@ fn a_chosen_schedule_runs_in_order_and_is_completed() {
             "hatch run a.bird --dump-after=all {flags} 2>&1 | sed -n 's/^; after //p; /^3$/p' | xargs"
         ))
     };
-    assert_eq!(ran("--passes dce,fold,dce"), "build dce fold dce expand-apply 3\n");
+    assert_eq!(ran("--passes dce,fold,dce"), "build dce fold dce libm expand-apply 3\n");
     assert_eq!(
         ran("--passes dce,fold --skip-pass dce --auto-parallel"),
-        "build fold auto-parallel expand-apply 3\n"
+        "build fold libm auto-parallel expand-apply 3\n"
     );
     folder.fails("hatch a.bird --passes flod", 2, "fold");
     folder.fails("hatch a.bird --passes fold -O1", 2, "cannot be used with");
@@ -312,4 +312,54 @@ fn a_mutated_file_is_refused_or_compiled() {
         }
     }
     assert!(accepted > 100 && refused > 100, "{accepted} were accepted, and {refused} refused");
+}
+
+/// Twenty vectors, more than there are registers, trade places round a loop with a double among them. They live
+/// through a call and an allocation, or through neither.
+#[test]
+fn vectors_are_spilled_and_moved_whole() {
+    const COUNT: usize = 20;
+    let list = |item: &dyn Fn(usize) -> String| Vec::from_iter((0..COUNT).map(item)).join(", ");
+    let lines = |line: &dyn Fn(usize) -> String| Vec::from_iter((0..COUNT).map(line)).join("\n");
+    for between in ["", "display \"\"", "pair = new[tuple2] 1, 2\nset_global[last] pair"] {
+        let text = format!(
+            "global last: value
+            function main() {{
+              can: bool = has_vectors
+              branch can, start, never
+            never:
+              exit
+            start:
+              steps: i32x8 = lanes
+              {starts}
+              jump again(0i32, 0.5f64, {firsts})
+            again(i: i32, d: f64, {phis}):
+              {between}
+              leave_vectors
+              j: i32 = add i, 1i32
+              e: f64 = add d, d
+              more: bool = lt j, 4i32
+              branch more, turn, done
+            turn:
+              jump again(j, e, {turned})
+            done:
+              {shown}
+              display e
+              return
+            }}",
+            starts = lines(&|n| format!("s{n}: i32x8 = vector_mul steps, {n}i32x8")),
+            firsts = list(&|n| format!("s{n}")),
+            phis = list(&|n| format!("v{n}: i32x8")),
+            turned = list(&|n| format!("v{}", (n + 1) % COUNT)),
+            shown = lines(&|n| format!("r{n}: i32 = reduce_add v{n}\ndisplay r{n}\ndisplay \" \"")),
+        );
+        // The lanes add up to 28 times the factor, and each vector has moved three places.
+        let sums = String::from_iter((0..COUNT).map(|n| format!("{} ", 28 * ((n + 3) % COUNT))));
+        let expected = if is_x86_feature_detected!("avx2") { sums + "8.000000" } else { String::new() };
+        let folder = Folder::of(&[("turn.ir", &text)]);
+        for level in [0, 2] {
+            let output = folder.output_of(&format!("HATCH_GC=stress hatch run --verify -O{level} turn.ir"));
+            assert_eq!(output, expected, "-O{level} with {between}");
+        }
+    }
 }

@@ -9,10 +9,11 @@ use std::fs;
 use std::panic::catch_unwind;
 use std::path::Path;
 
+use hatch::anf::spelling::PLAIN_OPS;
 use hatch::driver::Language;
 use hatch::ir::passes::{self, OptLevel};
 use hatch::ir::{self, Forking, Program};
-use hatch::lab::generate::{JavaPrograms, Programs};
+use hatch::lab::generate::{JavaPrograms, KaleidoscopePrograms, Programs};
 use page::{Block, Page, Part, ROOT};
 use seeded::samples;
 use similar::TextDiff;
@@ -188,11 +189,13 @@ fn the_verifier_catches_a_careless_pass() {
     );
 }
 
-/// So many programs in each of Bird and MiniJava+.
+/// So many programs in each language.
 fn generated(count: usize) -> impl Iterator<Item = Program> {
     let bird = samples(Programs::default()).take(count).map(|sample| (Language::Bird, sample));
     let java = samples(JavaPrograms).take(count).map(|sample| (Language::MiniJava, sample));
-    bird.chain(java).map(|(language, sample)| {
+    let kaleidoscope =
+        samples(KaleidoscopePrograms).take(count).map(|sample| (Language::Kaleidoscope, sample));
+    bird.chain(java).chain(kaleidoscope).map(|(language, sample)| {
         let source = sample.source();
         Program {
             forking: Forking::WhereItPays,
@@ -214,4 +217,20 @@ fn the_generator_provokes_every_pass() {
         }
     }
     assert!(idle.is_empty(), "no generated program was changed by {idle:?}");
+}
+
+#[test]
+fn the_generator_provokes_every_vector_operation() {
+    let is_for_vectors = |word: &&str| word.starts_with("vector_") || word.starts_with("reduce_");
+    let mut unseen = BTreeSet::from_iter(PLAIN_OPS.iter().map(|&(_, word)| word).filter(is_for_vectors));
+    for sample in samples(JavaPrograms).take(1000) {
+        let mut program = ir::build(&Language::MiniJava.check(&sample.source()).unwrap().lower()).unwrap();
+        passes::schedule(OptLevel::O2).for_each(|pass| (pass.run)(&mut program));
+        let listing = program.to_string();
+        unseen.retain(|word| !listing.contains(word));
+        if unseen.is_empty() {
+            return;
+        }
+    }
+    panic!("no generated program came to use {unseen:?}");
 }

@@ -33,6 +33,8 @@ pub enum Atom {
     /// A double's bits, so that constants can be compared and hashed.
     F64(u64),
     Bool(bool),
+    /// The vector with this in every lane.
+    I32x8(i32),
 }
 
 impl Atom {
@@ -48,6 +50,7 @@ impl Atom {
             Rep::I32 => Atom::I32(number as i32),
             Rep::F64 => Atom::double(number as f64),
             Rep::Bool => Atom::Bool(number & 1 == 1),
+            Rep::I32x8 => Atom::I32x8(number as i32),
         }
     }
 
@@ -90,6 +93,7 @@ impl Atom {
             Atom::I32(_) => Rep::I32,
             Atom::F64(_) => Rep::F64,
             Atom::Bool(_) => Rep::Bool,
+            Atom::I32x8(_) => Rep::I32x8,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use super::{Atom, Op, Place, Rep};
+use super::{Atom, Op, Place, Rep, VectorOp};
 
 /// A set of *alias classes* of mutable memory: accesses in different classes never touch the same cell. This is
 /// type-based alias analysis. Tuple elements are classed by index, array items by representation, and fields and
@@ -90,6 +90,9 @@ impl Effects {
         match op {
             Op::Binary(_) | Op::Compare(_) | Op::Not | Op::Select | Op::FromBool(_) => Effects::NONE,
             Op::Is(_) | Op::Length | Op::Arity | Op::StackFrames => Effects::NONE,
+            // It counts as an effect only so that it stays where it is.
+            Op::Vector(VectorOp::Leave) => Effects::MAY_STOP,
+            Op::Unary(_) | Op::Libm(_) | Op::Vector(_) | Op::HasVectors => Effects::NONE,
             Op::Check(_) | Op::ParseInt => Effects::MAY_STOP,
             Op::New(_) | Op::Partial | Op::Concat | Op::Arguments => {
                 Effects { allocates: true, ..Effects::NONE }

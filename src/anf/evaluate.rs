@@ -37,6 +37,8 @@ fn integer_arithmetic(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
         BinaryOp::Rem => a.checked_rem(b),
         BinaryOp::And => Some(a & b),
         BinaryOp::Or => Some(a | b),
+        BinaryOp::Min => Some(a.min(b)),
+        BinaryOp::Max => Some(a.max(b)),
     }
 }
 

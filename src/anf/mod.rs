@@ -14,6 +14,7 @@ pub mod dependence;
 mod effects;
 mod evaluate;
 pub mod graphviz;
+pub mod libm;
 mod names;
 mod op;
 mod print;
@@ -29,9 +30,9 @@ pub use builder::FunctionBuilder;
 pub use effects::{Cells, Effects};
 pub use evaluate::{double_arithmetic, evaluate};
 pub use names::UniqueNames;
-pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test};
+pub use op::{Barrier, BinaryOp, Callee, Comparison, Layout, Op, Place, Test, UnaryOp, VectorOp};
 pub use print::Line;
-pub use rep::Rep;
+pub use rep::{LANES, Rep};
 pub use source::{Position, Source, Span};
 pub use tables::{
     ClosureShape, Extern, ExternId, Field, FieldId, FuncId, Global, GlobalId, Selector, SelectorId, Shape,

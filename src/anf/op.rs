@@ -19,6 +19,13 @@ pub enum Op {
     Select,
     /// `a: Bool`: the tagged boolean for `Value`; 0 or 1 for a number. To go back, compare with true.
     FromBool(Rep),
+    /// `a: F64`: `F64`. Only the optimiser makes these, and the next three.
+    Unary(UnaryOp),
+    /// Doubles: what this function of libm gives for them, which depends on nothing else.
+    Libm(ExternId),
+    Vector(VectorOp),
+    /// `Bool`: whether this processor has vectors. No code may touch one unless it does.
+    HasVectors,
     /// The test's operands: `Bool`.
     Is(Test),
     /// The test's operands. Ends the process with the test's fault unless it holds.
@@ -55,7 +62,7 @@ pub enum Op {
     Input,
     /// The command line's arguments, as an array of strings.
     Arguments,
-    /// `left, right`, strings or null: a new string.
+    /// Two or more strings or nulls: a new string. Front ends give it two.
     Concat,
     /// `string`, or null: `I32`. Fails if it spells none.
     ParseInt,
@@ -96,6 +103,40 @@ pub enum BinaryOp {
     Or,
     /// By a constant power of two that divides evenly. Only the optimiser makes these.
     ExactDiv,
+    /// Of `I32`s. Only the optimiser makes these.
+    Min,
+    Max,
+}
+
+/// The functions of libm that a processor has an instruction for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    Sqrt,
+    Abs,
+    Floor,
+    Ceil,
+    Trunc,
+    /// To the nearest whole number, and to the even one of two that are as near.
+    Rint,
+}
+
+/// An operation on all the lanes of vectors at once. A *mask* is a vector of truths, with -1 for true and 0 for false.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorOp {
+    /// `a: I32`: the vector with `a` in every lane.
+    Splat,
+    /// The vector of 0 to 7.
+    Lanes,
+    /// `a, b`. There is no `Rem` or `ExactDiv`, and the divisor of `Div` is a constant other than 0.
+    Binary(BinaryOp),
+    /// `a, b`: a mask.
+    Compare(Comparison),
+    /// `mask, a, b`: the lanes of `a` where the mask is true, and of `b` elsewhere.
+    Select,
+    /// `a`: the sum, the least or the greatest of its lanes, as `I32`.
+    Reduce(BinaryOp),
+    /// Says that the work on vectors is over for now. It changes nothing, but other code runs faster after it.
+    Leave,
 }
 
 /// A NaN is both less than and equal to everything, so that each comparison has an exact opposite.
@@ -155,7 +196,7 @@ pub enum Place {
     Field(FieldId, Option<u32>),
     /// `closure`. Never stored to.
     Capture(u32),
-    /// `array, index: I32`, of items with this representation.
+    /// `array, index: I32`, of items with this representation. A vector is the `I32` items from that index on.
     Item(Rep),
     /// No operands.
     Global(GlobalId),
@@ -185,7 +226,8 @@ pub enum Callee {
 
 impl BinaryOp {
     pub fn commutes(self) -> bool {
-        matches!(self, BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or)
+        use BinaryOp::*;
+        matches!(self, Add | Mul | And | Or | Min | Max)
     }
 }
 

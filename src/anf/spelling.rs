@@ -9,7 +9,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::{
     Atom, Barrier, BinaryOp, Callee, ClosureShape, Comparison, Layout, Op, Place, Rep, Shape, ShapeId,
-    Tables, Test, UniqueNames, Var, Variable,
+    Tables, Test, UnaryOp, UniqueNames, Var, Variable, VectorOp,
 };
 
 /// The operations that have no details.
@@ -22,6 +22,14 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Binary(BinaryOp::And), "and"),
     (Op::Binary(BinaryOp::Or), "or"),
     (Op::Binary(BinaryOp::ExactDiv), "exact_div"),
+    (Op::Binary(BinaryOp::Min), "min"),
+    (Op::Binary(BinaryOp::Max), "max"),
+    (Op::Unary(UnaryOp::Sqrt), "sqrt"),
+    (Op::Unary(UnaryOp::Abs), "abs"),
+    (Op::Unary(UnaryOp::Floor), "floor"),
+    (Op::Unary(UnaryOp::Ceil), "ceil"),
+    (Op::Unary(UnaryOp::Trunc), "trunc"),
+    (Op::Unary(UnaryOp::Rint), "rint"),
     (Op::Compare(Comparison::Eq), "eq"),
     (Op::Compare(Comparison::Ne), "ne"),
     (Op::Compare(Comparison::Lt), "lt"),
@@ -56,6 +64,28 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::ForkDepth, "fork_depth"),
     (Op::ClaimCore, "claim_core"),
     (Op::AwaitWorker, "await_worker"),
+    (Op::HasVectors, "has_vectors"),
+    (Op::Vector(VectorOp::Splat), "splat"),
+    (Op::Vector(VectorOp::Lanes), "lanes"),
+    (Op::Vector(VectorOp::Select), "vector_select"),
+    (Op::Vector(VectorOp::Leave), "leave_vectors"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Add)), "vector_add"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Sub)), "vector_sub"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Mul)), "vector_mul"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Div)), "vector_div"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::And)), "vector_and"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Or)), "vector_or"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Min)), "vector_min"),
+    (Op::Vector(VectorOp::Binary(BinaryOp::Max)), "vector_max"),
+    (Op::Vector(VectorOp::Compare(Comparison::Eq)), "vector_eq"),
+    (Op::Vector(VectorOp::Compare(Comparison::Ne)), "vector_ne"),
+    (Op::Vector(VectorOp::Compare(Comparison::Lt)), "vector_lt"),
+    (Op::Vector(VectorOp::Compare(Comparison::Le)), "vector_le"),
+    (Op::Vector(VectorOp::Compare(Comparison::Gt)), "vector_gt"),
+    (Op::Vector(VectorOp::Compare(Comparison::Ge)), "vector_ge"),
+    (Op::Vector(VectorOp::Reduce(BinaryOp::Add)), "reduce_add"),
+    (Op::Vector(VectorOp::Reduce(BinaryOp::Min)), "reduce_min"),
+    (Op::Vector(VectorOp::Reduce(BinaryOp::Max)), "reduce_max"),
 ];
 
 /// The tests that have no details, as they follow `is_` or `check_`.
@@ -75,8 +105,14 @@ pub const PLAIN_TESTS: &[(Test, &str)] = &[
     (Test::Pointer, "pointer"),
 ];
 
-pub const REPS: &[(Rep, &str)] =
-    &[(Rep::Value, "value"), (Rep::I64, "i64"), (Rep::I32, "i32"), (Rep::F64, "f64"), (Rep::Bool, "bool")];
+pub const REPS: &[(Rep, &str)] = &[
+    (Rep::Value, "value"),
+    (Rep::I64, "i64"),
+    (Rep::I32, "i32"),
+    (Rep::F64, "f64"),
+    (Rep::Bool, "bool"),
+    (Rep::I32x8, "i32x8"),
+];
 
 pub const LAYOUTS: &[(Layout, &str)] = &[(Layout::Pair, "pair"), (Layout::Object, "object")];
 
@@ -134,6 +170,7 @@ pub fn op_name(tables: &Tables, op: Op) -> String {
         Op::Store(place, Barrier::Skipped) => format!("set_quietly_{}", place_name(tables, place)),
         Op::Call(Callee::Function(function)) => format!("call[{}]", tables.functions[function].symbol),
         Op::Call(Callee::Method(selector)) => format!("call_method[{}]", tables.selectors[selector].name),
+        Op::Libm(function) => format!("libm[{}]", tables.externs[function].name),
         Op::Call(Callee::Extern(function)) => match tables.externs[function].name.as_str() {
             name if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) => format!("call_extern[{name}]"),
             // One of Kaleidoscope's operators, such as `binary=`, which would not read back as one word.
@@ -241,6 +278,7 @@ impl<'a> Speller<'a> {
             Atom::Int(number) => number.to_string(),
             Atom::I64(number) => format!("{number}i64"),
             Atom::I32(number) => format!("{number}i32"),
+            Atom::I32x8(number) => format!("{number}i32x8"),
             Atom::F64(bits) if f64::from_bits(bits).is_finite() => format!("{:?}f64", f64::from_bits(bits)),
             Atom::F64(bits) => {
                 // The sign is what tells these from names.

@@ -10,13 +10,15 @@ pub const HEAP: Register = R15;
 /// Never allocated, so that any one machine instruction may use them on its way.
 pub const SCRATCH: Register = R11;
 pub const SSE_SCRATCH: Register = Register::xmm(15);
+/// For a parallel copy in which vectors trade places, since that may need `SSE_SCRATCH` too.
+pub const VECTOR_SCRATCH: Register = Register::xmm(14);
 /// Holds the table index of an indirect call, or the address of a C function.
 pub const CALL_TARGET: Register = RAX;
 
 /// In order of preference.
 const GENERAL: [Register; 13] = [RAX, RCX, RDX, RSI, RDI, RBX, R8, R9, R10, RBP, R14, R13, R12];
-const SSE: [Register; 15] = {
-    let mut registers = [RAX; 15];
+const SSE: [Register; 14] = {
+    let mut registers = [RAX; 14];
     let mut number = 0;
     while number < registers.len() {
         registers[number] = Register::xmm(number as u8);

@@ -13,7 +13,7 @@ use super::machine::{
     Condition, FlagTest, Function, Inst, Opcode, Operand, Target, Virtual, VirtualData, WideOp,
 };
 use super::statics::Statics;
-use super::x86::{Cc, Width};
+use super::x86::Cc;
 use crate::anf::FuncId;
 use crate::anf::spelling::comma_separated;
 use crate::ir::{self, Site};
@@ -67,7 +67,7 @@ pub fn explain(id: FuncId, function: &Function, allocation: &Allocation, statics
         let class = allocatable(function.virtuals[value].class);
         Value {
             name: namer.names[value].clone(),
-            place: register.map_or_else(slot, |&register| register.name(Width::Qword)),
+            place: register.map_or_else(slot, |&register| register.name(function.virtuals[value].width())),
             colour: class.iter().position(|other| Some(other) == register),
             ranges: ranges[value].clone(),
             reasons: Vec::new(),
@@ -159,7 +159,7 @@ impl Namer<'_> {
 
     fn target(&self, target: Target) -> String {
         match target {
-            Target::Direct(label) => self.label(label),
+            Target::Direct(label) | Target::Libm(label) => self.label(label),
             Target::Table(label, _) => format!("[{}]", self.label(label)),
             Target::Kernel(syscall) => format!("{syscall:?}").to_lowercase(),
         }
@@ -186,7 +186,10 @@ impl Namer<'_> {
         let mut operands = &inst.operands[..];
         let word = match &inst.opcode {
             Opcode::Copy => "copy".into(),
-            Opcode::Unary(mnemonic) | Opcode::Binary(mnemonic) => format!("{mnemonic:?}").to_lowercase(),
+            Opcode::LeaveVectors => "leave_vectors".into(),
+            Opcode::Unary(mnemonic) | Opcode::Binary(mnemonic) | Opcode::ThreeAddress(mnemonic) => {
+                format!("{mnemonic:?}").to_lowercase()
+            }
             Opcode::Wide(WideOp::Quotient) => "quotient".into(),
             Opcode::Wide(WideOp::Remainder) => "remainder".into(),
             Opcode::Wide(WideOp::HighProduct) => "high_product".into(),
@@ -225,6 +228,7 @@ impl Namer<'_> {
                     self.target(target)
                 )
             }
+            Cause::Allocation => "it is needed after an allocation, and the collector keeps no vector".into(),
             Cause::Pressure => {
                 format!("all {registers} registers were taken, and its next use was the furthest")
             }

@@ -27,6 +27,8 @@ pub struct VirtualData {
     /// Whether it may point to an object. The results of arithmetic never count, even where they were
     /// computed ahead of the test that would have shown their operands to be no numbers.
     pub is_traced: bool,
+    /// Whether it fills all 32 bytes of an SSE register, or as many of the frame.
+    pub is_vector: bool,
     /// A stack slot, not a register. Only copies, jumps, calls and returns can use one.
     pub is_slot: bool,
     /// For explanations: the variable of the IR that it was made for, and the virtual register that the
@@ -37,7 +39,19 @@ pub struct VirtualData {
 
 impl VirtualData {
     pub fn register(class: Class) -> VirtualData {
-        VirtualData { class, is_traced: false, is_slot: false, holds: None, split_from: None }
+        VirtualData {
+            class,
+            is_traced: false,
+            is_vector: false,
+            is_slot: false,
+            holds: None,
+            split_from: None,
+        }
+    }
+
+    /// How much a copy of it moves.
+    pub fn width(&self) -> Width {
+        if self.is_vector { Width::Yword } else { Width::Qword }
     }
 }
 
@@ -79,6 +93,10 @@ pub enum Opcode {
     Unary(Mnemonic),
     /// `result = a op b`.
     Binary(Mnemonic),
+    /// `result = op a, b, ...` by an instruction that names its result apart from its operands, as those of AVX do.
+    ThreeAddress(Mnemonic),
+    /// Clears the upper halves of the SSE registers, unless one of them holds a vector.
+    LeaveVectors,
     /// `result = a op b` by an instruction that works in `rdx:rax`.
     Wide(WideOp),
     /// `place, value`.
@@ -126,6 +144,8 @@ pub enum Target {
     /// Through the table at this label and offset, by the index in `CALL_TARGET`.
     Table(Label, i32),
     Kernel(Syscall),
+    /// A function of libm, which runs on the process's original stack.
+    Libm(Label),
 }
 
 /// A way to compare two operands, and the outcome that counts as true.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::assembly::{Assembly, Datum, Item};
 use super::label::{Label, Scope};
-use crate::anf::{FieldId, FuncId, SelectorId, Shape, ShapeId, TextId};
+use crate::anf::{FieldId, FuncId, LANES, SelectorId, Shape, ShapeId, TextId};
 use crate::ir::Program;
 use crate::ir::analysis::shapes_used;
 use crate::runtime::layout::{Header, Kind, OBJECT_TAG, WORD};
@@ -76,6 +76,7 @@ enum DataKey {
     Closure(ShapeId),
     Text(TextId),
     Double(u64),
+    Vector([i32; LANES as usize]),
 }
 
 /// `shapes` are numbered from `first_shape` on.
@@ -216,6 +217,18 @@ impl<'a> Statics<'a> {
 
     pub fn double(&mut self, bits: u64) -> Label {
         self.datum(DataKey::Double(bits), "double", bits, || None)
+    }
+
+    pub fn vector(&mut self, lanes: [i32; LANES as usize]) -> Label {
+        if let Some(&label) = self.data.get(&DataKey::Vector(lanes)) {
+            return label;
+        }
+        // So that it lies in one line of the cache.
+        self.assembly.constants.push(Item::Align(size_of_val(&lanes) as u32));
+        let label =
+            self.constant("vector", [Item::Longs(lanes.map(|lane| Datum::Number(lane.into())).into())]);
+        self.data.insert(DataKey::Vector(lanes), label);
+        label
     }
 
     pub fn column(&mut self, key: ColumnKey) -> Column {

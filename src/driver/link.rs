@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use super::{Assembler, Error};
 use crate::backend::{Assembly, object_file};
-use crate::runtime::abi::{CALL_C, CALL_LIBM};
+use crate::runtime::abi::{C_STACK, CALL_C};
 
 const NEEDS_CC: &str = "a program that calls C needs a C compiler to link it";
 
@@ -50,7 +50,8 @@ pub fn link(assembly: &Assembly, assembler: Assembler, objects: &[PathBuf]) -> R
     let folder = scratch.path();
     let write =
         |name, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Error::file("write in", folder));
-    let needs_c = !objects.is_empty() || assembly.labels.find(CALL_C).is_some();
+    let needs_c =
+        !objects.is_empty() || [CALL_C, C_STACK].iter().any(|symbol| assembly.labels.find(symbol).is_some());
     write("runtime.o", if needs_c { Runtime::Hosted } else { Runtime::Standalone }.object()?)?;
     let here = std::env::current_dir().unwrap_or_default();
     match assembler {
@@ -83,10 +84,6 @@ fn c_arguments(objects: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>, Error
         }
     }
     arguments.extend_from_slice(&objects);
-    if objects.is_empty() {
-        // libm prints nothing, so calls of it need no flushing.
-        arguments.push(format!("-Wl,--defsym,{CALL_C}={CALL_LIBM}").into());
-    }
     arguments.push("-lm".into());
     Ok(arguments)
 }

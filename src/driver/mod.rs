@@ -155,6 +155,9 @@ impl Pipeline<'_> {
         mut watch: impl FnMut(&'static str, &ir::Program),
     ) -> Result<ir::Program, Error> {
         program.forking = self.options.forking;
+        if !program.tables.externs.is_empty() {
+            program.linked = externs::library(&self.options.objects)?.linked;
+        }
         self.inspect("build", &program)?;
         watch("build", &program);
         for pass in self.options.passes() {

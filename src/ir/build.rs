@@ -25,6 +25,7 @@ pub fn build(program: &anf::Program) -> Result<Program, FuncId> {
         rules: program.rules,
         origins,
         forking: Default::default(),
+        linked: Default::default(),
         has_speculated: false,
     })
 }

@@ -85,6 +85,12 @@ impl Inst {
         matches!(self.op, Op::Binary(_) | Op::Select) && vars[self.results[0]].rep == Rep::Value
     }
 
+    /// Whether it calls a function, or does anything else that no register survives.
+    pub fn calls_out(&self) -> bool {
+        self.effects().interacts
+            || matches!(self.op, Op::Libm(_) | Op::NewArray(_) | Op::Concat | Op::ParseInt)
+    }
+
     pub fn callee(&self) -> Option<Callee> {
         match self.op {
             Op::Call(callee) => Some(callee),
@@ -96,6 +102,15 @@ impl Inst {
 impl Terminator {
     pub fn jump(target: Block, args: impl IntoIterator<Item = Atom>) -> Terminator {
         Terminator::Jump(target, args.into_iter().collect())
+    }
+
+    /// Whether both jump to one block, or both return.
+    pub fn leads_where(&self, other: &Terminator) -> bool {
+        match (self, other) {
+            (Terminator::Jump(own, _), Terminator::Jump(others, _)) => own == others,
+            (Terminator::Return(_), Terminator::Return(_)) => true,
+            _ => false,
+        }
     }
 
     pub fn successors(&self) -> &[Block] {

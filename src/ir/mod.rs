@@ -6,7 +6,8 @@
 //! note what a branch has shown, or to put copies.
 //!
 //! A check is a side exit, not a terminator, and yields nothing. No pass moves a load or a division to
-//! where it might run without the checks and branches that guarded it, save into a worker, whose failure is harmless.
+//! where it might run without the checks and branches that guarded it, unless it has shown that to be safe, or moves it
+//! into a worker, whose failure is harmless.
 //!
 //! To write a pass, start with `docs/writing-a-pass.md`. These modules are the tools:
 //!
@@ -16,6 +17,7 @@
 //! | [`edit`] | replacing variables, adding instructions and blocks, splitting blocks, restoring the normal form |
 //! | [`call_site`], [`splice`] | replacing a call by other code, or by its callee's body |
 //! | [`duplicate`] | copying blocks, as loop transformations and jump threading do |
+//! | [`guard`] | testing ahead of a counted loop what all its trips would check |
 //! | [`ssa`] | putting a variable that is assigned in several places into SSA form |
 
 pub mod analysis;
@@ -24,6 +26,7 @@ pub mod call_site;
 pub mod duplicate;
 pub mod edit;
 mod function;
+pub mod guard;
 pub mod passes;
 pub mod splice;
 pub mod ssa;
@@ -31,6 +34,7 @@ mod text;
 mod verify;
 
 use la_arena::{Arena, ArenaMap, Idx};
+use rustc_hash::FxHashSet;
 
 pub use build::{MOST_MERGES, build};
 pub use function::{Args, Block, BlockData, Function, Inst, MOST_RESULTS, SWITCH_CASE_LIMIT, Terminator};
@@ -49,6 +53,8 @@ pub struct Program {
     /// What each [`Site`] refers to.
     pub origins: Arena<Origin>,
     pub forking: Forking,
+    /// The C functions that the program's own objects define, which come before libm's of the same name.
+    pub linked: FxHashSet<String>,
     /// Whether `if-convert` has moved tagged arithmetic ahead of the branch that guarded it. From then on no pass may
     /// reuse or move an instruction that [may give a bad word](Inst::may_be_speculative).
     pub has_speculated: bool,

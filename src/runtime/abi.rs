@@ -24,18 +24,23 @@ pub const NURSERY: &str = "hatch_nursery";
 /// raises `StackOverflow` through [`Service::Fail`], and the report is that of a real overflow.
 pub const STACK_LIMIT: &str = "hatch_stack_limit";
 /// Collects, and returns with `r15` at the end of `r11` free bytes of nursery, however many that is. Keeps
-/// every other general and SSE register, updating those that the caller's [`Frame`] names as roots.
+/// every other general register and the lower 16 bytes of each SSE one, updating those that the caller's [`Frame`] names as roots.
 pub const MAKE_ROOM: &str = "hatch_make_room";
 /// Records the slot at `r11`. Keeps every register but `r11`, never collects, and uses no more of the
 /// program's stack than its return address.
 pub const REMEMBER: &str = "hatch_remember";
+/// Variable: an address from which there are 16 bytes for each 64 words of memory, though only the heap's exist. The first
+/// 8 have a bit for each of those words, which is set if [`REMEMBER`] has recorded it since the last collection.
+pub const REMEMBERED_SET: &str = "hatch_remembered_set";
 /// Calls the C function at `rax` with the doubles in `xmm0` to `xmm7` and then the `rsi` words at `rdi`, and
 /// gives its result in `xmm0`. Flushes the runtime's output before, and C's after. It may fail, so its return
 /// address has a [`Frame`].
 pub const CALL_C: &str = "hatch_call_c";
-/// The same for a function that prints nothing and has no arguments beyond the registers. Where every extern
-/// is libm's, the linker binds [`CALL_C`] to this.
-pub const CALL_LIBM: &str = "hatch_call_libm";
+/// Variable: a stack pointer that is fit for a call of C. Compiled code calls libm on that stack by itself, since
+/// libm neither prints nor fails.
+pub const C_STACK: &str = "hatch_c_stack";
+/// Variable: a byte that is 1 if the processor and the kernel support AVX2, and else 0.
+pub const HAS_VECTORS: &str = "hatch_has_vectors";
 
 /// Variable: for each of [`FORK_FAMILIES`], the 32-bit depth of recursion from which it does not fork.
 pub const FORK_DEPTHS: &str = "hatch_fork_depths";
@@ -79,7 +84,7 @@ pub enum Service {
     WriteByte,
     /// `(length, kind)`: a zeroed array of that [`Kind`](super::layout::Kind), perhaps in the old space.
     NewArray,
-    /// `(left, right)`: a new string; null counts as `null`.
+    /// `(address, count)`: a new string, of the strings that lie at the address. Null counts as `null`.
     Concat,
     /// `(string)`: the 32-bit integer that it spells, or `NotANumber`.
     ParseInt,

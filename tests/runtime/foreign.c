@@ -44,3 +44,6 @@ double crash(void) { return *(volatile double *)8; }
 double cos(double a, double b) { return a + b; }
 
 double globals(void) { return 3; }
+
+/* It has the name and the arity of one of libm's. */
+double floor(double x) { return printf("floor %g\n", x); }

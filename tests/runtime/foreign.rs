@@ -34,6 +34,12 @@ fn output_is_in_order_and_exit_handlers_run() {
 }
 
 #[test]
+fn a_linked_function_with_a_name_of_libm_keeps_its_effects() {
+    let source = "extern floor(x); def first(a b) a; first(floor(1.5), floor(1.5));";
+    assert_eq!(linked(source).run().success(), "floor 1.5\nfloor 1.5\n10.000000\n");
+}
+
+#[test]
 fn archives_and_shared_libraries_link_and_come_before_libm() {
     let source = "extern cos(a b); extern sqrt(x); extern globals(); cos(sqrt(4), globals());";
     for (package, flags) in

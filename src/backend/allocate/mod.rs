@@ -59,7 +59,7 @@ pub fn allocate(function: &mut Function) -> Allocation {
 
     // 3. Give a word of the frame to each slot.
     let slot_intervals = slots::live_intervals(function);
-    let slots = slots::assign(&slot_intervals);
+    let slots = slots::assign(function, &slot_intervals);
 
     // 4. Find which of those words are roots at each point, for the stack maps.
     let traced = slots.iter().filter(|&(slot, _)| function.virtuals[slot].is_traced);
@@ -70,6 +70,13 @@ pub fn allocate(function: &mut Function) -> Allocation {
 }
 
 impl Allocation {
+    pub fn frame_bytes(&self, function: &Function) -> u32 {
+        let end = |(slot, &word): (Virtual, &u32)| {
+            word * WORD as u32 + function.virtuals[slot].width().bytes() as u32
+        };
+        self.slots.iter().map(end).max().unwrap_or(0)
+    }
+
     /// The register or the word of the frame in which `value` is kept, if it is ever used.
     pub fn location(&self, value: Virtual) -> Option<Operand> {
         let slot = || self.slots.get(value).map(|&word| Address::at(RSP, (word * WORD as u32) as i32).into());

@@ -7,6 +7,8 @@ use std::collections::BinaryHeap;
 use la_arena::ArenaMap;
 
 use crate::backend::machine::{Function, Virtual};
+use crate::backend::x86::Width;
+use crate::runtime::layout::WORD;
 
 /// A slot's live interval: the first and the last point at which it matters. Points are counted through the
 /// blocks in order, with one for each block's start and one for each instruction.
@@ -17,8 +19,21 @@ pub struct Interval {
     pub slot: Virtual,
 }
 
-/// Gives each slot a word, counted from the stack pointer. `intervals` are sorted by their starts.
-pub fn assign(intervals: &[Interval]) -> ArenaMap<Virtual, u32> {
+/// Gives each slot its first word, counted from the stack pointer. `intervals` are sorted by their starts.
+///
+/// Vectors lie together beyond the rest, so that two slots either are in the same place or do not overlap.
+pub fn assign(function: &Function, intervals: &[Interval]) -> ArenaMap<Virtual, u32> {
+    const VECTOR_WORDS: u32 = (Width::Yword.bytes() / WORD) as u32;
+    let (vectors, others): (Vec<_>, Vec<_>) =
+        intervals.iter().partition(|it| function.virtuals[it.slot].is_vector);
+    let mut words = linear_scan(&others);
+    let first = words.values().max().map_or(0, |last| last + 1);
+    words.extend(linear_scan(&vectors).into_iter().map(|(slot, place)| (slot, first + place * VECTOR_WORDS)));
+    words
+}
+
+/// As if each slot were one word.
+fn linear_scan(intervals: &[Interval]) -> ArenaMap<Virtual, u32> {
     let mut words = ArenaMap::new();
     // With `Reverse`, each heap gives its least first: the lowest free word, and the interval that ends soonest.
     let mut free = BinaryHeap::new();

@@ -31,7 +31,7 @@ impl Assembly {
         }
         let mut printer = Printer { path, ..Printer::new(self, out) };
         printer.section(".text align=64", &self.code)?;
-        printer.section(".rodata align=8", &self.constants)?;
+        printer.section(".rodata align=32", &self.constants)?;
         printer.section(".bss align=8", &self.zeroed)?;
         printer.section(".note.GNU-stack noalloc noexec nowrite progbits", &[])
     }
@@ -196,7 +196,7 @@ impl<'a, 'f> Printer<'a, 'f> {
                 Operand::Label(label, offset) => self.address(Address::of(label, offset))?,
                 Operand::Memory(address) => {
                     if !size_is_implied {
-                        self.out.write_str(["byte ", "dword ", "qword "][width as usize])?;
+                        self.out.write_str(["byte ", "dword ", "qword ", "yword "][width as usize])?;
                     }
                     self.out.write_char('[')?;
                     self.address(address)?;

@@ -69,9 +69,9 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn on_entry(&self) -> State {
+    fn on_entry(&self) -> State<'_> {
         let params = &self.original.blocks[0].params;
-        let mut state = State::new(self.area);
+        let mut state = State::new(self.original, self.area);
         for (&param, place) in params.iter().zip(convention::arguments(self.original.classes(params))) {
             state.define(place.into(), param);
         }

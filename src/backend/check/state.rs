@@ -11,7 +11,7 @@ use crate::backend::assembly::Item;
 use crate::backend::convention::Passed;
 use crate::backend::emit::Line;
 use crate::backend::label::Label;
-use crate::backend::machine::{Operand, Virtual, VirtualData};
+use crate::backend::machine::{Function, Operand, Virtual, VirtualData};
 use crate::backend::stack_map::StackMap;
 use crate::backend::x86::{self, Address, Instruction, Mnemonic, RAX, RCX, RDX, RSP, Register, Width};
 use crate::ir::index;
@@ -32,15 +32,28 @@ type Names = SmallVec<[Operand; 1]>;
 
 /// A location that is absent holds nothing that is known.
 #[derive(Clone)]
-pub struct State {
+pub struct State<'a> {
+    function: &'a Function,
     contents: FxHashMap<Location, Names>,
     /// The label of the global area.
     area: Option<Label>,
 }
 
-impl State {
-    pub fn new(area: Option<Label>) -> State {
-        State { contents: FxHashMap::default(), area }
+impl<'a> State<'a> {
+    pub fn new(function: &'a Function, area: Option<Label>) -> State<'a> {
+        State { function, contents: FxHashMap::default(), area }
+    }
+
+    fn is_vector(&self, name: &Operand) -> bool {
+        name.reg().is_some_and(|value| self.function.virtuals[value].is_vector)
+    }
+
+    fn forget_vectors_in_registers(&mut self) {
+        let mut contents = std::mem::take(&mut self.contents);
+        contents.retain(|location, names| {
+            !matches!(location, Location::Register(_)) || !names.iter().any(|name| self.is_vector(name))
+        });
+        self.contents = contents;
     }
 
     pub fn define(&mut self, location: Location, value: Virtual) {
@@ -67,7 +80,7 @@ impl State {
             let Line::Item(Item::Instruction(instruction, context)) = line else { continue };
             for &operand in &instruction.operands {
                 if let Some(slot @ Location::Slot(word)) = self.location(operand)
-                    && word * WORD >= context.frame_bytes as usize
+                    && word * WORD + instruction.width.bytes() > context.frame_bytes as usize
                 {
                     return Err(format!("{slot} is outside the frame"));
                 }
@@ -80,14 +93,18 @@ impl State {
     fn execute(&mut self, Instruction { mnemonic, width, operands }: &Instruction) {
         use Mnemonic::*;
         match (mnemonic, &operands[..]) {
-            (Mov | Movaps | Movq | Movsd, &[target, source]) if *width == Width::Qword => {
-                let names = match self.location(source) {
+            (Mov | Movaps | Movq | Movsd | Vmovdqu, &[target, source]) if width.bytes() >= WORD => {
+                let mut names = match self.location(source) {
                     Some(location) => self.contents.get(&location).cloned().unwrap_or_default(),
                     None => constant(source).into_iter().collect(),
                 };
+                if *width != Width::Yword {
+                    names.retain(|name| !self.is_vector(name));
+                }
                 self.contents.extend(self.location(target).map(|location| (location, names)));
             }
             (Idiv, _) | (Imul, [_]) => self.clobber([RAX.into(), RDX.into()]),
+            (Vzeroupper, _) => self.forget_vectors_in_registers(),
             (Cqo, _) => self.clobber([RDX.into()]),
             (Syscall, _) => self.clobber([RAX.into(), RCX.into()]),
             (Cmp | Test | Ucomisd | J(_) | Jmp | Call, _) | (_, []) => {}
@@ -134,16 +151,17 @@ impl State {
         for (_, names) in self.contents.iter_mut().filter(|(location, _)| !listed.contains(location)) {
             names.retain(|name| !name.reg().is_some_and(|value| roots.may_move(value)));
         }
+        self.forget_vectors_in_registers();
         Ok(())
     }
 
     /// The state on entering a block: what is `live` into it stays, and each of its `phis` is wherever its argument is.
-    pub fn along_edge(&self, live: &LiveSet<VirtualData>, phis: &[Virtual], args: &[Operand]) -> State {
+    pub fn along_edge(&self, live: &LiveSet<VirtualData>, phis: &[Virtual], args: &[Operand]) -> State<'a> {
         let mut phis_of: FxHashMap<Operand, Names> = FxHashMap::default();
         for (&phi, &arg) in phis.iter().zip(args) {
             phis_of.entry(arg).or_default().push(Operand::Reg(phi));
         }
-        let mut next = State::new(self.area);
+        let mut next = State::new(self.function, self.area);
         for (&location, names) in &self.contents {
             let staying = names.iter().filter(|name| name.reg().is_some_and(|value| live.contains(value)));
             let passed = names.iter().filter_map(|name| phis_of.get(name)).flatten();

@@ -39,9 +39,9 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn op<const N: usize>(&mut self, mnemonic: Mnemonic, width: Width, operands: [Operand; N]) {
+    pub fn op(&mut self, mnemonic: Mnemonic, width: Width, operands: impl IntoIterator<Item = Operand>) {
         let context = Context { site: self.site, frame_bytes: self.frame_bytes };
-        let instruction = Instruction { mnemonic, width, operands: operands[..].into() };
+        let instruction = Instruction { mnemonic, width, operands: operands.into_iter().collect() };
         self.lines.push(Line::Item(Item::Instruction(instruction, context)));
     }
 

@@ -7,9 +7,9 @@ use crate::backend::machine::{self, Condition, FlagTest, Inst, Opcode, Target, V
 use crate::backend::select::KIND_BYTE;
 use crate::backend::stack_map::StackMap;
 use crate::backend::x86::Mnemonic::{self, Add, Cmp, Imul, Lea, Mov, Test};
-use crate::backend::x86::Width::{self, Byte, Dword};
-use crate::backend::x86::{Address, Cc, Operand, RAX, RDI, RDX, RSI, Register};
-use crate::runtime::abi::{self, Service};
+use crate::backend::x86::Width::{self, Byte, Dword, Yword};
+use crate::backend::x86::{Address, Cc, Class, Operand, RAX, RBX, RDI, RDX, RSI, RSP, Register};
+use crate::runtime::abi::{self, Service, Syscall};
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Kind, PAIR_TAG, POINTER_MASK, TAG_MASK, WORD};
 
@@ -23,16 +23,23 @@ impl Emitter<'_, '_> {
             .unwrap_or(SCRATCH.into());
         let flags = self.flags.take();
         match (&inst.opcode, &operands[..]) {
-            (Opcode::Copy, &[source]) => self.code.copy(result, source),
-            (&Opcode::Unary(mnemonic), &[source]) => {
-                if mnemonic == Mnemonic::Cvtsi2sd {
+            (Opcode::Copy, &[source]) => {
+                self.code.copy_as(self.function.virtuals[inst.results[0]].width(), result, source)
+            }
+            (&(Opcode::Unary(mnemonic) | Opcode::ThreeAddress(mnemonic)), _) => {
+                if matches!(mnemonic, Mnemonic::Cvtsi2sd | Mnemonic::Sqrtsd | Mnemonic::Roundsd)
+                    && result != operands[0]
+                {
                     // It keeps the upper half of its target, and would wait for whatever wrote that.
                     self.code.op64(Mnemonic::Xorps, [result, result]);
                 }
-                self.code.op(mnemonic, inst.width, [result, source]);
+                self.code.op(mnemonic, inst.width, [result].into_iter().chain(operands));
             }
+            (Opcode::LeaveVectors, []) if live_after.has_vectors => {}
+            (Opcode::LeaveVectors, []) => self.code.op64(Mnemonic::Vzeroupper, []),
             (&Opcode::Binary(mnemonic), &[a, b]) => self.binary(mnemonic, inst.width, result, a, b),
             (&Opcode::Wide(op), &[a, b]) => self.in_rdx_rax(op, result, a, b, &live_after.registers),
+            (Opcode::Store, &[place, value]) if inst.width == Yword => self.code.copy_as(Yword, place, value),
             (Opcode::Store, &[place, value]) => self.code.op(Mov, inst.width, [place, value]),
             (&Opcode::Set(condition), &[a, b]) => {
                 self.set_flags(condition, a, b);
@@ -63,7 +70,9 @@ impl Emitter<'_, '_> {
             (&Opcode::ObjectAddress(offset), []) => {
                 self.code.op64(Lea, [result, Address::at(HEAP, offset).into()])
             }
-            (Opcode::Barrier, &[object, value, slot]) => self.barrier(object, value, slot),
+            (Opcode::Barrier, &[object, value, slot]) => {
+                self.barrier(object, value, slot, &live_after.registers)
+            }
             (Opcode::Call(target, places), _) => {
                 self.copy_out(places, &operands);
                 self.call(*target, live_after.stack_map);
@@ -74,11 +83,11 @@ impl Emitter<'_, '_> {
                 if self.is_framed[target] && self.code.frame_bytes == 0 {
                     self.open_frame();
                 }
-                let params =
-                    self.function.blocks[target].params.iter().map(|&param| self.allocation.location(param));
-                let copies: Vec<_> =
-                    params.zip(&operands).filter_map(|(param, &arg)| Some((param?, arg))).collect();
-                self.code.parallel_copy(copies);
+                let passed =
+                    self.function.blocks[target].params.iter().copied().zip(operands.iter().copied());
+                let vectors = passed.clone().filter(|&(phi, _)| self.function.virtuals[phi].is_vector);
+                let copies = passed.filter_map(|(phi, arg)| Some((self.allocation.location(phi)?, arg)));
+                self.code.parallel_copy_with_vectors(copies, &vectors.map(|(_, arg)| arg).collect());
             }
             (&Opcode::Branch(condition, _), &[a, b]) => self.set_flags(condition, a, b),
             (Opcode::Switch { table, .. }, &[index]) => {
@@ -145,7 +154,21 @@ impl Emitter<'_, '_> {
     }
 
     fn call(&mut self, target: Target, stack_map: StackMap) {
-        let Target::Kernel(syscall) = target else { return self.code.call(destination(target), stack_map) };
+        match target {
+            Target::Kernel(syscall) => self.call_kernel(syscall, stack_map),
+            Target::Libm(_) => {
+                // C wants an aligned stack with room on it, and keeps `rbx`.
+                let original_stack = self.runtime_variable(abi::C_STACK);
+                self.code.copy(RBX.into(), RSP.into());
+                self.code.copy(RSP.into(), original_stack);
+                self.code.call(destination(target), stack_map);
+                self.code.copy(RSP.into(), RBX.into());
+            }
+            Target::Direct(_) | Target::Table(..) => self.code.call(destination(target), stack_map),
+        }
+    }
+
+    fn call_kernel(&mut self, syscall: Syscall, stack_map: StackMap) {
         let [before, after] = syscall.symbols().map(|symbol| self.runtime(symbol));
         let again = self.new_label(&format!("{syscall:?}").to_lowercase());
         self.code.call(before, stack_map.clone());
@@ -276,12 +299,27 @@ impl Emitter<'_, '_> {
         });
     }
 
-    fn barrier(&mut self, object: Operand, value: Operand, slot: Operand) {
+    fn barrier(&mut self, object: Operand, value: Operand, slot: Operand, live_after: &[Register]) {
+        let mut registers = convention::allocatable(Class::General).iter();
+        let spare = registers.find(|&&it| !live_after.contains(&it) && !mentions(slot, it.into())).copied();
+        let remembered_set = self.runtime_variable(abi::REMEMBERED_SET);
         let (nursery, remember) = (self.runtime_variable(abi::NURSERY), self.runtime(abi::REMEMBER));
         self.code.op64(Cmp, [object, nursery]);
         self.slow_path(Cc::Below, "old_object", |code, resume| {
             code.op64(Cmp, [value, nursery]);
             code.jump_if(Cc::Below, resume);
+            // Most slots that get here have been here before, so ask that first if there is a register to ask with.
+            if let Some(bits) = spare {
+                code.op64(Lea, [SCRATCH.into(), slot]);
+                code.op64(Mnemonic::Shr, [SCRATCH.into(), Operand::Imm(WORD.ilog2().into())]);
+                code.copy(bits.into(), SCRATCH.into());
+                code.op64(Mnemonic::And, [bits.into(), Operand::Imm(-i64::from(u64::BITS))]);
+                code.op64(Mnemonic::Shr, [bits.into(), Operand::Imm(2)]);
+                code.op64(Add, [bits.into(), remembered_set]);
+                code.copy(bits.into(), Address::at(bits, 0).into());
+                code.op64(Mnemonic::Bt, [bits.into(), SCRATCH.into()]);
+                code.jump_if(Cc::Below, resume);
+            }
             code.op64(Lea, [SCRATCH.into(), slot]);
             code.call(remember, StackMap::default());
         });
@@ -294,7 +332,7 @@ fn mentions(operand: Operand, register: Operand) -> bool {
 
 fn destination(target: Target) -> Operand {
     match target {
-        Target::Direct(label) => Operand::Label(label, 0),
+        Target::Direct(label) | Target::Libm(label) => Operand::Label(label, 0),
         Target::Table(label, offset) => Address::of(label, offset).indexed(CALL_TARGET, WORD as u8).into(),
         Target::Kernel(_) => unreachable!("a system call is never a tail call"),
     }

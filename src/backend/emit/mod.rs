@@ -58,7 +58,7 @@ pub fn emit(
             .map(|n| labels.within(function.label, format_smolstr!("b{n}")))
             .collect(),
         statics,
-        frame_bytes: allocation.slots.values().max().map_or(0, |last| (last + 1) * WORD as u32),
+        frame_bytes: allocation.frame_bytes(function),
         is_framed: framed_blocks(function, allocation),
         code: Code::default(),
         cold: Code::default(),
@@ -137,6 +137,7 @@ struct Emitter<'a, 'p> {
 #[derive(Default)]
 struct LiveAfter {
     registers: Vec<Register>,
+    has_vectors: bool,
     stack_map: StackMap,
 }
 
@@ -182,9 +183,14 @@ impl Emitter<'_, '_> {
         let mut all = Vec::new();
         live_registers.scan(self.function, block, |inst, live| {
             let mut live_after = LiveAfter::default();
-            let others = live.iter().filter(|value| !inst.results.contains(value));
+            let mut others = live.iter().filter(|value| !inst.results.contains(value));
             match inst.opcode {
-                Opcode::Wide(_) => live_after.registers.extend(others.map(|value| registers[value])),
+                Opcode::Wide(_) | Opcode::Barrier => {
+                    live_after.registers.extend(others.map(|value| registers[value]))
+                }
+                Opcode::LeaveVectors => {
+                    live_after.has_vectors = others.any(|value| self.function.virtuals[value].is_vector);
+                }
                 Opcode::Reserve(_) => {
                     live_after.stack_map.registers =
                         others.filter(is_traced).map(|value| 1 << registers[value].0).sum();

@@ -6,11 +6,11 @@
 
 use std::iter::successors;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Code;
-use crate::backend::convention::{SCRATCH, SSE_SCRATCH};
-use crate::backend::x86::{Mnemonic, Operand};
+use crate::backend::convention::{SCRATCH, SSE_SCRATCH, VECTOR_SCRATCH};
+use crate::backend::x86::{Mnemonic, Operand, Width};
 
 fn is_sse(operand: Operand) -> bool {
     operand.reg().is_some_and(|register| register.is_sse())
@@ -35,6 +35,18 @@ impl Code {
         self.op64(mnemonic, [target, source]);
     }
 
+    /// Like [`Self::copy`], of a word or of a vector.
+    pub fn copy_as(&mut self, width: Width, target: Operand, source: Operand) {
+        match (target, source) {
+            _ if width != Width::Yword || target == source => self.copy(target, source),
+            (Operand::Memory(_), Operand::Memory(_)) => {
+                self.copy_as(width, SSE_SCRATCH.into(), source);
+                self.copy_as(width, target, SSE_SCRATCH.into());
+            }
+            _ => self.op(Mnemonic::Vmovdqu, width, [target, source]),
+        }
+    }
+
     fn copy_through(&mut self, scratch: Operand, target: Operand, source: Operand) {
         self.copy(scratch, source);
         self.copy(target, scratch);
@@ -43,6 +55,16 @@ impl Code {
     /// Sequentialises the copies, which are given as target and source.
     /// No target comes twice, and no address depends on one.
     pub fn parallel_copy(&mut self, copies: impl IntoIterator<Item = (Operand, Operand)>) {
+        self.parallel_copy_with_vectors(copies, &FxHashSet::default());
+    }
+
+    /// The same, where those of the sources that are in `vectors` hold one.
+    pub fn parallel_copy_with_vectors(
+        &mut self,
+        copies: impl IntoIterator<Item = (Operand, Operand)>,
+        vectors: &FxHashSet<Operand>,
+    ) {
+        let width = |source| if vectors.contains(&source) { Width::Yword } else { Width::Qword };
         let (constants, copies): (Vec<_>, Vec<_>) = copies
             .into_iter()
             .filter(|(target, source)| target != source)
@@ -56,7 +78,7 @@ impl Code {
             while readers.get(&target).is_none_or(|&count| count == 0)
                 && let Some(source) = pending.remove(&target)
             {
-                self.copy(target, source);
+                self.copy_as(width(source), target, source);
                 readers.entry(source).and_modify(|count| *count -= 1);
                 target = source;
             }
@@ -67,11 +89,15 @@ impl Code {
                 // A double is slow to reach a general register, and a copy within memory needs `SSE_SCRATCH`.
                 let mut rest = successors(Some(pending[&first]), |source| Some(pending[source]));
                 let stays_in_sse = rest.find(|&place| place == first || !is_sse(place)).is_some_and(is_sse);
-                let scratch = if stays_in_sse { SSE_SCRATCH } else { SCRATCH }.into();
-                self.copy(scratch, first);
+                let scratch = Operand::Reg(match width(first) {
+                    Width::Yword => VECTOR_SCRATCH,
+                    _ if stays_in_sse => SSE_SCRATCH,
+                    _ => SCRATCH,
+                });
+                self.copy_as(width(first), scratch, first);
                 let mut target = first;
                 while let Some(source) = pending.remove(&target) {
-                    self.copy(target, if source == first { scratch } else { source });
+                    self.copy_as(width(source), target, if source == first { scratch } else { source });
                     target = source;
                 }
             }

@@ -1,7 +1,7 @@
 //! Arithmetic. A tagged integer is twice its number, so sums, differences and remainders need no adjustment.
 
 use super::{Selector, width_of};
-use crate::anf::{Atom, BinaryOp, Op, Rep};
+use crate::anf::{Atom, BinaryOp, Comparison, Op, Rep, UnaryOp};
 use crate::backend::machine::{Address, Opcode, Operand, Virtual, WideOp};
 use crate::backend::x86::Class;
 use crate::backend::x86::Mnemonic::{self, Add, Imul, Lea, Mov, Movsxd, Sar, Shl, Shr, Sub};
@@ -24,6 +24,8 @@ impl Selector<'_, '_> {
             (BinaryOp::Sub, ..) => Sub,
             (BinaryOp::And, ..) => Mnemonic::And,
             (BinaryOp::Or, ..) => Mnemonic::Or,
+            (BinaryOp::Min, ..) => return self.first_if(Comparison::Lt, a, b),
+            (BinaryOp::Max, ..) => return self.first_if(Comparison::Gt, a, b),
             (BinaryOp::Mul, _, Some(factor)) => {
                 let a = self.register(a);
                 return self.multiply(width, a, factor);
@@ -44,6 +46,27 @@ impl Selector<'_, '_> {
         };
         let (a, b) = (self.register(a), self.source(b));
         self.binary(mnemonic, width, a, b)
+    }
+
+    pub(super) fn unary_double(&mut self, op: UnaryOp, a: Atom) -> Virtual {
+        /// A bit of `roundsd`'s mode: that the result differs from the operand is no exception.
+        const QUIETLY: i64 = 8;
+        let a = self.register(a);
+        let direction = match op {
+            UnaryOp::Sqrt => {
+                return self.compute(Class::Sse, Opcode::Unary(Mnemonic::Sqrtsd), Qword, &[Operand::Reg(a)]);
+            }
+            UnaryOp::Abs => {
+                let all_but_sign = self.register(Atom::F64(u64::MAX >> 1));
+                return self.binary(Mnemonic::Andpd, Qword, a, Operand::Reg(all_but_sign));
+            }
+            UnaryOp::Rint => 0,
+            UnaryOp::Floor => 1,
+            UnaryOp::Ceil => 2,
+            UnaryOp::Trunc => 3,
+        };
+        let operands = [Operand::Reg(a), Operand::Imm(direction | QUIETLY)];
+        self.compute(Class::Sse, Opcode::ThreeAddress(Mnemonic::Roundsd), Qword, &operands)
     }
 
     /// `inner + other` as one `lea`, where `inner` is itself a sum or a small multiple.
@@ -91,10 +114,14 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// All division is done in 64 bits. There the one quotient that overflows, the least integer over -1,
+    /// Division is done in 64 bits, unless it is only a shift. There the one quotient that overflows, the least integer over -1,
     /// cannot arise from tagged or 32-bit operands, so the processor never traps.
     fn divide(&mut self, wants_remainder: bool, a: Atom, b: Atom) -> Virtual {
         let rep = self.function.rep(a);
+        if let (Rep::I32, Some(divisor @ 2..), false) = (rep, b.as_power_of_two(), wants_remainder) {
+            let dividend = self.register(a);
+            return self.quotient_by_shift(Dword, dividend, divisor.trailing_zeros());
+        }
         let dividend = self.widened(a);
         let quotient = match b.as_integer().filter(|divisor| divisor.unsigned_abs() > 1 && rep != Rep::I64) {
             Some(divisor) if wants_remainder => {
@@ -133,13 +160,10 @@ impl Selector<'_, '_> {
     /// Montgomery, 1994). Both round down, so a negative dividend needs a correction.
     fn quotient_by_constant(&mut self, rep: Rep, dividend: Virtual, divisor: u64) -> Virtual {
         let log = divisor.next_power_of_two().trailing_zeros();
-        let sign = self.shift(Sar, dividend, 63);
         if divisor.is_power_of_two() {
-            let bits = log + u32::from(rep == Rep::Value);
-            let bias = self.shift(Shr, sign, 64 - bits);
-            let biased = self.binary(Add, Qword, bias, Operand::Reg(dividend));
-            return self.shift(Sar, biased, bits);
+            return self.quotient_by_shift(Qword, dividend, log + u32::from(rep == Rep::Value));
         }
+        let sign = self.shift(Sar, dividend, 63);
         let precision = if rep == Rep::Value { 62 } else { 31 } + log;
         let reciprocal = ((1u128 << precision) / u128::from(divisor) + 1) as i64;
         let rounded_down = if rep == Rep::Value {
@@ -151,6 +175,16 @@ impl Selector<'_, '_> {
             self.shift(Sar, product, precision)
         };
         self.binary(Sub, Qword, rounded_down, Operand::Reg(sign))
+    }
+
+    /// A negative dividend first gains one less than the divisor, which is its sign bit `bits` times over.
+    fn quotient_by_shift(&mut self, width: Width, dividend: Virtual, bits: u32) -> Virtual {
+        let (all, bits) = (8 * width.bytes() as i64, i64::from(bits));
+        let sign =
+            if bits == 1 { dividend } else { self.binary(Sar, width, dividend, Operand::Imm(all - 1)) };
+        let bias = self.binary(Shr, width, sign, Operand::Imm(all - bits));
+        let biased = self.binary(Add, width, bias, Operand::Reg(dividend));
+        self.binary(Sar, width, biased, Operand::Imm(bits))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Calls: of functions, closures and methods, and of the runtime and the kernel.
 
 use super::{Selector, class_of};
-use crate::anf::{Atom, Callee, Op, Rep};
+use crate::anf::{Atom, Callee, ExternId, Op, Rep};
 use crate::backend::convention::{self, CALL_TARGET, Passed};
 use crate::backend::machine::{Inst, Opcode, Operand, Target};
 use crate::backend::statics::ColumnKey;
@@ -29,6 +29,7 @@ pub enum Routine {
     Function(Callee),
     Kernel(Syscall),
     Runtime(Service),
+    Libm(ExternId),
     /// The runtime, with a service or an argument that depends on a representation.
     Display,
     NewArray(Rep),
@@ -40,6 +41,7 @@ impl Routine {
     pub fn of(op: Op) -> Option<Routine> {
         Some(match op {
             Op::Call(callee) => Routine::Function(callee),
+            Op::Libm(function) => Routine::Libm(function),
             Op::Sleep => Routine::Kernel(Syscall::Sleep),
             Op::Fork => Routine::Kernel(Syscall::Fork),
             Op::Pipe => Routine::Kernel(Syscall::Pipe),
@@ -72,6 +74,17 @@ impl Selector<'_, '_> {
                 ..self.prepare(Target::Kernel(Syscall::Write), args)
             },
             Routine::Kernel(syscall) => self.prepare(Target::Kernel(syscall), args),
+            Routine::Libm(function) => {
+                let label = self.statics.imported(&self.statics.program.tables.externs[function].name);
+                self.prepare(Target::Libm(label), args)
+            }
+            Routine::Runtime(Service::Concat) => {
+                let parts = (0..args.len()).map(Passed::InArea).collect();
+                let mut call = Call { places: parts, ..self.prepare_service(Service::Concat, args) };
+                call.pass(Operand::Label(self.statics.area(args.len()), 0), Passed::In(RDI));
+                call.pass(Operand::Imm(args.len() as i64), Passed::In(RSI));
+                call
+            }
             Routine::Runtime(service) => self.prepare_service(service, args),
             Routine::Display => {
                 let service = match self.function.rep(args[0]) {
@@ -80,6 +93,7 @@ impl Selector<'_, '_> {
                     Rep::F64 => Service::WriteDouble,
                     Rep::I32 => Service::WriteInt,
                     Rep::I64 => Service::WriteLong,
+                    Rep::I32x8 => unreachable!("no call takes a vector"),
                 };
                 self.prepare_service(service, args)
             }

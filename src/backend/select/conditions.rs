@@ -68,6 +68,13 @@ impl Selector<'_, '_> {
         self.choose_by(predicate, yes, no)
     }
 
+    /// `a` if it compares so with `b`, and else `b`.
+    pub(super) fn first_if(&mut self, comparison: Comparison, a: Atom, b: Atom) -> Virtual {
+        let (yes, no) = (self.register(a), self.register(b));
+        let predicate = self.compare(comparison, a, b);
+        self.choose_by(predicate, yes, no)
+    }
+
     fn choose_by(&mut self, (condition, [a, b]): Predicate, yes: Virtual, no: Virtual) -> Virtual {
         self.compute(
             Class::General,

@@ -2,12 +2,12 @@
 
 use super::calls::Routine;
 use super::{Selector, width_of};
-use crate::anf::{Atom, Barrier, Layout, Op, Place, Rep, Shape, ShapeId};
+use crate::anf::{Atom, Barrier, BinaryOp, Layout, Op, Place, Rep, Shape, ShapeId};
 use crate::backend::machine::{Address, Opcode, Operand, Virtual};
 use crate::backend::statics::ColumnKey;
 use crate::backend::x86::Class;
 use crate::backend::x86::Mnemonic::{self, Mov};
-use crate::backend::x86::Width::{self, Byte, Dword, Qword};
+use crate::backend::x86::Width::{self, Byte, Dword, Qword, Yword};
 use crate::ir;
 use crate::runtime::abi;
 use crate::runtime::layout::{self, Header, Kind, OBJECT_TAG, PAIR_TAG, TAG_MASK};
@@ -166,7 +166,7 @@ impl Selector<'_, '_> {
             }
             Place::Capture(position) => (Address::at(object, FIELDS + WORD * position as i32), Qword),
             Place::Item(Rep::Bool) => (self.subscript(first, args[1], 1), Byte),
-            Place::Item(Rep::I32) => (self.subscript(first, args[1], 4), Dword),
+            Place::Item(rep @ (Rep::I32 | Rep::I32x8)) => (self.subscript(first, args[1], 4), width_of(rep)),
             Place::Item(_) | Place::Global(_) => (self.subscript(first, args[1], WORD), Qword),
         }
     }
@@ -174,23 +174,32 @@ impl Selector<'_, '_> {
     fn subscript(&mut self, first: Address, index: Atom, size: i32) -> Address {
         match index.as_integer() {
             Some(index @ 0..0x0100_0000) => Address { offset: first.offset + size * index as i32, ..first },
-            _ => {
-                let scale = if self.function.rep(index) == Rep::Value { size / 2 } else { size };
-                first.indexed(self.register(index), scale as u8)
+            _ if self.function.rep(index) == Rep::Value => {
+                first.indexed(self.register(index), size as u8 / 2)
             }
+            _ => match self.foldable(index).map(|sum| (sum.op, &sum.args[..])) {
+                // The index is in range, so to add back what was taken from it cannot wrap.
+                Some((Op::Binary(BinaryOp::Add), &[base, Atom::I32(back @ -0xFFFF..0)])) => {
+                    Address { offset: first.offset + size * back, ..first }
+                        .indexed(self.register(base), size as u8)
+                }
+                _ => first.indexed(self.register(index), size as u8),
+            },
         }
     }
 
     pub(super) fn load(&mut self, place: Place, args: &[Atom]) -> Virtual {
         match self.locate(place, args) {
             (address, Byte) => self.unary(Mnemonic::Movzx, Dword, address),
+            (address, Yword) => self.avx(Mnemonic::Vmovdqu, &[address.into()]),
             (address, width) => self.unary(Mov, width, address),
         }
     }
 
     pub(super) fn store(&mut self, place: Place, barrier: Barrier, args: &[Atom]) {
         let stored = args[place.operand_count()];
-        let ((address, width), value) = (self.locate(place, args), self.source(stored));
+        let (address, width) = self.locate(place, args);
+        let value = if width == Yword { Operand::Reg(self.register(stored)) } else { self.source(stored) };
         self.emit(Opcode::Store, width, &[address.into(), value]);
         let may_be_young = value.reg().is_some_and(|value| self.virtuals[value].is_traced);
         if let (Barrier::Needed, true, Some(object)) = (barrier, may_be_young, address.base) {

@@ -9,6 +9,7 @@ mod arithmetic;
 mod calls;
 mod conditions;
 mod memory;
+mod vectors;
 
 use la_arena::{Arena, ArenaMap};
 
@@ -19,7 +20,7 @@ use super::layout::lay_out;
 use super::machine::{self, Address, Inst, Opcode, Operand, Virtual, VirtualData};
 use super::statics::{STATIC_OBJECT_OFFSET, Statics};
 use super::x86::{Class, Mnemonic, Width};
-use crate::anf::{Atom, FuncId, Op, Rep, Var};
+use crate::anf::{Atom, FuncId, LANES, Op, Rep, Var, VectorOp};
 use crate::ir::{self, Block, Site, Terminator};
 use crate::runtime::abi::Service;
 use crate::runtime::layout;
@@ -90,11 +91,15 @@ struct Selector<'a, 'p> {
 }
 
 fn class_of(rep: Rep) -> Class {
-    if rep == Rep::F64 { Class::Sse } else { Class::General }
+    if matches!(rep, Rep::F64 | Rep::I32x8) { Class::Sse } else { Class::General }
 }
 
 fn width_of(rep: Rep) -> Width {
-    if matches!(rep, Rep::I32 | Rep::Bool) { Width::Dword } else { Width::Qword }
+    match rep {
+        Rep::I32 | Rep::Bool => Width::Dword,
+        Rep::Value | Rep::I64 | Rep::F64 => Width::Qword,
+        Rep::I32x8 => Width::Yword,
+    }
 }
 
 impl<'p> Selector<'_, 'p> {
@@ -105,6 +110,10 @@ impl<'p> Selector<'_, 'p> {
         let args = &inst.args[..];
         let result = match inst.op {
             Op::Binary(op) => self.arithmetic(op, args[0], args[1]),
+            Op::Unary(op) => self.unary_double(op, args[0]),
+            Op::Vector(VectorOp::Leave) => return self.emit(Opcode::LeaveVectors, Width::Yword, &[]),
+            Op::Vector(op) => self.vector(op, args),
+            Op::HasVectors => self.has_vectors(),
             Op::Compare(_) | Op::Not | Op::Is(_) => self.truth(inst),
             Op::Select => self.choose(args[0], args[1], args[2]),
             Op::FromBool(rep) => self.convert_truth(rep, args[0]),
@@ -190,6 +199,7 @@ impl<'p> Selector<'_, 'p> {
         let rep = self.function.vars[var].rep;
         let data = VirtualData {
             is_traced: rep == Rep::Value,
+            is_vector: rep == Rep::I32x8,
             holds: Some(var),
             ..VirtualData::register(class_of(rep))
         };
@@ -214,6 +224,7 @@ impl<'p> Selector<'_, 'p> {
             Atom::I32(number) => Operand::Imm((number as u32).into()),
             Atom::Bool(truth) => Operand::Imm(truth.into()),
             Atom::F64(bits) => Address::of(self.statics.double(bits), 0).into(),
+            Atom::I32x8(number) => Address::of(self.statics.vector([number; LANES as usize]), 0).into(),
         }
     }
 
@@ -240,7 +251,10 @@ impl<'p> Selector<'_, 'p> {
 
     fn register(&mut self, atom: Atom) -> Virtual {
         let operand = self.operand(atom);
-        operand.reg().unwrap_or_else(|| self.copy(class_of(self.function.rep(atom)), operand))
+        operand.reg().unwrap_or_else(|| match self.function.rep(atom) {
+            Rep::I32x8 => self.compute(Class::Sse, Opcode::Copy, Width::Yword, &[operand]),
+            rep => self.copy(class_of(rep), operand),
+        })
     }
 
     fn emit(&mut self, opcode: Opcode, width: Width, operands: &[Operand]) {
@@ -255,7 +269,9 @@ impl<'p> Selector<'_, 'p> {
 
     /// Emits an instruction whose result is a new virtual register, not traced.
     fn compute(&mut self, class: Class, opcode: Opcode, width: Width, operands: &[Operand]) -> Virtual {
-        let result = self.virtuals.alloc(VirtualData::register(class));
+        let result = self
+            .virtuals
+            .alloc(VirtualData { is_vector: width == Width::Yword, ..VirtualData::register(class) });
         self.insts.push(Inst {
             opcode,
             width,

@@ -82,6 +82,10 @@ pub fn encode(encoder: &mut Encoder, instruction: &Instruction, mut patch: impl 
 fn iced_register(Register(number): Register, width: Width) -> iced_x86::Register {
     use iced_x86::Register::*;
     let by_number = match width {
+        Width::Yword => [
+            YMM0, YMM1, YMM2, YMM3, YMM4, YMM5, YMM6, YMM7, YMM8, YMM9, YMM10, YMM11, YMM12, YMM13, YMM14,
+            YMM15,
+        ],
         _ if number >= 16 => [
             XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14,
             XMM15,
@@ -197,6 +201,7 @@ fn form(instruction: &Instruction) -> (Code, OpKind) {
         (Mnemonic::Mov, ..) if has_immediate => sized([Mov_rm32_imm32, Mov_rm64_imm32]),
         (Mnemonic::Mov, ..) if writes_memory => sized([Mov_rm32_r32, Mov_rm64_r64]),
         (Mnemonic::Mov, ..) => sized([Mov_r32_rm32, Mov_r64_rm64]),
+        (Mnemonic::Bt, ..) => Bt_rm64_r64,
         (Mnemonic::Movzx, ..) => Movzx_r32_rm8,
         (Mnemonic::Movsxd, ..) => Movsxd_r64_rm32,
         (Mnemonic::Lea, ..) => sized([Lea_r32_m, Lea_r64_m]),
@@ -222,6 +227,33 @@ fn form(instruction: &Instruction) -> (Code, OpKind) {
         (Mnemonic::Divsd, ..) => Divsd_xmm_xmmm64,
         (Mnemonic::Ucomisd, ..) => Ucomisd_xmm_xmmm64,
         (Mnemonic::Cvtsi2sd, ..) => Cvtsi2sd_xmm_rm32,
+        (Mnemonic::Andpd, ..) => Andpd_xmm_xmmm128,
+        (Mnemonic::Sqrtsd, ..) => Sqrtsd_xmm_xmmm64,
+        (Mnemonic::Roundsd, ..) => return (Roundsd_xmm_xmmm64_imm8, OpKind::Immediate8),
+        (Mnemonic::Vmovd, _, [Reg(target), _]) if target.is_sse() => VEX_Vmovd_xmm_rm32,
+        (Mnemonic::Vmovd, ..) => VEX_Vmovd_rm32_xmm,
+        (Mnemonic::Vmovdqu, ..) if writes_memory => VEX_Vmovdqu_ymmm256_ymm,
+        (Mnemonic::Vmovdqu, ..) => VEX_Vmovdqu_ymm_ymmm256,
+        (Mnemonic::Vpbroadcastd, ..) => VEX_Vpbroadcastd_ymm_xmmm32,
+        (Mnemonic::Vpaddd, ..) => VEX_Vpaddd_ymm_ymm_ymmm256,
+        (Mnemonic::Vpsubd, ..) => VEX_Vpsubd_ymm_ymm_ymmm256,
+        (Mnemonic::Vpmulld, ..) => VEX_Vpmulld_ymm_ymm_ymmm256,
+        (Mnemonic::Vpmuldq, ..) => VEX_Vpmuldq_ymm_ymm_ymmm256,
+        (Mnemonic::Vpand, ..) => VEX_Vpand_ymm_ymm_ymmm256,
+        (Mnemonic::Vpor, ..) => VEX_Vpor_ymm_ymm_ymmm256,
+        (Mnemonic::Vpxor, ..) => VEX_Vpxor_ymm_ymm_ymmm256,
+        (Mnemonic::Vpminsd, ..) => VEX_Vpminsd_ymm_ymm_ymmm256,
+        (Mnemonic::Vpmaxsd, ..) => VEX_Vpmaxsd_ymm_ymm_ymmm256,
+        (Mnemonic::Vpcmpeqd, ..) => VEX_Vpcmpeqd_ymm_ymm_ymmm256,
+        (Mnemonic::Vpcmpgtd, ..) => VEX_Vpcmpgtd_ymm_ymm_ymmm256,
+        (Mnemonic::Vpslld, ..) => return (VEX_Vpslld_ymm_ymm_imm8, OpKind::Immediate8),
+        (Mnemonic::Vpsrld, ..) => return (VEX_Vpsrld_ymm_ymm_imm8, OpKind::Immediate8),
+        (Mnemonic::Vpsrad, ..) => return (VEX_Vpsrad_ymm_ymm_imm8, OpKind::Immediate8),
+        (Mnemonic::Vpshufd, ..) => return (VEX_Vpshufd_ymm_ymmm256_imm8, OpKind::Immediate8),
+        (Mnemonic::Vpermq, ..) => return (VEX_Vpermq_ymm_ymmm256_imm8, OpKind::Immediate8),
+        (Mnemonic::Vpblendd, ..) => return (VEX_Vpblendd_ymm_ymm_ymmm256_imm8, OpKind::Immediate8),
+        (Mnemonic::Vpblendvb, ..) => VEX_Vpblendvb_ymm_ymm_ymmm256_ymm,
+        (Mnemonic::Vzeroupper, ..) => VEX_Vzeroupper,
     };
     (code, long_kind)
 }

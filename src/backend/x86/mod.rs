@@ -45,13 +45,14 @@ impl Register {
             (Some(stem), Width::Qword) => format!("r{stem}"),
             (Some(stem), Width::Dword) => format!("e{stem}"),
             (Some(stem), Width::Byte) => format!("{}l", stem.trim_end_matches('x')),
+            (_, Width::Yword) => format!("ymm{}", number - 16),
             (None, _) if number >= 16 => format!("xmm{}", number - 16),
             (None, _) => format!("r{number}{}", ["b", "d", ""][width as usize]),
         }
     }
 }
 
-/// A register class. Doubles are kept in SSE registers, and all else in general ones.
+/// A register class. Doubles and vectors are kept in SSE registers, and all else in general ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     General,
@@ -63,6 +64,14 @@ pub enum Width {
     Byte,
     Dword,
     Qword,
+    /// A vector of 32 bytes. AVX has made each SSE register that wide, and calls all of `xmm0` `ymm0`.
+    Yword,
+}
+
+impl Width {
+    pub const fn bytes(self) -> usize {
+        [1, 4, 8, 32][self as usize]
+    }
 }
 
 /// A condition code, by its hardware number. `Below` and `Above` are unsigned.
@@ -110,6 +119,7 @@ pub enum Mnemonic {
     Or,
     Cmp,
     Test,
+    Bt,
     Imul,
     Idiv,
     Cqo,
@@ -134,6 +144,32 @@ pub enum Mnemonic {
     Divsd,
     Ucomisd,
     Cvtsi2sd,
+    Andpd,
+    Sqrtsd,
+    Roundsd,
+    // The rest need AVX2.
+    Vmovd,
+    Vmovdqu,
+    Vpbroadcastd,
+    Vpaddd,
+    Vpsubd,
+    Vpmulld,
+    Vpmuldq,
+    Vpand,
+    Vpor,
+    Vpxor,
+    Vpminsd,
+    Vpmaxsd,
+    Vpcmpeqd,
+    Vpcmpgtd,
+    Vpslld,
+    Vpsrld,
+    Vpsrad,
+    Vpshufd,
+    Vpermq,
+    Vpblendd,
+    Vpblendvb,
+    Vzeroupper,
 }
 
 /// `base + index * scale + label + offset`, over real registers or virtual ones.
@@ -228,7 +264,7 @@ impl Instruction {
     pub fn operand_width(&self, position: usize) -> Width {
         match (self.mnemonic, position) {
             (Mnemonic::Movzx, 1) => Width::Byte,
-            (Mnemonic::Movsxd, 1) => Width::Dword,
+            (Mnemonic::Movsxd | Mnemonic::Vpbroadcastd, 1) => Width::Dword,
             _ => self.width,
         }
     }

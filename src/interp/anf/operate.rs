@@ -175,6 +175,8 @@ pub fn arithmetic(op: BinaryOp, rep: Rep, first: Value, second: Value) -> Value 
         BinaryOp::Rem => a.wrapping_rem(b),
         BinaryOp::And => a & b,
         BinaryOp::Or => a | b,
+        BinaryOp::Min => a.min(b),
+        BinaryOp::Max => a.max(b),
     };
     match rep {
         Rep::I32 => Value::Integer((number as i32).into()),

@@ -40,7 +40,7 @@ pub fn translate(program: &Program, order: Order) -> Code {
         }
     }
     for (id, function) in program.tables.externs.iter() {
-        code.externs.insert(id, libm::FUNCTIONS[function.name.as_str()]);
+        code.externs.insert(id, libm::named(&function.name));
     }
     let mut constants = FxHashMap::default();
     for (id, function) in program.functions.iter() {

@@ -7,13 +7,7 @@ use libloading::Library;
 use rustc_hash::FxHashMap;
 
 use super::Function;
-
-const UNARY: &str = "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs \
-                     floor gamma j0 j1 lgamma log log10 log1p log2 logb nearbyint nextdown nextup rint round \
-                     roundeven significand sin sinh sqrt tan tanh tgamma trunc y0 y1";
-const BINARY: &str = "atan2 copysign drem fdim fmax fmaximum fmaxmag fmin fminimum fminmag fmod hypot \
-                      nextafter pow remainder scalb";
-const TERNARY: &str = "fma";
+use crate::anf::libm::{BINARY, TERNARY, UNARY};
 
 const FILE: &str = if cfg!(windows) {
     "ucrtbase.dll"

@@ -73,14 +73,19 @@ impl Loops {
 
     /// The blocks of each loop that has no loop inside it, in order.
     pub fn innermost_loops(&self) -> Vec<Vec<Block>> {
+        self.nests(1)
+    }
+
+    /// The blocks of each loop that, with the loops inside it, is at most `levels` deep. Outer loops come first.
+    pub fn nests(&self, levels: usize) -> Vec<Vec<Block>> {
+        let blocks = || (0..self.innermost.len()).map(id);
         let mut members = vec![Vec::new(); self.innermost.len()];
-        for (block, header) in self.innermost.iter().enumerate() {
-            if let Some(header) = *header {
-                members[index(header)].push(id(block));
-            }
+        for block in blocks() {
+            self.around(block).take(levels).for_each(|header| members[index(header)].push(block));
         }
-        for &outer in self.outer.iter().flatten() {
-            members[index(outer)].clear();
+        // A loop that is too deep lacks some of its blocks.
+        for too_deep in blocks().filter_map(|block| self.around(block).nth(levels)) {
+            members[index(too_deep)].clear();
         }
         members.retain(|blocks| !blocks.is_empty());
         members

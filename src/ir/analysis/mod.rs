@@ -3,10 +3,12 @@
 
 mod call_graph;
 mod cfg;
+mod counted;
 mod dominators;
 mod effects;
 pub mod flow;
 mod kinds;
+mod known_fields;
 mod location;
 mod loops;
 mod phis;
@@ -16,9 +18,11 @@ mod scoped_map;
 
 pub use call_graph::{CallGraph, code_of, shapes_used};
 pub use cfg::Cfg;
+pub use counted::CountedLoop;
 pub use dominators::{Dominators, Frontiers, NearestDominator};
 pub use effects::ProgramEffects;
 pub use kinds::Kinds;
+pub use known_fields::{KnownFields, Records};
 pub use location::{Location, located_calls};
 pub use loops::Loops;
 pub use phis::redundant_phis;

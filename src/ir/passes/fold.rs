@@ -120,6 +120,18 @@ impl Folder<'_> {
             (Op::Select, &[truth, Atom::Boolean(true), Atom::Boolean(false)]) => {
                 return rewrite_as(Op::FromBool(Rep::Value), [truth]);
             }
+            (Op::Select, &[truth, Atom::I32(1), Atom::I32(0)]) => {
+                return rewrite_as(Op::FromBool(Rep::I32), [truth]);
+            }
+            (Op::Select, &[truth, yes, no]) if self.function.rep(yes) == Rep::I32 => {
+                // `c ? n + 1 : n` counts the times that `c` holds.
+                if self.definition(yes) == Some((Op::Binary(BinaryOp::Add), &[no, Atom::I32(1)][..])) {
+                    let one_or_zero =
+                        self.function.push(self.block, Rep::I32, Op::FromBool(Rep::I32), &[truth], inst.site);
+                    return rewrite_as(Op::Binary(BinaryOp::Add), [no, one_or_zero]);
+                }
+                return self.min_or_max(truth, yes, no);
+            }
             (Op::Is(test) | Op::Check(test), args) => self.test(test, args)?,
             (Op::Arity, &[closure]) => {
                 Atom::I64(self.tables.shapes[self.shape_of(closure)?].closure()?.arity.into())
@@ -137,6 +149,20 @@ impl Folder<'_> {
             _ => return None,
         };
         Some(Folded::Value(answer))
+    }
+
+    /// `a < b ? a : b` is `min a, b`.
+    fn min_or_max(&self, truth: Atom, yes: Atom, no: Atom) -> Option<Folded> {
+        let (less, greater) = match self.definition(truth)? {
+            (Op::Compare(Comparison::Lt | Comparison::Le), &[a, b]) => (a, b),
+            (Op::Compare(Comparison::Gt | Comparison::Ge), &[a, b]) => (b, a),
+            _ => return None,
+        };
+        match (yes, no) {
+            chosen if chosen == (less, greater) => rewrite_as(Op::Binary(BinaryOp::Min), [yes, no]),
+            chosen if chosen == (greater, less) => rewrite_as(Op::Binary(BinaryOp::Max), [yes, no]),
+            _ => None,
+        }
     }
 
     fn test(&self, test: Test, args: &[Atom]) -> Option<Atom> {

@@ -1,8 +1,9 @@
 //! Bounds-check elimination: removes the checks of array indices, array sizes and divisors that the
-//! [range analysis](Ranges) shows to pass.
+//! [range analysis](Ranges) shows to pass, and the tests for a negative number that it shows to fail.
 
-use crate::anf::{Op, Rep, Test};
+use crate::anf::{Atom, Comparison, Op, Rep, Test};
 use crate::ir::analysis::Ranges;
+use crate::ir::edit::Substitution;
 use crate::ir::{Block, Function, Inst, Program};
 
 pub fn run(program: &mut Program) {
@@ -11,25 +12,36 @@ pub fn run(program: &mut Program) {
             continue;
         }
         let ranges = Ranges::new(function);
-        let mut is_redundant = Vec::new();
+        let mut outcomes = Vec::new();
         for (block, data) in function.blocks.iter() {
-            is_redundant.extend(data.insts.iter().map(|inst| always_passes(function, &ranges, block, inst)));
+            outcomes.extend(data.insts.iter().map(|inst| outcome(function, &ranges, block, inst)));
         }
         // The analysis borrows the function, so the checks are removed in a second sweep, in the same order.
-        let mut is_redundant = is_redundant.into_iter();
+        let (mut outcomes, mut substitution) = (outcomes.into_iter(), Substitution::default());
         for block in function.blocks.values_mut() {
-            block.insts.retain(|_| is_redundant.next() == Some(false));
+            block.insts.retain(|inst| {
+                let Some(holds) = outcomes.next().flatten() else { return true };
+                inst.results.iter().for_each(|&result| substitution.insert(result, Atom::Bool(holds)));
+                false
+            });
         }
+        substitution.apply(function);
     }
 }
 
-fn always_passes(function: &Function, ranges: &Ranges, block: Block, inst: &Inst) -> bool {
+/// Of a check, only ever that it passes.
+fn outcome(function: &Function, ranges: &Ranges, block: Block, inst: &Inst) -> Option<bool> {
     match (inst.op, &inst.args[..]) {
-        (Op::Check(Test::HasItem), &[array, index]) => ranges.is_index_of(index, array, block),
-        (Op::Check(Test::NonNegative), &[size]) => ranges.is_at_least(size, 0, block),
-        (Op::Check(Test::NonZero), &[divisor]) => {
-            function.rep(divisor) == Rep::I32 && ranges.is_at_least(divisor, 1, block)
+        (Op::Check(Test::HasItem), &[array, index]) => {
+            ranges.is_index_of(index, array, block).then_some(true)
         }
-        _ => false,
+        (Op::Check(Test::NonNegative), &[size]) => ranges.is_at_least(size, 0, block).then_some(true),
+        (Op::Check(Test::NonZero), &[divisor]) => {
+            (function.rep(divisor) == Rep::I32 && ranges.is_at_least(divisor, 1, block)).then_some(true)
+        }
+        (Op::Compare(comparison @ (Comparison::Lt | Comparison::Ge)), &[number, Atom::I32(0)]) => {
+            ranges.is_at_least(number, 0, block).then_some(comparison == Comparison::Ge)
+        }
+        _ => None,
     }
 }

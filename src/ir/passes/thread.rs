@@ -1,6 +1,6 @@
 //! Jump threading, by tail duplication. Where a small join branches on one of its phis, each predecessor that passes a
-//! constant, a new object or a converted condition gets its own copy of the join. `fold` and `checks` then decide the
-//! branch in that copy.
+//! constant, a new object or a condition gets its own copy of the join. `fold` and `checks` then decide the branch in
+//! that copy, or it branches on the condition itself.
 
 use la_arena::ArenaMap;
 
@@ -17,7 +17,9 @@ pub fn run(program: &mut Program) {
         let (cfg, definitions) = (Cfg::new(function), function.definitions());
         let may_decide = |arg: Atom| {
             let made = |var| {
-                definitions.get(var).is_some_and(|inst| matches!(inst.op, Op::New(_) | Op::FromBool(_)))
+                definitions
+                    .get(var)
+                    .is_some_and(|inst| matches!(inst.op, Op::New(_) | Op::FromBool(_) | Op::Compare(_)))
             };
             arg.var().is_none_or(made)
         };

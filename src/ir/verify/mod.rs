@@ -9,6 +9,7 @@
 //!   (`signature.rs`).
 //! - The functions of a closure or a record take and give what a call through it expects (`shapes.rs`).
 //! - A function has at most [`MOST_RESULTS`] results, and a switch has cases that make a small table.
+//! - No function takes or returns a vector.
 //!
 //! It does not know what kind of value a variable holds. `element 5, 0` keeps to the rules, and its behaviour is
 //! undefined.
@@ -104,6 +105,10 @@ impl Verifier<'_> {
         let function = self.function;
         require(function.results.len() <= MOST_RESULTS, || {
             format!("a function may have at most {MOST_RESULTS} results")
+        })?;
+        let params = reps_of(function, function.params());
+        require(!params.contains(&Rep::I32x8) && !function.results.contains(&Rep::I32x8), || {
+            "a function can neither take nor return a vector".into()
         })?;
         let mut targets = function.blocks.values().flat_map(|data| data.terminator.successors());
         require(targets.all(|&target| index(target) < function.blocks.len()), || {
@@ -211,8 +216,10 @@ impl Verifier<'_> {
 
     fn inst(&mut self, inst: &Inst) -> Verdict {
         let results = self.operation(inst.op, &inst.args)?;
-        // What a worker has written may have any representation.
-        if inst.op == Op::Read && inst.results.len() == 1 {
+        // What a worker has written may have any representation that fits in a word.
+        if inst.op == Op::Read
+            && matches!(reps_of(self.function, &inst.results)[..], [rep] if rep != Rep::I32x8)
+        {
             return Ok(());
         }
         same_reps("gives", &results, "is bound to", &reps_of(self.function, &inst.results)).map_err(

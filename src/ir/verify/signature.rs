@@ -1,10 +1,10 @@
 //! The type of each operation: the representations of its operands and of its results.
 
 use crate::anf::spelling::{REPS, comma_separated, word};
-use crate::anf::{Atom, BinaryOp, Callee, Op, Place, Rep, Tables, Test, Var};
+use crate::anf::{Atom, BinaryOp, Callee, Op, Place, Rep, Tables, Test, Var, VectorOp, libm};
 use crate::ir::{Function, Program};
 
-use Rep::{Bool, F64, I32, I64, Value};
+use Rep::{Bool, F64, I32, I32x8, I64, Value};
 
 /// A message lists no more representations than this.
 const LONGEST_LIST: usize = 12;
@@ -22,6 +22,11 @@ pub fn signature(program: &Program, op: Op, args: &[Atom], given: &[Rep]) -> Res
     let common = given.get(usize::from(op == Op::Select)).copied().unwrap_or(Value);
     let last = given.last().copied().unwrap_or(Value);
     let (operands, results) = match op {
+        Op::Vector(op) => vector_signature(op, args)?,
+        Op::HasVectors => (vec![], vec![Bool]),
+        Op::Load(Place::Item(I32x8)) => (vec![Value, I32], vec![I32x8]),
+        Op::Store(Place::Item(I32x8), _) => (vec![Value, I32, I32x8], vec![]),
+        _ if given.contains(&I32x8) => return Err(cannot_take(I32x8)),
         Op::Binary(BinaryOp::ExactDiv)
             if args.get(1).and_then(|divisor| divisor.as_power_of_two()).is_none() =>
         {
@@ -30,6 +35,11 @@ pub fn signature(program: &Program, op: Op, args: &[Atom], given: &[Rep]) -> Res
         Op::Binary(op) if !is_defined_for(op, common) => return Err(cannot_take(common)),
         Op::Binary(_) => (vec![common, common], vec![common]),
         Op::Compare(_) => (vec![common, common], vec![Bool]),
+        Op::Unary(_) => (vec![F64], vec![F64]),
+        Op::Libm(function) => {
+            let arity = libm::arity(&tables.externs[function].name).ok_or("names no function of libm")?;
+            (vec![F64; arity], vec![F64])
+        }
         Op::Not => (vec![Bool], vec![Bool]),
         Op::Select if common == F64 => return Err(cannot_take(common)),
         Op::Select => (vec![Bool, common, common], vec![common]),
@@ -55,12 +65,14 @@ pub fn signature(program: &Program, op: Op, args: &[Atom], given: &[Rep]) -> Res
         Op::Store(place, _) => ([place_operands(place), vec![contents(place, tables)?]].concat(), vec![]),
         Op::StackFrames => (vec![], vec![I64]),
         Op::Arity => (vec![Value], vec![I64]),
-        Op::Partial | Op::Concat | Op::Connect => (vec![Value, Value], vec![Value]),
+        Op::Partial | Op::Connect => (vec![Value, Value], vec![Value]),
         Op::Call(Callee::Function(callee)) => {
             let callee = program.functions.get(callee).ok_or("calls a function that has been removed")?;
             (reps_of(callee, callee.params()), callee.results.clone())
         }
-        Op::Call(Callee::Apply | Callee::Closure) => (vec![Value; given.len().max(2)], vec![Value]),
+        Op::Concat | Op::Call(Callee::Apply | Callee::Closure) => {
+            (vec![Value; given.len().max(2)], vec![Value])
+        }
         Op::Call(Callee::Method(selector)) => {
             ([&[Value], given.get(1..).unwrap_or(&[])].concat(), vec![tables.selectors[selector].result])
         }
@@ -82,8 +94,24 @@ pub fn signature(program: &Program, op: Op, args: &[Atom], given: &[Rep]) -> Res
     Ok(Signature { operands, results })
 }
 
+fn vector_signature(op: VectorOp, args: &[Atom]) -> Result<(Vec<Rep>, Vec<Rep>), String> {
+    Ok(match op {
+        VectorOp::Binary(BinaryOp::Div) if !matches!(args, &[_, Atom::I32x8(divisor)] if divisor != 0) => {
+            return Err("needs a constant other than 0 as its divisor".into());
+        }
+        VectorOp::Splat => (vec![I32], vec![I32x8]),
+        VectorOp::Lanes => (vec![], vec![I32x8]),
+        VectorOp::Binary(_) | VectorOp::Compare(_) => (vec![I32x8; 2], vec![I32x8]),
+        VectorOp::Select => (vec![I32x8; 3], vec![I32x8]),
+        VectorOp::Reduce(_) => (vec![I32x8], vec![I32]),
+        VectorOp::Leave => (vec![], vec![]),
+    })
+}
+
 fn is_defined_for(op: BinaryOp, rep: Rep) -> bool {
     match rep {
+        _ if matches!(op, BinaryOp::Min | BinaryOp::Max) => rep == I32,
+        I32x8 => false,
         Value | I32 => true,
         // Dividing the least of them by -1 would trap.
         I64 => !matches!(op, BinaryOp::Div | BinaryOp::Rem),

@@ -28,6 +28,11 @@ const LIBM: &[(&str, usize)] = &[
     ("sqrt", 1),
     ("cbrt", 1),
     ("floor", 1),
+    ("ceil", 1),
+    ("trunc", 1),
+    ("rint", 1),
+    ("fabs", 1),
+    ("pow", 2),
     ("log", 1),
     ("atan2", 2),
     ("fmax", 2),
@@ -96,6 +101,11 @@ impl Generator<'_> {
         for &(name, arity) in LIBM.iter().filter(|_| calls_c) {
             items.push(Fragment::new(format!("extern {name}({});", holes('p', 0..arity).join(" ")), []));
             self.functions.push(Function { name: name.into(), is_recursive: false, arity });
+        }
+        // The exponents that `pow` treats apart, both as constants and as what no pass can know.
+        if calls_c {
+            let exponent = self.pick(&["2", "-1", "huge(1, 9) * 2", "-huge(1, 9)", "huge(9, 9) * 0"]);
+            items.push(Fragment::new(format!("show(pow(#0, {exponent}));"), [self.expr(2)]));
         }
         for number in 0..=self.below(5) {
             items.push(self.def(format!("f{number}")));

@@ -4,11 +4,16 @@
 //! owns, from a stack map, or from a live value. That is the one promise on which the collector rests, and
 //! `HATCH_GC=verify` checks it.
 
+use core::arch::asm;
 use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use core::ops::{Add, AddAssign, Range, Sub};
 use core::{ptr, slice};
 
+use super::sys::PAGE_BYTES;
 use crate::runtime::layout::WORD;
+
+/// How much [`Address::store_chunks`] moves at a time.
+pub const CHUNK_BYTES: usize = 32;
 
 /// The address of a word. Arithmetic on it counts words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +41,36 @@ impl Address {
     pub fn store_bytes(self, offset: usize, bytes: &[u8]) {
         // SAFETY: as for `store_word`.
         unsafe { ptr::copy(bytes.as_ptr(), (self.0 + offset) as *mut u8, bytes.len()) }
+    }
+
+    /// The same, but it may spoil up to [`CHUNK_BYTES`] after them. An exact copy must branch on the length, and for
+    /// short strings those branches cost more than the copying.
+    #[inline(always)]
+    pub fn store_chunks(self, offset: usize, bytes: &[u8]) {
+        let (source, target) = (bytes.as_ptr() as usize, self.0 + offset);
+        if !(1..=PAGE_BYTES - CHUNK_BYTES).contains(&((source + bytes.len()) % PAGE_BYTES)) {
+            return self.store_bytes(offset, bytes);
+        }
+        // SAFETY: as for `store_word`. What it reads beyond `bytes` is on their last page.
+        unsafe {
+            asm!(
+                "2: movups {low}, [{source} + {done}]",
+                "movups {high}, [{source} + {done} + 16]",
+                "movups [{target} + {done}], {low}",
+                "movups [{target} + {done} + 16], {high}",
+                "add {done}, {chunk}",
+                "cmp {done}, {length}",
+                "jb 2b",
+                source = in(reg) source,
+                target = in(reg) target,
+                length = in(reg) bytes.len(),
+                done = inout(reg) 0usize => _,
+                low = out(xmm_reg) _,
+                high = out(xmm_reg) _,
+                chunk = const CHUNK_BYTES,
+                options(nostack),
+            )
+        }
     }
 
     /// The bytes from here on, which are good until the next collection.

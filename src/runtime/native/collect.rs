@@ -13,6 +13,7 @@ use super::{Runtime, context, dump, sys};
 
 impl Runtime {
     /// Room for `need`. The caller's own values survive only in `held`, which is updated.
+    #[inline(always)]
     pub(super) fn allocate(&mut self, need: Need, held: &mut [Value]) -> Result<Address, OutOfMemory> {
         self.heap.allocate(need).map_or_else(|| self.collect(need, held), Ok)
     }

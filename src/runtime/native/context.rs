@@ -13,7 +13,6 @@ use super::value::Value;
 pub struct Context {
     /// The program's stack pointer, which points at a return address.
     pub program_stack: Address,
-    pub original_stack: Address,
     /// The allocation pointer, which is the program's `r15`.
     pub next_free: Address,
     pub kernel_arguments: [usize; 3],

@@ -7,7 +7,7 @@
 //! | `heap`, `stack`, `channels`, `dump` | the garbage collector, its roots, and what else it frees and shows |
 //! | `output`, `input`, `print` | the standard streams |
 //! | `stop`, `report`, `signals` | failures, and requests to end |
-//! | `settings`, `usable` | limits and options |
+//! | `settings`, `usable`, `processor` | options, and what the machine offers |
 //! | `sys`, `memory`, `address`, `value`, `image` | typed views of the kernel and of raw memory |
 
 mod address;
@@ -23,6 +23,7 @@ mod memory;
 mod output;
 mod print;
 mod process;
+mod processor;
 mod report;
 mod services;
 mod settings;

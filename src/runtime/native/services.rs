@@ -1,6 +1,7 @@
 //! The routines of [`Service`](crate::runtime::abi::Service) that print, read and make arrays and strings.
 
 use super::Runtime;
+use super::address::CHUNK_BYTES;
 use super::heap::Need;
 use super::memory::OutOfMemory;
 use super::output::Sink;
@@ -46,14 +47,22 @@ impl Runtime {
         Ok(array)
     }
 
-    pub(super) fn concat(&mut self, left: Value, right: Value) -> Result<Value, Stop> {
+    pub(super) fn concat(&mut self, parts: &mut [Value]) -> Result<Value, Stop> {
         let too_long = |_| Stop::Failed(Fault::OutOfMemory, Evidence::LongString);
-        let length = i32::try_from(left.text().len() + right.text().len()).map_err(too_long)?;
-        let mut parts = [left, right];
-        let string = self.new_object(Header::new(Kind::Bytes, 0, length as u32), &mut parts)?;
-        let [left, right] = parts.map(Value::text);
-        string.first_field().store_bytes(0, left);
-        string.first_field().store_bytes(left.len(), right);
+        let length =
+            i32::try_from(parts.iter().map(|part| part.text().len()).sum::<usize>()).map_err(too_long)?;
+        let string = self.new_object(Header::new(Kind::Bytes, 0, length as u32), parts)?;
+        let free = self.heap.free();
+        let may_overrun = string.region().end == free.start && free.bytes() >= CHUNK_BYTES;
+        let mut offset = 0;
+        for text in parts.iter().map(|part| part.text()) {
+            if may_overrun {
+                string.first_field().store_chunks(offset, text);
+            } else {
+                string.first_field().store_bytes(offset, text);
+            }
+            offset += text.len();
+        }
         Ok(string)
     }
 
@@ -75,6 +84,7 @@ impl Runtime {
         Ok(array)
     }
 
+    #[inline(always)]
     fn new_object(&mut self, header: Header, held: &mut [Value]) -> Result<Value, OutOfMemory> {
         Ok(Value::new_object(self.allocate(Need::object(header.words()), held)?, header))
     }

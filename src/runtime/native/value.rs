@@ -41,7 +41,7 @@ impl Value {
     /// Writes `header` at `start`, and gives the object that starts there. Its fields are yet to be filled.
     pub fn new_object(start: Address, header: Header) -> Value {
         start.store(Value(header.0));
-        // Whatever pads the last word is zero.
+        // The word that pads an object with no fields is zero.
         (start + (header.words() - 1)).store(Value::NULL);
         Value::object_at(start)
     }

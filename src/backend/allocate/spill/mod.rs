@@ -46,6 +46,8 @@ pub struct Spill {
 #[derive(Clone, Copy)]
 pub enum Cause {
     Call(Target),
+    /// It is a vector, and the collector may run.
+    Allocation,
     /// An instruction needed a register, and none was free.
     Pressure,
     /// The loop with this header makes calls.
@@ -177,10 +179,15 @@ impl Spiller<'_> {
             .in_registers
             .retain(|held| !operands.contains(&held.value) || self.is_live_from(held.value, block, next));
 
-        // c. A call evicts everything.
+        // c. A call evicts everything. The collector keeps all registers, but only their lower 16 bytes.
         if let Opcode::Call(target, _) = inst.opcode {
             for held in cursor.in_registers.drain(..) {
                 self.store(held, Cause::Call(target), &mut cursor.insts);
+            }
+        } else if let Opcode::Reserve(_) = inst.opcode {
+            let is_vector = |held: &mut InRegister| self.function.virtuals[held.value].is_vector;
+            for held in Vec::from_iter(cursor.in_registers.extract_if(.., is_vector)) {
+                self.store(held, Cause::Allocation, &mut cursor.insts);
             }
         }
 

@@ -79,11 +79,12 @@ impl Values {
         self.plain == Kinds::NONE && self.objects.is_empty()
     }
 
-    /// The one value in the set, if that is an integer or a boolean.
+    /// The one value in the set, if that is an integer, a boolean or null.
     pub fn constant(&self) -> Option<Atom> {
         match self.plain {
             _ if !self.objects.is_empty() => None,
             Kinds::INTEGER => self.integer.map(Atom::Int),
+            Kinds::NULL => Some(Atom::Null),
             Kinds::TRUE => Some(Atom::Boolean(true)),
             Kinds::FALSE => Some(Atom::Boolean(false)),
             _ => None,

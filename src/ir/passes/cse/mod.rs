@@ -25,7 +25,7 @@ use la_arena::{Arena, ArenaMap};
 use self::branch_facts::BranchFacts;
 use self::memory::Versions;
 use self::table::Table;
-use crate::anf::{Atom, Tables, Variable};
+use crate::anf::{Atom, Rep, Tables, Variable};
 use crate::ir::analysis::{Cfg, Dominators, Loops, ProgramEffects};
 use crate::ir::edit::Substitution;
 use crate::ir::{Block, Function, Inst, Program, Terminator};
@@ -67,6 +67,14 @@ fn eliminate(function: &mut Function, tables: &Tables, effects: &ProgramEffects,
         walk.substitution.rewrite(data.terminator.args_mut());
         if let Terminator::Branch(subject, _) | Terminator::Switch(subject, ..) = &mut data.terminator {
             *subject = walk.facts.as_constant(*subject);
+        }
+        // 6. So does a flag that goes round a loop, for `thread` to act on.
+        if let Terminator::Jump(header, args) = &mut data.terminator
+            && *header <= block
+        {
+            for flag in args.iter_mut().filter(|arg| arg.rep(&function.vars) == Rep::Bool) {
+                *flag = walk.facts.as_constant(*flag);
+            }
         }
         memory_after.insert(block, walk.table.memory.versions());
     }

@@ -12,7 +12,7 @@ use crate::ir::passes::uncurry::Uncurrier;
 use crate::ir::{Function, Program};
 
 /// A call with more possible shapes stays indirect.
-const MOST_TESTED_SHAPES: usize = 3;
+const MOST_TESTED_SHAPES: usize = 8;
 
 pub enum Plan {
     /// Make this call instead, with the same operands.

@@ -1,12 +1,14 @@
-//! Loop-invariant code motion (LICM), in two ways. Neither is speculative: neither runs anything that would not have
+//! Loop-invariant code motion (LICM), in three ways. None is speculative: none runs anything that would not have
 //! run.
 //!
 //! `hoist` moves an invariant instruction from a loop's header to its preheader, unless it would pass something that
 //! must come first. For what that leaves, there is *loop peeling*: `peel` copies the first trip of a small loop ahead
-//! of it, and `cse` then finds that the later trips need not repeat what the first has done.
+//! of it, and `cse` then finds that the later trips need not repeat what the first has done. `split` does the like
+//! for what is invariant on only one way round a loop.
 
 pub mod hoist;
 pub mod peel;
+pub mod split;
 
 use la_arena::ArenaMap;
 

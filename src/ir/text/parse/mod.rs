@@ -75,8 +75,16 @@ fn read(text: Text, extent: Extent) -> Result<Program, ParseErrors> {
     let main = parser.entry(extent)?;
     let Parser { declarations, functions, spans, origins, .. } = parser;
     let Declarations { tables, rules, has_speculated, .. } = declarations;
-    let program =
-        Program { tables, functions, main, rules, origins, has_speculated, forking: Default::default() };
+    let program = Program {
+        tables,
+        functions,
+        main,
+        rules,
+        origins,
+        has_speculated,
+        forking: Default::default(),
+        linked: Default::default(),
+    };
     let broken_rules = verify::errors(&program, Dominators::new).take(MOST_ERRORS);
     let errors = Vec::from_iter(broken_rules.map(|(id, error)| locate(error, &spans[id], &program.origins)));
     if errors.is_empty() { Ok(program) } else { Err(ParseErrors::first(MOST_ERRORS, errors)) }

@@ -16,6 +16,7 @@ const DETAILED_OPS: &[&str] = &[
     "call[f]",
     "call_method[area]",
     "call_extern[sin]",
+    "libm[sin]",
     "is_element[pair]",
     "is_shape[&f]",
     "check_element[pair]",
@@ -50,6 +51,7 @@ pub fn operation(text: Text, declared: &mut Declarations, word: &str, details: &
         ("call", [symbol]) => Some(Op::Call(Callee::Function(declared.functions.get(symbol)?))),
         ("call_method", [name]) => Some(Op::Call(Callee::Method(declared.selectors.get(name)?))),
         ("call_extern", [name]) => Some(Op::Call(Callee::Extern(declared.c_function(name)?))),
+        ("libm", [name]) => Some(Op::Libm(declared.c_function(name)?)),
         _ => match word.split_once('_') {
             Some(("is", name)) => test(text, declared, name, details)?.map(Op::Is),
             Some(("check", name)) => test(text, declared, name, details)?.map(Op::Check),
@@ -148,6 +150,8 @@ fn number(text: Text, word: &str) -> Parsed<Atom> {
         text.integer(digits, i64::MIN..=i64::MAX).map(Atom::I64)
     } else if let Some(digits) = word.strip_suffix("i32") {
         text.integer(digits, i32::MIN..=i32::MAX).map(Atom::I32)
+    } else if let Some(digits) = word.strip_suffix("i32x8") {
+        text.integer(digits, i32::MIN..=i32::MAX).map(Atom::I32x8)
     } else if let Some(digits) = word.strip_suffix("f64") {
         let error =
             |_| ParseError::new(format!("cannot read the number {}", quoted(word)), text.span(word), "here");

@@ -27,6 +27,9 @@ const PLANS: &[Row<Planner>] = &[
     (3, None, list_builder),
     (3, None, list_fold),
     (3, None, list_map),
+    (2, None, list_merge),
+    (2, None, search),
+    (2, None, state_machine),
     (2, None, tree_builder),
     (3, None, tree_walk),
     (3, None, several_results),
@@ -162,6 +165,34 @@ fn list_map(generator: &mut Generator, name: &str) -> Plan {
     let rest = generator.call_text(name, &["xs[1]", "ys"]);
     let body = format!("if istuple(xs) then let x = xs[0] in if #0 then (#1, {rest}) else {rest} else ys");
     Plan::new(&[("xs", List), ("ys", List)], List, body).hole(&Bool, &[("x", Int)]).hole(&Int, &[("x", Int)])
+}
+
+/// Both arms make a pair and go on, so they can become one.
+fn list_merge(generator: &mut Generator, name: &str) -> Plan {
+    let [left, right] = [["xs[1]", "ys"], ["xs", "ys[1]"]].map(|args| generator.call_text(name, &args));
+    let body = format!(
+        "if isbool(xs) then ys else if isbool(ys) then xs else let x = xs[0] in let y = ys[0] in\n  \
+         if x < y then (#0, {left}) else (y, {right})"
+    );
+    Plan::new(&[("xs", List), ("ys", List)], List, body).hole(&Int, &[("x", Int)])
+}
+
+/// Goes one of two ways by a comparison, or stops, as in a search tree.
+fn search(generator: &mut Generator, name: &str) -> Plan {
+    let [left, right] = ["t[0]", "t[2]"].map(|next| generator.call_text(name, &["n - 1", next, "t"]));
+    let second = generator.pick(&["a > x", "x < a", "x = a", "x > a"]);
+    let body = format!(
+        "if n < 1 then a else let x = t[1] in if a < x then {left} else if {second} then {right} else #0"
+    );
+    Plan::new(&[("n", Count), ("a", Int), ("t", Type::Tuple(vec![Int; 3]))], Int, body).hole(&Int, &[])
+}
+
+/// One way round its loop keeps the list, and the other makes it longer.
+fn state_machine(generator: &mut Generator, name: &str) -> Plan {
+    let same = generator.call_text(name, &["n - 1", "a + (xs[0] * xs[0] + 3) * xs[0]", "xs"]);
+    let other = generator.call_text(name, &["n - 1", "a", "(#0, xs)"]);
+    let body = format!("if n < 1 then a else if isbool(xs) || n % 4 = 0 then {other} else {same}");
+    Plan::new(&[("n", Count), ("a", Int), ("xs", List)], Int, body).hole(&Int, &[])
 }
 
 fn list_update(generator: &mut Generator, name: &str) -> Plan {

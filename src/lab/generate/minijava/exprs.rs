@@ -76,7 +76,7 @@ impl Generator<'_> {
             (Type::String, None) => Fragment::new(self.text(), []),
             // One side is a literal, or a loop could double a string's length in each round.
             (Type::String, Some(depth)) => Fragment::new(
-                self.pick(&["$0 + @", "@ + $0"]).replace('@', self.text()),
+                self.pick(&["$0 + @", "@ + $0", "@ + $0 + @ + @"]).replace('@', self.text()),
                 [self.expr(ty, depth)],
             ),
             (&Type::Class(class), _) => self.object(class),
@@ -186,7 +186,7 @@ impl Generator<'_> {
         self.pick(&[edge, edge.wrapping_neg()]).wrapping_add(self.pick(&[-1, 0, 1]))
     }
 
-    fn divisor(&mut self) -> i32 {
+    pub(super) fn divisor(&mut self) -> i32 {
         let magnitude =
             self.pick(&[1, 2, 3, 4, 5, 7, 8, 10, 641, 65_536, 1_000_003, 1 << 30, i32::MAX, i32::MIN]);
         if self.chance(25) { magnitude.wrapping_neg() } else { magnitude }
@@ -201,6 +201,7 @@ impl Generator<'_> {
             r#""2147483647""#,
             r#""é\t\"""#,
             r#""eight by""#,
+            r#""more than the thirty-two bytes of one chunk""#,
         ])
     }
 }

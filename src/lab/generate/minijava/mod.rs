@@ -1,10 +1,11 @@
 //! Generates MiniJava+ programs for differential testing. They are legal Java, with no dead code, and print
-//! what they compute. This file makes the classes and methods; `stmts`, `loops` and `exprs` fill them in.
+//! what they compute. This file makes the classes and methods; `stmts`, `loops`, `kernels` and `exprs` fill them in.
 //!
 //! A method calls only those that were made before it, or itself with a smaller count. Every class
 //! descends from the main one, so that all of them can call its static methods.
 
 mod exprs;
+mod kernels;
 mod loops;
 mod stmts;
 mod types;
@@ -24,7 +25,7 @@ const SHORTEST_ARRAY: usize = 3;
 /// Few, so that fields often hide each other.
 const FIELDS: [&str; 5] = ["p", "q", "r", "s", "t"];
 
-const HELPERS: [&str; 6] = [
+const HELPERS: [&str; 9] = [
     "public static int wrap(int n, int bound) {
          n = n - n / bound * bound;
          if (n < 0) return n + bound; else return n;
@@ -33,6 +34,13 @@ const HELPERS: [&str; 6] = [
          int[] a = new int[n];
          while (n > 0) { n = n - 1; a[n] = seed - n * n; }
          return a;
+     }",
+    "public static int least(int a, int b) { if (a < b) return a; else return b; }",
+    "public static int[] either(int n, int[] a, int[] b) { if (n / 2 * 2 == n) return a; else return b; }",
+    "public static int[][] rows(int[] a, int[] b, int[] c) {
+         int[][] m = new int[3][0];
+         m[0] = a; m[1] = b; m[2] = c;
+         return m;
      }",
     "public static C0[] objects(int n, C0 first, C0 other) {
          C0[] a = new C0[n];

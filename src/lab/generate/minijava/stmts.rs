@@ -23,7 +23,7 @@ impl<'a> Generator<'a> {
 
     fn stmt(&mut self, depth: usize) -> Fragment {
         let (nests, in_loop) = (depth.min(1), self.cursors.len().min(1));
-        let ways: [(usize, Way<'a>); 12] = [
+        let ways: [(usize, Way<'a>); 14] = [
             (10, Self::declaration),
             (1, Self::many_declarations),
             (1, Self::assigned_in_branches),
@@ -35,6 +35,8 @@ impl<'a> Generator<'a> {
             (2, Self::early_return),
             (6 * nests, Self::branches),
             (4 * nests, Self::guarded_access),
+            (2 * nests, Self::three_ways),
+            (8 * nests, Self::kernel),
             (20 * nests, Self::counted_loop),
         ];
         loop {
@@ -106,6 +108,18 @@ impl<'a> Generator<'a> {
     fn early_return(&mut self, _: usize) -> Option<Fragment> {
         let types = [Type::Boolean, self.result.clone()?];
         Some(statement("if (#0) return #1; else {}", self.exprs(&types, 1)))
+    }
+
+    /// As in the search of a tree.
+    fn three_ways(&mut self, depth: usize) -> Option<Fragment> {
+        let target = self.variable(|_, it| it.is_assignable)?;
+        let types = [Type::Int, Type::Int, target.ty.clone(), target.ty];
+        let second = self.pick(&["$0 > $1", "$1 < $0", "$0 >= $1", "$1 > $0"]);
+        let template = format!("if ($0 < $1) @ = #2; else if ({second}) @ = #3; else {{\n#4\n}}");
+        Some(statement(
+            template.replace('@', &target.name),
+            [self.exprs(&types, 0), vec![self.block(depth)]].concat(),
+        ))
     }
 
     fn branches(&mut self, depth: usize) -> Option<Fragment> {

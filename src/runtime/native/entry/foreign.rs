@@ -1,10 +1,10 @@
 //! The way out from compiled code to a C function, by the System V convention and on the original stack.
-//! [`CALL_C`](crate::runtime::abi::CALL_C) and [`CALL_LIBM`](crate::runtime::abi::CALL_LIBM) are the contract.
+//! [`CALL_C`](crate::runtime::abi::CALL_C) is the contract.
 
 use core::arch::naked_asm;
 use core::mem::offset_of;
 
-use super::{CONTEXT, Context, serve, trampoline};
+use super::{C_STACK, CONTEXT, Context, serve, trampoline};
 use crate::runtime::native::output::failure_to_write;
 
 extern "C" fn enter_c() {
@@ -52,17 +52,3 @@ trampoline!(
     [],
     enter = sym enter_c,
 );
-
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn hatch_call_libm() {
-    naked_asm!(
-        "mov rbx, rsp",
-        "mov rsp, [rip + {context} + {original_stack}]",
-        "call rax",
-        "mov rsp, rbx",
-        "ret",
-        context = sym CONTEXT,
-        original_stack = const offset_of!(Context, original_stack),
-    )
-}

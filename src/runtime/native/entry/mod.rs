@@ -11,6 +11,7 @@ mod foreign;
 
 use core::arch::{asm, naked_asm};
 use core::mem::{MaybeUninit, offset_of};
+use core::slice;
 
 use super::address::{Address, Region};
 use super::context::{CONTEXT, Context, caller, context};
@@ -22,7 +23,7 @@ use super::stack::Position;
 use super::stop::Stop;
 use super::sys::{SignalContext, SignalInfo, outcome};
 use super::value::Value;
-use super::{Runtime, services};
+use super::{Runtime, processor, services};
 use crate::runtime::fault::Fault;
 use crate::runtime::layout::{Kind, WORD};
 use crate::runtime::text::{Double, byte_of};
@@ -34,6 +35,12 @@ static mut HEAP_LIMIT: Address = Address(0);
 static mut NURSERY: Address = Address(0);
 #[unsafe(export_name = "hatch_stack_limit")]
 static mut STACK_LIMIT: usize = 0;
+#[unsafe(export_name = "hatch_remembered_set")]
+static mut REMEMBERED_SET: *mut Block = core::ptr::null_mut();
+#[unsafe(export_name = "hatch_c_stack")]
+static mut C_STACK: Address = Address(0);
+#[unsafe(export_name = "hatch_has_vectors")]
+static mut HAS_VECTORS: bool = false;
 
 /// Runs the program on its own stack, to the end of the process.
 pub fn run(runtime: Runtime) -> ! {
@@ -43,16 +50,18 @@ pub fn run(runtime: Runtime) -> ! {
     // aligned for a call here, and nothing on it is needed again.
     unsafe {
         (*context()).tables = runtime.heap.tables();
+        REMEMBERED_SET = runtime.heap.tables().block_of_address_zero();
         STACK_LIMIT = runtime.stack.limit();
+        HAS_VECTORS = processor::has_avx2();
         (&raw mut RUNTIME).write(MaybeUninit::new(runtime));
         asm!(
-            "mov [rip + {context} + {original_stack}], rsp",
+            "mov [rip + {original_stack}], rsp",
             "mov r15, [rip + {context} + {next_free}]",
             "mov rsp, {top}",
             "call {main}",
             "call hatch_exit",
             context = sym CONTEXT,
-            original_stack = const offset_of!(Context, original_stack),
+            original_stack = sym C_STACK,
             next_free = const offset_of!(Context, next_free),
             top = in(reg_abcd) top.0,
             main = in(reg_abcd) main,
@@ -116,7 +125,7 @@ macro_rules! trampoline {
                 $($before,)*
                 "mov [rip + {context} + {program_stack}], rsp",
                 "mov [rip + {context} + {next_free}], r15",
-                "mov rsp, [rip + {context} + {original_stack}]",
+                "mov rsp, [rip + {original_stack}]",
                 $($there,)*
                 "call {function}",
                 "mov rsp, [rip + {context} + {program_stack}]",
@@ -125,7 +134,7 @@ macro_rules! trampoline {
                 "ret",
                 context = sym CONTEXT,
                 program_stack = const offset_of!(Context, program_stack),
-                original_stack = const offset_of!(Context, original_stack),
+                original_stack = sym C_STACK,
                 next_free = const offset_of!(Context, next_free),
                 function = sym $function,
                 $($($operands)*)?
@@ -162,7 +171,9 @@ services! {
     hatch_write_double(runtime, double: f64) -> () = write!(runtime.output, "{}", Double(double));
     hatch_write_byte(runtime, double: f64) -> () = runtime.output.put(&[byte_of(double)]);
     hatch_new_array(runtime, length: i32, kind: Kind) -> Value = runtime.new_array(length, kind);
-    hatch_concat(runtime, left: Value, right: Value) -> Value = runtime.concat(left, right);
+    hatch_concat(runtime, parts: *mut Value, count: usize) -> Value =
+        // SAFETY: compiled code has put that many values there, and waits.
+        runtime.concat(unsafe { slice::from_raw_parts_mut(parts, count) });
     hatch_parse_int(_, string: Value) -> i32 = services::parse_int(string);
     hatch_arguments(runtime) -> Value = runtime.arguments();
     hatch_claim_core(runtime, family: i32, depth: i32) -> u64 = Ok(runtime.workers.claim_core(family, depth).into());

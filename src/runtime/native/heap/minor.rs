@@ -9,7 +9,8 @@
 //!                                    ^ scan                    ^ free
 //! ```
 //!
-//! The copies between `scan` and `free` are the queue of a breadth-first search, so nothing recurses.
+//! The copies between `scan` and `free` are the queue of a breadth-first search, so nothing recurses. Only the tail of a
+//! list jumps the queue.
 
 use super::Roots;
 use super::tables::Tables;
@@ -67,10 +68,27 @@ impl Copier {
     #[inline(always)]
     fn evacuate(&mut self, young: Value) -> Value {
         if young.is_pair() {
-            self.copy_once(young.first_field(), |_| 2, Value::pair_at)
+            let mut last = self.free;
+            let copy = self.copy_pair(young);
+            // The rest of a list is copied at once, depth first, so that its cells lie together.
+            while last < self.free
+                && let tail = (last + 1).load()
+                && tail.points_into(self.nursery)
+                && tail.is_pair()
+            {
+                let next = self.free;
+                (last + 1).store(self.copy_pair(tail));
+                last = next;
+            }
+            copy
         } else {
             self.copy_once(young.first_field() - 1, |header| Header(header.0).words(), Value::object_at)
         }
+    }
+
+    #[inline(always)]
+    fn copy_pair(&mut self, young: Value) -> Value {
+        self.copy_once(young.first_field(), |_| 2, Value::pair_at)
     }
 
     /// Compiled once for pairs, where it comes down to a single move, and once for objects.

@@ -56,6 +56,11 @@ impl Tables {
         Tables { heap, blocks, cards: blocks.wrapping_add(heap.words() / BLOCK_WORDS).cast() }
     }
 
+    /// Where the blocks would start if the heap started at address 0. It does start on a page, and so on a block.
+    pub fn block_of_address_zero(&self) -> *mut Block {
+        self.blocks.wrapping_sub(self.heap.start.0 / WORD / BLOCK_WORDS)
+    }
+
     fn index(&self, address: Address) -> usize {
         Region { start: self.heap.start, end: address }.words()
     }
