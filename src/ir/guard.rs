@@ -52,9 +52,13 @@ impl<'a> Guard<'a> {
         let beyond = guard.offset(limit, Atom::I32(counted.includes_limit().into()), stride);
         let (low, high) = if stride > 0 { (counter, beyond) } else { (beyond, counter) };
         guard.rounds = guard.arithmetic(BinaryOp::Sub, high, low);
-        // Either subtraction or sum may have wrapped. With both tests passed, neither has.
-        guard.require(Op::Compare(Comparison::Ge), &[guard.rounds, Atom::I32(fewest_rounds)]);
-        guard.require(Op::Compare(Comparison::Lt), &[low, high]);
+        // The sum or the difference may have wrapped. Once these tests have passed, neither has.
+        if let Atom::I32(low @ 0..0x4000_0000) = low {
+            guard.require(Op::Compare(Comparison::Ge), &[high, Atom::I32(low + fewest_rounds)]);
+        } else {
+            guard.require(Op::Compare(Comparison::Ge), &[guard.rounds, Atom::I32(fewest_rounds)]);
+            guard.require(Op::Compare(Comparison::Lt), &[low, high]);
+        }
         guard
     }
 

@@ -86,8 +86,10 @@ fn coverable_checks(
             .take_while(|&block| !dominators.dominates(block, counted.latch));
         above.any(|arm| {
             let Some((condition, _)) = cfg.condition_on_entry(function, arm) else { return false };
-            let operands = counted.definition(Atom::Var(condition)).map_or(&[][..], |test| &test.args);
-            operands.iter().all(|&operand| counted.stride(operand).is_some())
+            match counted.definition(Atom::Var(condition)).filter(|test| matches!(test.op, Op::Compare(_))) {
+                Some(test) => test.args.iter().all(|&operand| counted.stride(operand).is_some()),
+                None => counted.is_invariant(condition.into()),
+            }
         })
     };
     let mut covered = Vec::new();
