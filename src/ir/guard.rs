@@ -11,7 +11,8 @@
 //! The blocks are new, and nothing leads to them until [`Guard::install`]. So a pass may give up at any point before
 //! that, and need only renumber the function.
 //!
-//! The guard may run what the loop would not have. It takes it that a variable which is indexed anywhere holds an array or null.
+//! The guard may run what the loop would not have. It relies on a rule of the IR: a variable that a loop uses as an
+//! array holds one of that kind, or null, on every trip.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -10,11 +10,12 @@ use crate::anf::{Atom, Op, Place, Tables, Var};
 use crate::ir::analysis::{Cfg, Dominators};
 use crate::ir::{Block, Function, Inst, Program};
 
-/// How many instructions, and how many branches, an allocation may pass.
+/// How many instructions of a block, and how many branches, an allocation may pass.
 const FURTHEST: usize = 48;
 const MOST_BRANCHES: usize = 6;
-/// An object that more blocks than this use is left where it is.
+/// An object is left where it is if more blocks than this use it, or a longer one. Each is searched for its uses.
 const MOST_USERS: usize = 8;
+const LONGEST_USER: usize = 256;
 
 pub fn run(program: &mut Program) {
     for function in program.functions.values_mut() {
@@ -68,16 +69,18 @@ fn sink_into_arms(function: &mut Function) {
     for block in function.block_ids().rev() {
         note_users(&mut users, block, function.blocks[block].terminator.args());
         let mut kept = Vec::new();
-        let mut has_passed_call = false;
-        for inst in std::mem::take(&mut function.blocks[block].insts).into_iter().rev() {
+        let mut must_stay = false;
+        for (passed, inst) in std::mem::take(&mut function.blocks[block].insts).into_iter().rev().enumerate()
+        {
             // Past a call, its fields would each need a slot.
-            has_passed_call |= inst.calls_out();
-            let own_users =
-                inst.results.first().and_then(|&object| users.get(object)).filter(|_| !has_passed_call);
-            let places = match own_users.filter(|users| users.len() <= MOST_USERS) {
-                Some(users) => places(function, &dominators, block, users, MOST_BRANCHES),
-                None => vec![block],
-            };
+            must_stay |= inst.calls_out() || passed > FURTHEST;
+            let own_users = inst.results.first().and_then(|&object| users.get(object)).filter(|_| !must_stay);
+            let is_short = |&user: &Block| function.blocks[user].insts.len() <= LONGEST_USER;
+            let places =
+                match own_users.filter(|users| users.len() <= MOST_USERS && users.iter().all(is_short)) {
+                    Some(users) => places(function, &dominators, block, users, MOST_BRANCHES),
+                    None => vec![block],
+                };
             places.iter().for_each(|&place| note_users(&mut users, place, &inst.args));
             if places == [block] {
                 kept.push(inst);
@@ -123,6 +126,7 @@ fn places(
     if branches == 0
         || arms.len() != 2
         || !users.iter().all(is_in_an_arm)
+        || data.insts.len() > FURTHEST
         || data.insts.iter().any(Inst::calls_out)
     {
         return here;

@@ -8,6 +8,9 @@ use crate::ir::edit::Substitution;
 use crate::ir::ssa::Assignable;
 use crate::ir::{Block, Function, Inst};
 
+/// How far into the loop's header to look for the load.
+const FURTHEST: usize = 64;
+
 pub fn carry_last_stored(
     function: &mut Function,
     blocks: &[Block],
@@ -46,8 +49,8 @@ pub fn carry_last_stored(
     let is_the_load = |inst: &Inst| {
         inst.op == Op::Load(ITEM) && inst.args[0] == array && as_sum(inst.args[1]) == (counter, behind)
     };
-    let mut leading = function.blocks[header].insts.iter().take_while(|inst| inst.effects().is_removable());
-    let loading = leading.position(is_the_load)?;
+    let leading = function.blocks[header].insts.iter().take_while(|inst| inst.effects().is_removable());
+    let loading = leading.take(FURTHEST).position(is_the_load)?;
 
     // 3. Carry the value.
     let load = function.blocks[header].insts.remove(loading);
