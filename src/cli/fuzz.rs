@@ -4,22 +4,25 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use rayon::prelude::*;
 
 use super::trial::{TrialFlags, announce, duration, exit_status, progress_bar};
 use super::{Failure, Outcome, print};
 use crate::driver::{Language, OptLevel, Options, report, signals, write_with_folders};
-use crate::front::bird::level::{Feature, Level, Levels};
+use crate::front::bird::level::{Feature, Features, Level, Levels};
 use crate::lab::compiler::Compiler;
-use crate::lab::fuzz::{Campaign, Finding, Supply, Tally, annotated};
+use crate::lab::fuzz::{Campaign, Finding, Supply, Tally, test_of};
+use crate::lab::verdict::excerpt;
 
 const USUAL_CASES: usize = 100;
+/// Between two programs of the built-in suite. A generated one covers a dozen times as much.
+const GENERATED_IN_A_ROW: usize = 3;
 
 /// Look for bugs in a compiler, by comparing it with the interpreter on generated programs
 #[derive(Args)]
 pub struct Fuzz {
-    /// The course's levels that programs keep to, such as `falcon,gull` [default: hatch; with --against, falcon]
+    /// The course's levels that programs keep to, such as `falcon,gull` [default: all that the compiler has]
     #[arg(long, value_name = "LEVEL,...")]
     level: Option<Levels>,
     /// Features to leave out
@@ -52,7 +55,7 @@ pub struct Fuzz {
 
 impl Fuzz {
     pub fn execute(self) -> Outcome {
-        let foreign = self.trial.foreign_compilers(None);
+        let foreign = self.trial.foreign_compilers();
         if foreign.len() > 1 {
             return Err(Failure::WrongCall("`hatch fuzz` takes one --dir".into()));
         }
@@ -60,25 +63,32 @@ impl Fuzz {
             return Err(Failure::WrongCall("only Bird has levels and features".into()));
         }
         let is_portable = self.emit_only || !foreign.is_empty();
+        let finds_level = self.level.is_none() && !foreign.is_empty() && !self.emit_only;
         let levels =
-            self.level.clone().unwrap_or(if is_portable { Level::Falcon } else { Level::Hatch }.into());
+            self.level.clone().unwrap_or(if self.emit_only { Level::Falcon } else { Level::Hatch }.into());
         let random = || if self.shard.is_some() { 0 } else { RandomState::new().hash_one(()) % 1_000_000 };
         let supply = Supply {
             language: self.language,
             features: levels.features().without(&self.without),
             seed: self.seed.unwrap_or_else(random),
             is_portable,
+            finds_level,
         };
         report(format_args!("seed {}\n", supply.seed));
         self.trial.start()?;
 
-        let levels = (self.language == Language::Bird).then_some(&levels);
         if self.emit_only {
-            return self.emit(&supply, levels);
+            return self.emit(&supply, (self.language == Language::Bird).then_some(&levels));
+        }
+        if let [Compiler::Foreign(foreign)] = &foreign[..]
+            && let Err(why) = foreign.set_up(&self.trial.limits())
+        {
+            print(format!("{}\n", excerpt(why.lines())).as_bytes())?;
+            return Ok(exit_status(true));
         }
         let own = [OptLevel::O0, OptLevel::O1, OptLevel::O2];
         let own = own.map(|level| Compiler::Hatch(Options { level, ..Options::default() }));
-        self.search(&supply, if foreign.is_empty() { &own } else { &foreign }, levels)
+        self.search(&supply, if foreign.is_empty() { &own } else { &foreign })
     }
 
     /// Those of this shard's programs.
@@ -91,7 +101,9 @@ impl Fuzz {
     fn emit(&self, supply: &Supply, levels: Option<&Levels>) -> Outcome {
         let mut written = 0;
         for number in self.numbers().take_while(|_| !signals::has_come()) {
-            let Some(test) = annotated(&supply.program(number, &supply.aim()), levels) else { continue };
+            let Some(mut test) = test_of(&supply.program(number, &supply.aim())) else { continue };
+            test.case.level = levels.cloned();
+            let test = test.annotated();
             let name = format!("seed{}_{number:04}.{}", supply.seed, self.language.extension());
             let path = self.out.join(name);
             if std::fs::read(&path).is_ok_and(|earlier| earlier != test.as_bytes()) {
@@ -105,13 +117,13 @@ impl Fuzz {
         Ok(exit_status(false))
     }
 
-    fn search(&self, supply: &Supply, compilers: &[Compiler], levels: Option<&Levels>) -> Outcome {
+    fn search(&self, supply: &Supply, compilers: &[Compiler]) -> Outcome {
         let start = Instant::now();
         let deadline = self.time.and_then(|time| start.checked_add(time));
         let campaign = Campaign::new(supply, compilers, self.trial.limits(), deadline);
         let bar = progress_bar(self.time.is_none().then(|| self.numbers().len() as u64));
         let show = |finding: Finding| {
-            let saved = finding.save(&self.out, levels);
+            let saved = finding.save(&self.out);
             let saved = saved
                 .map_or_else(|error| format!("not saved: {error}"), |command| format!("rerun: {command}"));
             announce(&bar, &format!("{}\n  {saved}", finding.description()));
@@ -121,18 +133,37 @@ impl Fuzz {
             bar.inc(1);
         };
 
-        campaign.probe().for_each(show);
-        let numbers = self.numbers().take_while(|_| !campaign.is_over());
-        // A folder has room for one build at a time.
+        campaign.probe(show);
+        let mut checklist = campaign.checklist().into_iter();
+        let mut try_built_in = || {
+            let program = (!campaign.is_over()).then(|| checklist.next())??;
+            campaign.try_built_in(&program).into_iter().for_each(show);
+            Some(())
+        };
+        let numbers = self.numbers().take_while(|_| !campaign.is_over() && !campaign.tally().is_saturated());
+        // A folder has room for one build at a time. The two kinds of program take turns, since the time may run out.
         if compilers.iter().any(Compiler::is_foreign) {
-            numbers.for_each(try_program);
+            for (turn, number) in numbers.enumerate() {
+                if turn % GENERATED_IN_A_ROW == 0 {
+                    try_built_in();
+                }
+                try_program(number);
+            }
+            while try_built_in().is_some() {}
         } else {
             numbers.par_bridge().for_each(try_program);
         }
         bar.finish_and_clear();
 
         let tally = campaign.tally();
-        print(summary(&tally, start.elapsed()).as_bytes())?;
+        let mut text = summary(&tally, start.elapsed());
+        if !tally.is_hopeless && checklist.len() > 0 {
+            text += &format!("the run ended before {} programs of the built-in suite\n", checklist.len());
+        }
+        if supply.finds_level && supply.language == Language::Bird && !tally.is_hopeless {
+            text += &coverage(supply.features, campaign.features());
+        }
+        print(text.as_bytes())?;
         Ok(exit_status(tally.has_failed()))
     }
 }
@@ -143,7 +174,7 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 fn summary(tally: &Tally, time: Duration) -> String {
-    let Tally { programs, builds, inconclusive, flaky, causes, is_hopeless, not_run } = tally;
+    let Tally { programs, builds, inconclusive, flaky, causes, is_hopeless, not_run, .. } = tally;
     let found = match causes.len() {
         0 if *is_hopeless || tally.is_inconclusive() => "nothing is known".into(),
         0 if *flaky > 0 => "no failure that repeats".into(),
@@ -152,7 +183,10 @@ fn summary(tally: &Tally, time: Duration) -> String {
         count => format!("failures of {count} causes"),
     };
     let mut text = format!("{found} (programs: {programs}, builds: {builds}, {:.1} s)\n", time.as_secs_f64());
-    text.extend(causes.iter().map(|(cause, count)| format!("{count:>5}  {cause}\n")));
+    text.extend(causes.iter().map(|cause| format!("{:>5}  {}\n", cause.count, cause.name)));
+    if tally.is_saturated() {
+        text += "these show in most programs, so no more were generated; fix them, and fuzz again\n";
+    }
     if *inconclusive > 0 {
         text += &format!("inconclusive, since the heap ran out: {inconclusive}\n");
     }
@@ -165,4 +199,20 @@ fn summary(tally: &Tally, time: Duration) -> String {
             "nothing else was tried: check --against, --dir and --executable, and that it builds by hand\n";
     }
     text
+}
+
+/// Says which of the `wanted` features the compiler was `found` to have, and which not.
+fn coverage(wanted: Features, found: Features) -> String {
+    use Feature::*;
+    let line = |heading: &str, features: &[Feature], is_found: bool| {
+        let listed =
+            features.iter().filter(|&&feature| wanted.has(feature) && found.has(feature) == is_found);
+        let names =
+            Vec::from_iter(listed.filter_map(|it| Some(it.to_possible_value()?.get_name().to_owned())));
+        if names.is_empty() { String::new() } else { format!("{heading}: {}\n", names.join(", ")) }
+    };
+    let with_syntax = [Booleans, Print, Parenthesised, Tuples, Closures, Fun, Mutation, Processes];
+    line("tested, besides integers and `let`", &[&with_syntax[..], &[Gc, TailCalls]].concat(), true)
+        + &line("left out, since the compiler lacks the syntax", &with_syntax, false)
+        + &line("untested, since a first probe failed; --level asks for them", &[Gc, TailCalls], false)
 }

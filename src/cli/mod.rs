@@ -3,14 +3,17 @@
 
 mod check;
 mod compile;
+mod config;
 mod fuzz;
 mod interpret;
 mod manual;
+mod marks;
 mod options;
 mod parallelism;
 mod repl;
 mod run;
 mod submit;
+mod suite;
 mod test;
 mod trial;
 
@@ -44,6 +47,7 @@ enum Command {
     Parallelism(parallelism::Parallelism),
     Repl(repl::Repl),
     Test(test::Test),
+    Suite(suite::Suite),
     Fuzz(fuzz::Fuzz),
     Submit(submit::Submit),
     Completions(manual::Completions),
@@ -55,7 +59,10 @@ pub fn main() -> ExitCode {
     if run::processes::serve_as_keeper() {
         return ExitCode::SUCCESS;
     }
-    ExitCode::from(Cli::try_parse().map_or_else(explain, execute).unwrap_or_else(Failure::report))
+    let arguments = config::with_settings(std::env::args_os().collect());
+    let outcome =
+        arguments.and_then(|arguments| Cli::try_parse_from(arguments).map_or_else(explain, execute));
+    ExitCode::from(outcome.unwrap_or_else(Failure::report))
 }
 
 /// Shows the help, the version, or what is wrong with the call.
@@ -80,6 +87,7 @@ fn execute(cli: Cli) -> Outcome {
         Some(Command::Parallelism(command)) => command.execute(),
         Some(Command::Repl(command)) => command.execute(),
         Some(Command::Test(command)) => command.execute(),
+        Some(Command::Suite(command)) => command.execute(),
         Some(Command::Fuzz(command)) => command.execute(),
         Some(Command::Submit(command)) => command.execute(),
         Some(Command::Completions(command)) => command.execute(),

@@ -28,6 +28,9 @@ pub struct TrialFlags {
     /// The folder in which CMD runs; `hatch test` takes it many times, to grade a class [default: .]
     #[arg(long, value_name = "DIR", requires = "against")]
     dir: Vec<PathBuf>,
+    /// First build the compiler in each --dir with this shell command, such as `make`
+    #[arg(long, value_name = "CMD", value_parser = command, requires = "against")]
+    setup: Option<String>,
     /// Where in that folder CMD leaves the executable
     #[arg(long, value_name = "PATTERN", default_value = USUAL_EXECUTABLE, requires = "against")]
     executable: String,
@@ -55,11 +58,17 @@ pub struct TrialFlags {
     /// How many programs to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<u8>>,
+    /// Take settings from this file [default: hatch.toml, here or further up in the repository]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Take settings from no file
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
 }
 
 impl TrialFlags {
     /// One for each folder. There are none without `--against`.
-    pub fn foreign_compilers(&self, setup: Option<&str>) -> Vec<Compiler> {
+    pub fn foreign_compilers(&self) -> Vec<Compiler> {
         let Some(command) = &self.against else { return Vec::new() };
         let folders = if self.dir.is_empty() { vec![".".into()] } else { self.dir.clone() };
         let foreign = |folder| Foreign {
@@ -68,7 +77,7 @@ impl TrialFlags {
             executable: self.executable.clone(),
             build_time: self.build_timeout,
             rejects: self.rejects.clone(),
-            setup: setup.map(String::from),
+            setup: self.setup.clone(),
         };
         folders.into_iter().map(foreign).map(Compiler::Foreign).collect()
     }
@@ -94,7 +103,7 @@ impl TrialFlags {
     }
 }
 
-pub fn command(text: &str) -> Result<String, &'static str> {
+fn command(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("expected a command, such as ./hatch") } else { Ok(text.trim().into()) }
 }
 

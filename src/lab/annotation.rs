@@ -20,6 +20,8 @@ const KEYS: [&str; 12] = [
     "hidden",
     "level:",
 ];
+/// These count only if they are written exactly. A near miss is prose, as it was before they were keys.
+const EXACT_KEYS: [&str; 2] = ["topic:", "needs-gc"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Annotation<'a> {
@@ -31,7 +33,7 @@ impl<'a> Annotation<'a> {
     pub fn exact(remark: &Remark<'a>) -> Option<Annotation<'a>> {
         let (key, text) =
             remark.text.split_at(remark.text.find(':').map_or(remark.text.len(), |colon| colon + 1));
-        let key = KEYS.into_iter().find(|&known| known == key)?;
+        let key = KEYS.into_iter().chain(EXACT_KEYS).find(|&known| known == key)?;
         (remark.is_plain && !remark.is_beside_code)
             .then(|| Annotation { key, text: text.strip_prefix(' ').unwrap_or(text) })
     }
@@ -47,6 +49,9 @@ impl<'a> Annotation<'a> {
 
     /// Whether its text runs on into a second annotation.
     pub fn is_double(self, syntax: CommentSyntax) -> bool {
+        if EXACT_KEYS.contains(&self.key) {
+            return false;
+        }
         let is_key = |text: &str| Annotation::loose(text.trim_start()).is_some();
         // A program or its diagnostics may well say `error:`.
         let is_free = matches!(self.key, "out:" | "error:");

@@ -17,7 +17,10 @@ pub struct Case {
     pub out: String,
     pub is_unordered: bool,
     pub exit: u8,
-    /// If there are any, the program must be rejected with these texts, in order.
+    pub strictness: Strictness,
+    /// Whether it keeps so little that only a faulty collector runs out of heap.
+    pub needs_gc: bool,
+    /// If there are any, the program must be rejected with these texts, in order unless `is_unordered`.
     pub errors: Vec<String>,
     /// MiniJava: the lines that the course's error format reports.
     pub violations: Vec<u32>,
@@ -25,8 +28,19 @@ pub struct Case {
     pub points: Option<f64>,
     pub is_hidden: bool,
     pub level: Option<Levels>,
+    pub topic: Option<String>,
     /// Whether any annotation says what the program must do.
     pub has_expectations: bool,
+}
+
+/// How much of a run is compared. Only an [OUnit list](super::ounit) asks for less than all.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Strictness {
+    #[default]
+    Full,
+    /// The white space around the output does not count, nor a closure's address.
+    TrimmedOutput,
+    StatusOnly,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -113,6 +127,8 @@ impl Case {
             "points:" => self.points = Some(text.trim().parse().ok().filter(|it| (0.0..1e9).contains(it))?),
             "hidden" => self.is_hidden = true,
             "level:" => self.level = Some(text.parse().ok()?),
+            "topic:" => self.topic = Some(text.trim().into()).filter(|topic: &String| !topic.is_empty()),
+            "needs-gc" => self.needs_gc = true,
             _ => unreachable!("`{key}` is no key"),
         }
         self.has_expectations |= matches!(key, "out:" | "exit:" | "error:" | "violations:" | "syntax-error:");
@@ -130,12 +146,22 @@ impl Case {
         syntax.chain(types).collect()
     }
 
-    /// Comments that give the level, the input and the arguments, as far as comments can.
+    /// Comments that say what it is worth, what it needs and what it is given, as far as comments can.
     pub fn settings(&self, syntax: CommentSyntax) -> String {
+        let topic = self.topic.iter().map(|topic| format!("topic: {topic}"));
+        let points = self.points.iter().map(|points| format!("points: {points}"));
         let level = self.level.iter().map(|level| format!("level: {level}"));
+        let gc = self.needs_gc.then(|| "needs-gc".into());
         let stdin = self.given.stdin.lines().map(|line| format!("stdin: {line}"));
         let args = (!self.given.args.is_empty()).then(|| format!("args: {}", self.given.args.join(" ")));
-        level.chain(stdin).chain(args).filter_map(|text| syntax.write(&text)).collect()
+        topic
+            .chain(points)
+            .chain(level)
+            .chain(gc)
+            .chain(stdin)
+            .chain(args)
+            .filter_map(|text| syntax.write(&text))
+            .collect()
     }
 
     /// Comments that give the output, the exit status and the errors. `None` if no comments can, as for a

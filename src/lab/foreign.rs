@@ -55,7 +55,7 @@ struct Build {
 
 impl Foreign {
     /// Runs the command that builds the compiler itself.
-    pub(super) fn set_up(&self, limits: &Limits) -> Result<(), String> {
+    pub fn set_up(&self, limits: &Limits) -> Result<(), String> {
         let Some(command) = &self.setup else { return Ok(()) };
         let limits = Limits { time: SETUP_TIME, file: limits.file.max(SETUP_FILE), ..*limits };
         let failure = match self.shell(&format!("exec 2>&1\n{command}"), Given::default(), &limits) {
@@ -234,7 +234,7 @@ fn text_of(path: &Path) -> Option<String> {
 
 /// With LF for every line end, and without the expected answers. Not all of Bird's compilers know comments; in the
 /// other languages a test may be about them.
-fn plain_text(text: &str, language: Language) -> String {
+pub(super) fn plain_text(text: &str, language: Language) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if language == Language::Bird {
         return bird::without_comments(&text);

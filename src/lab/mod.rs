@@ -1,10 +1,12 @@
 //! The lab bench: tools for testing compilers, this one included.
 //!
 //! A `compiler` makes an attempt at a program, and a `verdict` compares that with a `case`. `marking` does
-//! so for a `suite` of annotated files, and `fuzz` for programs from `generate`, whose failures `reduce` makes small.
+//! so for a `suite` of annotated files or the `built_in` one, and `fuzz` for programs from `generate`,
+//! whose failures `reduce` makes small.
 
 mod annotation;
 mod attempt;
+pub mod built_in;
 pub mod case;
 pub mod comments;
 pub mod compiler;
@@ -16,6 +18,7 @@ pub mod foreign;
 pub mod fuzz;
 pub mod generate;
 pub mod marking;
+mod ounit;
 pub mod reduce;
 pub mod report;
 pub mod run;
@@ -25,6 +28,7 @@ pub mod sheet;
 mod shortage;
 pub mod submit;
 pub mod suite;
+mod tree;
 pub mod verdict;
 
 /// Elsewhere there is no way to hold a program to its limits.

@@ -34,8 +34,6 @@ pub(super) struct Fragment {
     pub keeps_type: bool,
     /// A template for the `def`s that it needs. They go to the top of the program.
     pub definitions: String,
-    /// What it is aimed at.
-    pub topic: Option<&'static str>,
     /// Whether it shows its one part and goes on. As the last item, it is just that part.
     pub is_statement: bool,
 }
@@ -73,12 +71,9 @@ impl Sample {
         (matches!(outcome.ending, Ending::Exited(_)) && !outcome.is_exhausted()).then_some(outcome)
     }
 
-    pub(super) fn topics(&self) -> Vec<&'static str> {
-        self.fragments().into_iter().filter_map(|fragment| fragment.topic).collect()
-    }
-
-    fn is_aimed(&self) -> bool {
-        self.items.iter().any(|item| item.is_statement || item.topic.is_some())
+    /// Whether it is from the generator for courses.
+    pub(super) fn is_aimed(&self) -> bool {
+        self.items.iter().any(|item| item.is_statement)
     }
 
     /// Each comes after its parts.
@@ -124,7 +119,8 @@ impl Fragment {
     }
 }
 
-/// Numbers the names that are a letter and digits afresh: `f0`, `f1`, ... and `x`, `x1`, ...
+/// Spells the names that are a letter and digits afresh, since not every lexer knows digits: `x`, `xva`, `xvb`, ...
+/// With the `v`, none is a keyword or a register.
 fn renumbered(text: &str) -> String {
     let mut seen: Vec<&str> = Vec::new();
     let mut renumbered = String::new();
@@ -140,10 +136,14 @@ fn renumbered(text: &str) -> String {
         }
         let number =
             seen.iter().take_while(|&&name| name != word).filter(|name| name.starts_with(letter)).count();
-        let number = if number == 0 && letter != "f" { String::new() } else { number.to_string() };
-        renumbered.extend([letter, &number, &piece[word.len()..]]);
+        renumbered.extend([letter, &suffix(number), &piece[word.len()..]]);
     }
     renumbered
+}
+
+fn suffix(number: usize) -> String {
+    let Some(number) = number.checked_sub(1) else { return String::new() };
+    format!("{}{}", "v".repeat(1 + number / 26), char::from(b'a' + (number % 26) as u8))
 }
 
 /// Indents each line by the braces that are open, and drops the blank ones.

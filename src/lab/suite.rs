@@ -9,9 +9,11 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::case::Case;
 use super::compiler::{Attempt, Compiler, Job, ask_reference};
+use super::foreign::plain_text;
+use super::ounit;
 use super::run::{Ending, Limits};
 use super::sharing::Sharing;
-use super::verdict::{Flaw, Verdict, judge, printable};
+use super::verdict::{Flaw, Verdict, excerpt, judge, printable};
 use crate::anf::Source;
 use crate::driver::{Checked, Error, Language, read_source, replace_file};
 use crate::front::bird::ast::{Expr, Unary};
@@ -20,6 +22,10 @@ use crate::runtime::fault::Fault;
 
 const DEADLOCK: &str = "its processes end up waiting for each other, so a compiled program never ends";
 
+/// The extension of a file that holds the annotations of the program beside it, which then needs no comments.
+pub const ANNOTATIONS: &str = "expect";
+
+#[derive(Clone)]
 pub struct Test {
     pub path: PathBuf,
     pub language: Language,
@@ -41,10 +47,18 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>, Error> {
                 // A file that is named twice is one test.
                 Some(_) if path.canonicalize().is_ok_and(|path| !seen.insert(path)) => {}
                 Some(language) => tests.push(Test::read(path, language)),
+                None if path == *root && path.extension() == Some("ml".as_ref()) => {
+                    tests.extend(ounit::read(root)?)
+                }
                 None if path == *root => {
-                    return Err(Error::file("test", root)(std::io::Error::other(
-                        "its extension names no language",
-                    )));
+                    // In the Bird course, `tests` is a program.
+                    let hint = if root.ends_with("tests") {
+                        "; an OUnit list is read from its source, src/tests/tests.ml"
+                    } else {
+                        ""
+                    };
+                    let why = format!("its extension names no language{hint}");
+                    return Err(Error::file("test", root)(std::io::Error::other(why)));
                 }
                 None => {}
             }
@@ -69,6 +83,13 @@ fn is_litter(path: &Path) -> bool {
     path.file_name().is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.', b'_' | b'#', ..]))
 }
 
+fn read_program(path: &Path) -> Result<Source, String> {
+    match path.metadata() {
+        Ok(kind) if !kind.is_file() => Err("it is not a file".into()),
+        _ => read_source(path).map_err(|error| error.to_string()),
+    }
+}
+
 /// Whether two processes may print at once. A child runs only what is in a function.
 fn may_race(program: &Checked) -> bool {
     let Checked::Bird(program) = program else { return false };
@@ -85,21 +106,59 @@ fn may_race(program: &Checked) -> bool {
 }
 
 impl Test {
+    pub(super) fn new(path: PathBuf, language: Language, source: Source, case: Case) -> Test {
+        Test { path, language, source, case, defect: None }
+    }
+
+    /// An entry of a list, which says what the Bird program at `path` must do.
+    pub(super) fn listed(path: PathBuf, case: Case) -> Test {
+        match read_program(&path) {
+            Ok(source) => Test::new(path, Language::Bird, source, case),
+            Err(why) => Test::bad(path, &why),
+        }
+    }
+
+    pub(super) fn bad(path: PathBuf, why: &str) -> Test {
+        Test {
+            defect: Some(why.into()),
+            ..Test::new(path, Language::Bird, Source::new("", ""), Case::default())
+        }
+    }
+
     /// A bad one keeps what can be read of it, such as that it is hidden.
     fn read(path: PathBuf, language: Language) -> Test {
-        let source = match path.metadata() {
-            Ok(kind) if !kind.is_file() => Err("it is not a file".into()),
-            _ => read_source(&path).map_err(|error| error.to_string()),
-        };
-        let unreadable = source.as_ref().err().cloned();
-        let source = source.unwrap_or_else(|_| Source::new("", ""));
-        let (case, fault) = Case::read(source.text(), language.into());
+        let (source, beside) = (read_program(&path), path.with_extension(ANNOTATIONS));
+        let beside = if beside.exists() { read_program(&beside) } else { Ok(Source::new("", "")) };
+        let unreadable = source.as_ref().and(beside.as_ref()).err().cloned();
+        let [source, beside] = [source, beside].map(|file| file.unwrap_or_else(|_| Source::new("", "")));
+        let (case, fault) = Case::read(&format!("{}\n{}", source.text(), beside.text()), language.into());
         let defect = unreadable.or(fault.map(|fault| fault.to_string()));
         Test { path, language, source, case, defect }
     }
 
     pub fn name(&self) -> String {
         printable(&self.path.to_string_lossy())
+    }
+
+    pub fn topic(&self) -> Option<String> {
+        self.case.topic.as_deref().map(printable)
+    }
+
+    /// The start of its program, without annotations, for a report.
+    pub fn listing(&self) -> String {
+        let plain = plain_text(self.source.text(), self.language).replace('\t', "    ");
+        excerpt(plain.lines().map(str::trim_end).filter(|line| !line.is_empty()))
+    }
+
+    /// Comments that say all that its `case` does, as far as comments can.
+    pub fn annotations(&self) -> String {
+        let syntax = self.language.into();
+        self.case.settings(syntax) + &self.case.expectations(syntax).unwrap_or_default()
+    }
+
+    /// Its program, and then those comments.
+    pub fn annotated(&self) -> String {
+        format!("{}\n{}", self.source.text(), self.annotations())
     }
 
     pub fn points(&self) -> f64 {

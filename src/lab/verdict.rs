@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use similar::TextDiff;
 
 use super::annotation::is_data;
-use super::case::Case;
+use super::case::{Case, Strictness};
 use super::compiler::{Attempt, Compiler, Job};
 use super::crash::regex;
 use super::run::{Ending, Outcome, last_lines};
@@ -56,6 +56,11 @@ pub enum Flaw {
 
 /// Has `compiler` attempt the job. Another's compiler is held only to what all correct ones agree on.
 pub fn judge(compiler: &Compiler, job: Job, case: &Case) -> Verdict {
+    let fills_a_heap =
+        case.strictness == Strictness::StatusOnly && case.exit == Fault::OutOfMemory.exit_status();
+    if fills_a_heap && !compiler.is_foreign() {
+        return Flaw::Inconclusive.because("it expects your heap to run out, and Hatch's is far larger");
+    }
     judge_attempt(compiler, &compiler.attempt(job), job, case)
 }
 
@@ -63,6 +68,7 @@ pub fn judge_attempt(compiler: &Compiler, attempt: &Attempt, job: Job, case: &Ca
     let is_foreign = compiler.is_foreign();
     match attempt {
         Attempt::Ran(_) if case.expects_rejection() => Flaw::Accepted.because("it should be rejected"),
+        Attempt::Ran(outcome) if case.strictness != Strictness::Full => judge_as_ounit(case, outcome),
         Attempt::Ran(outcome) if is_foreign => judge_foreign_run(case, outcome, job.language),
         Attempt::Ran(outcome) => judge_run(case, outcome),
         Attempt::Rejected(said) if !case.expects_rejection() => Flaw::Rejected.because(said),
@@ -81,10 +87,18 @@ pub fn judge_run(case: &Case, outcome: &Outcome) -> Verdict {
     compare(case, &case.out, &outcome.stdout, outcome)
 }
 
+fn judge_as_ounit(case: &Case, outcome: &Outcome) -> Verdict {
+    let [expected, found] = [&case.out, &outcome.stdout].map(|text| match case.strictness {
+        Strictness::StatusOnly => String::new(),
+        _ => normalised(text.trim(), Language::Bird),
+    });
+    compare(case, &expected, &found, outcome)
+}
+
 fn judge_foreign_run(case: &Case, outcome: &Outcome, language: Language) -> Verdict {
     let (expected, mut found) = (normalised(&case.out, language), normalised(&outcome.stdout, language));
     let out_of_memory = Fault::OutOfMemory.exit_status();
-    if outcome.ending == Ending::Exited(out_of_memory) && case.exit != out_of_memory {
+    if outcome.ending == Ending::Exited(out_of_memory) && case.exit != out_of_memory && !case.needs_gc {
         return judge_beginning(case, &expected, &found);
     }
     if case.exit != 0 && outcome.ending == Ending::Exited(case.exit) {
@@ -152,7 +166,7 @@ fn judge_diagnostics(case: &Case, diagnostics: &str, job: Job) -> Verdict {
             let detail = format!("they lack `{expected}`, or have it out of order:\n{diagnostics}");
             return Flaw::WrongDiagnostics.because(&detail);
         };
-        rest = after;
+        rest = if case.is_unordered { rest } else { after };
     }
     if case.course_report().is_empty() { Ok(()) } else { judge_course_report(case, job.source, job.language) }
 }
@@ -212,6 +226,19 @@ pub fn printable(text: &str) -> String {
     text.chars().map(show).collect()
 }
 
+/// As much of `lines` as a report shows, in printable form.
+pub fn excerpt<'a>(mut lines: impl Iterator<Item = &'a str>) -> String {
+    let shorten = |line: &str| match line.char_indices().nth(SHOWN_COLUMNS) {
+        Some((cut, _)) => printable(&line[..cut]) + "...",
+        None => printable(line),
+    };
+    let mut shown = Vec::from_iter(lines.by_ref().take(SHOWN_LINES).map(shorten));
+    if let omitted @ 1.. = lines.count() {
+        shown.push(format!("... and {omitted} more"));
+    }
+    shown.join("\n")
+}
+
 impl Flaw {
     /// Of a program that ended in the wrong way.
     fn of(ending: Ending) -> Flaw {
@@ -226,16 +253,7 @@ impl Flaw {
     }
 
     pub fn because<T>(self, detail: &str) -> Result<T, Failure> {
-        let shorten = |line: &str| match line.char_indices().nth(SHOWN_COLUMNS) {
-            Some((cut, _)) => printable(&line[..cut]) + "...",
-            None => printable(line),
-        };
-        let mut lines = detail.trim_end().lines();
-        let mut shown = Vec::from_iter(lines.by_ref().take(SHOWN_LINES).map(shorten));
-        if let omitted @ 1.. = lines.count() {
-            shown.push(format!("... and {omitted} more"));
-        }
-        Err(Failure { flaw: self, detail: shown.join("\n") })
+        Err(Failure { flaw: self, detail: excerpt(detail.trim_end().lines()) })
     }
 }
 

@@ -13,45 +13,6 @@ fn fuzz(levels: &str, cases: &str) -> String {
     format!("hatch fuzz --against 'sh compiler' --level {levels} --seed ${{HATCH_SEED:-0}} --cases {cases}")
 }
 
-/// The bug is found within 60 builds, put down to `cause`, and saved as a short test that shows it.
-fn finds(bug: Bug, levels: &'static str, cause: &str) {
-    let folder = stand_in(bug, levels);
-    let said = folder.run(1, &fuzz(levels, "55"));
-    println!("{bug:?}: {said}");
-    let (_, finding) = said.split_once(&format!("{cause} (found by build ")).expect("the cause is named");
-    assert!(finding.split_once(')').unwrap().0.parse::<u32>().unwrap() <= 60);
-
-    let command = finding.lines().find_map(|line| line.strip_prefix("  rerun: ")).unwrap();
-    let path = command.split(' ').nth(2).unwrap();
-    assert!(folder.read(path).lines().take_while(|line| !line.is_empty()).count() <= 5);
-    assert_eq!(folder.read(&path.replace(".bird", ".s")), format!("; {bug:?}\n"));
-    folder.says(1, command, &["0 of 1 passed"]);
-    folder.says(0, &format!("hatch test {path}"), &["1 of 1 passed"]);
-}
-
-macro_rules! planted {
-    ($($name:ident: $bug:ident, $levels:literal, $cause:literal;)*) => {
-        $(#[test] fn $name() { finds(Bug::$bug, $levels, $cause) })*
-    };
-}
-
-planted! {
-    finds_shadowing: Shadowing, "falcon", "a name rebound from itself";
-    finds_shadowing_in_the_first_lab: Shadowing, "auklet", "a name rebound from itself";
-    finds_a_def_that_hides_a_parameter: DefOverParameter, "falcon", "a variable named like a `def`";
-    finds_argument_order: ArgumentOrder, "falcon", "the order of evaluation";
-    finds_a_missing_tag_check: TagCheck, "falcon", "the check for an integer";
-    finds_a_closure_taken_for_a_tuple: ClosureAsTuple, "falcon", "the check for a tuple";
-    finds_a_missing_bounds_check: BoundsCheck, "eagle", "the check of an index's bounds";
-    finds_a_wide_constant: WideConstant, "falcon", "wide constants";
-    finds_multiplication_overflow: Multiplication, "falcon", "large products";
-    finds_partial_application: PartialApplication, "falcon", "partial application";
-    finds_a_short_circuit: ShortCircuit, "falcon", "both sides of `&&` and `||` are evaluated";
-    finds_a_lost_tail_call: LostTailCall, "hoopoe", "tail calls take no stack";
-    finds_an_unflushed_fork: UnflushedFork, "lorikeet", "printing around a fork";
-    finds_a_boolean_lost_in_a_channel: BooleanChannel, "lorikeet", "booleans through channels";
-}
-
 #[test]
 fn a_correct_compiler_raises_no_alarm() {
     let early = ["auklet", "bluebird", "cardinal", "dove", "eagle", "falcon"].map(|level| (level, 20));
@@ -111,8 +72,35 @@ fn a_missing_feature_is_one_diagnosis() {
 }
 
 #[test]
+fn the_level_is_found_if_it_is_not_given() {
+    let fuzz = "hatch fuzz --against 'sh compiler' --seed 0 --cases 9";
+    let texts = [
+        "tested, besides integers and `let`: booleans, print, parenthesised\n",
+        "lacks the syntax: tuples, closures, fun, mutation, processes\n",
+    ];
+    stand_in(Bug::None, "dove").says(0, fuzz, &texts);
+    let texts = ["parenthesised, tuples, closures, processes, gc\n", "--level asks for them: tail-calls\n"];
+    stand_in(Bug::LostTailCall, "eagle,lorikeet").says(0, fuzz, &texts);
+    stand_in(Bug::BooleanChannel, "lorikeet").says(1, fuzz, &["booleans through channels", "1 cause"]);
+    stand_in(Bug::StoreGivesTuple, "gull").says(1, fuzz, &["`:=` (found by", "closures, mutation, gc"]);
+    stand_in(Bug::SeventhArgument, "eagle,falcon").says(1, fuzz, &["def f(x, y, z, a, b, c, d)"]);
+
+    let crashing = r#"sh compiler "$1" || { echo 'Fatal error: exception Parse_error'; exit 2; }"#;
+    let folder = stand_in(Bug::None, "cardinal").with("crashing", crashing);
+    folder.says(0, &fuzz.replace("compiler", "crashing"), &["lacks the syntax: parenthesised, tuples"]);
+}
+
+#[test]
+fn two_bugs_are_two_reports() {
+    let folder = stand_in(Bug::UnflushedFork, "lorikeet");
+    folder.write("second", r#"sed -i 's/before(/after(/g' "$1"; . ./compiler"#);
+    let texts = ["printing around a fork", "`before` (found by", "failures of 2 causes"];
+    folder.says(1, &fuzz("lorikeet", "20").replace("compiler", "second"), &texts);
+}
+
+#[test]
 fn a_wrong_operator_is_one_diagnosis() {
-    let texts = ["the comparison `<` (found by", "\n    2 < 2\n", "failures of 1 cause"];
+    let texts = ["`<` (found by", "\n    0 < 0\n", "failures of 1 cause"];
     stand_in(Bug::LessOrEqual, "falcon").says(1, &fuzz("falcon", "55"), &texts);
 }
 
@@ -122,7 +110,7 @@ fn a_compiler_that_cannot_link_is_one_diagnosis() {
     folder.says(
         1,
         &fuzz("falcon", "60"),
-        &["the simplest program", "failed link", "programs: 1, builds: 4,"],
+        &["the simplest program", "failed link", "programs: 1, builds: 8,"],
     );
 }
 
@@ -136,13 +124,13 @@ fn exhausted(script: &str) -> Folder {
 #[test]
 fn a_small_heap_is_no_failure() {
     let folder = exhausted("echo Out of memory").with("once", "");
-    folder.says(0, &fuzz("auklet --executable a.out", "3"), &["inconclusive, since the heap ran out: 3"]);
+    folder.says(0, &fuzz("auklet --executable a.out", "3"), &["inconclusive, since the heap ran out: 25"]);
 }
 
 #[test]
 fn a_heap_that_always_runs_out_is_no_success() {
     let fuzz = fuzz("auklet --executable a.out", "3");
-    exhausted(":").says(1, &fuzz, &["nothing is known", "inconclusive, since the heap ran out: 4"]);
+    exhausted(":").says(1, &fuzz, &["nothing is known", "inconclusive, since the heap ran out: 26"]);
     exhausted("echo 99999").says(1, &fuzz, &["wrong answer", "+99999"]);
 }
 
@@ -159,7 +147,7 @@ fn a_missing_compiler_is_no_finding() {
 #[test]
 fn hatch_agrees_with_its_interpreter_at_each_level() {
     let folder = Folder::of(&[]);
-    folder.says(0, "hatch fuzz --seed 1 --cases 21", &["no failures (programs: 30, builds: 90,"]);
+    folder.says(0, "hatch fuzz --seed 1 --cases 21", &["no failures (programs: 21, builds: 63,"]);
     folder.says(0, "hatch fuzz --seed 1 --cases 2 --language minijava", &["programs: 2,"]);
     folder.says(0, "hatch fuzz --seed 1 --time 200ms --language kaleidoscope", &["no failures"]);
 }

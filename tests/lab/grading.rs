@@ -27,10 +27,10 @@ fn a_class_is_graded_and_its_output_stays_text() {
     let rows = csv::Reader::from_path(folder.path("marks.csv")).unwrap().into_records();
     let rows = Vec::from_iter(rows.map(Result::unwrap));
     assert_eq!(rows.len(), 6);
-    assert_eq!(rows[1], vec!["../../good", "pair.bird", "passed", "1", "1", "eagle", "true", ""]);
+    assert_eq!(rows[1], vec!["../../good", "pair.bird", "passed", "1", "1", "eagle", "true", "", ""]);
     assert_eq!(
         rows[2],
-        vec!["../../bad", "'=sum.bird", "rejected", "0", "2.5", "", "false", &format!("'{output}")]
+        vec!["../../bad", "'=sum.bird", "rejected", "0", "2.5", "", "false", &format!("'{output}"), ""]
     );
 
     let xml = folder.read("marks.xml");
@@ -39,9 +39,35 @@ fn a_class_is_graded_and_its_output_stays_text() {
     let marks: Value = serde_json::from_str(&folder.read("bad/marks.json")).unwrap();
     let expected = json!({
         "name": "pair.bird", "score": 0.0, "max_score": 1.0, "status": "failed", "visibility": "hidden",
-        "output": format!("rejected\n    {output}"), "output_format": "text",
+        "output": format!("rejected\n    {output}\n  the program\n    (1, 2)"), "output_format": "text",
     });
     assert_eq!(marks["tests"][1], expected);
+}
+
+#[test]
+fn a_class_gets_a_gradebook_and_a_page() {
+    let folder = Folder::of(&[
+        ("t/a.bird", "1 < 2\n(* topic: <i>order *)\n(* points: 0.1 *)"),
+        ("t/b.bird", "2\n(* topic: <i>order *)\n(* points: 0.2 *)"),
+        ("t/c.bird", "3"),
+        ("good/compiler", r#"hatch "$1""#),
+        ("=<b>/compiler", r#"grep '<' "$1" && { echo '</pre><script>'; exit 1; }; hatch "$1""#),
+    ]);
+    let test = "hatch test t --against 'sh compiler' --dir good --dir '=<b>' --dir absent";
+    folder.run(1, &format!("{test} --report gradebook=book.csv --report html=page.html"));
+    let book = "\u{feff}student,score,max_score,percent,passed,tests,note,<i>order,no topic\n\
+        good,1.3,1.3,100,3,3,,0.3,1\n'=<b>,1.2,1.3,92.31,2,3,,0.2,1\nabsent,0,1.3,0,0,3,not run: 3,0,0\n";
+    assert_eq!(folder.read("book.csv"), book);
+    let page = folder.read("page.html");
+    for text in [
+        "the median 92.3%",
+        "&lt;i&gt;order: 1 of 2 passed",
+        "<pre>1 &lt; 2</pre>",
+        "&lt;/pre&gt;&lt;script&gt;",
+    ] {
+        assert!(page.contains(text), "{text}: {page}");
+    }
+    assert!(!page.contains("<script") && !page.contains("<i>"));
 }
 
 #[test]

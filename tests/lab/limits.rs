@@ -22,7 +22,7 @@ fn a_killed_run_leaves_the_marks_so_far() {
     let until_marked = "for _ in $(seq 600); do [ -s started ] && grep -q passed m.csv || sleep 0.05; done";
     let test = format!("{TEST} --report csv=m.csv --report gradescope=results/m.json");
     folder.run(0, &format!("{test} &\n{until_marked}; kill -KILL $! $(cat started)"));
-    assert!(folder.read("m.csv").contains("t/a.bird,passed,1,1,,false,\n.,t/b.bird,not run,0,1"));
+    assert!(folder.read("m.csv").contains("t/a.bird,passed,1,1,,false,,\n.,t/b.bird,not run,0,1"));
     assert!(folder.read("results/m.json").contains("t/b.bird"));
 }
 
@@ -40,7 +40,7 @@ fn a_slow_test_gets_the_time_that_the_others_leave() {
     let quick = names.iter().map(|name| (name.as_str(), ":", ":"));
     let folder = scripted(&Vec::from_iter(quick.chain([("a", "sleep 2", ":")])));
     let said = folder.run(0, &format!("{TEST} --time 20"));
-    assert_eq!(said, ".: 80 of 80 passed\n");
+    assert_eq!(said, "sh compiler: 80 of 80 passed\n");
 }
 
 #[test]

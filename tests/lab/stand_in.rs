@@ -1,4 +1,5 @@
-//! Stand-ins for students' compilers. Each rewrites a program to plant its bug, and then builds it with Hatch.
+//! Stand-ins for students' compilers. Each rewrites a program to plant its bug, and interprets that. Its "executable" is
+//! a script that does what the interpreter did, which takes far less time than to build one.
 //!
 //! Otherwise they are as awkward as a correct compiler may be: they know only their level, no comments and no
 //! CR; `=` takes only integers; an operator evaluates both sides and then checks the right one first; error
@@ -9,9 +10,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
 use hatch::anf::Source;
-use hatch::driver::{self, Language, OptLevel, Options};
-use hatch::front::bird::ast::{Binary, Expr, ExprId, FunctionId, Meaning, Name, Program, Syntax, Unary};
+use hatch::front::bird::ast::{
+    Binary, Expr, ExprId, Function, FunctionId, Meaning, Name, Program, Slot, Syntax, Unary,
+};
 use hatch::front::bird::{self, level};
+use hatch::lab::run::{Ending, Given, interpret};
 
 use crate::folder::Folder;
 
@@ -44,13 +47,35 @@ pub enum Bug {
     BooleanChannel,
     /// `a < b` holds when they are equal too.
     LessOrEqual,
+    /// The operator with this spelling gives one too many, or the other boolean.
+    Wrong(&'static str),
+    /// The lexer knows no digit in a name.
+    DigitInName,
+    /// A `def` named `rax` breaks the assembly.
+    RegisterName,
+    /// A program with a compile-time error is accepted, and prints 0.
+    NoCompileTimeChecks,
+    /// An `if` in an `else` takes its first branch.
+    NestedElse,
+    IsBoolOfFalse,
+    PrintGivesZero,
+    /// Any integer passes for `true` in a condition.
+    ConditionCheck,
+    /// The seventh argument is the sixth again.
+    SeventhArgument,
+    /// To apply an integer gives 0.
+    ClosureCheck,
+    /// In a `fun` inside a `fun`, a captured variable is 0.
+    NestedCapture,
+    StoreGivesTuple,
+    NoCollector,
+    SendGivesZero,
 }
 
 /// The command: it hands the path to the thread that compiles, and exits as that says.
-const COMPILER: &str = r#"echo "$1" > request; echo "compiling..."; read status < reply; exit "$status""#;
-const EXECUTABLE: &str = r#"#!/bin/sh
-HATCH_STACK_LIMIT=8M output/program 2>/dev/null || { status=$?; echo "Oops: error $status"; exit $status; }
-"#;
+const COMPILER: &str =
+    r#"echo "$1" > request; echo "compiling..."; read status words < reply; echo "$words"; exit "$status""#;
+const EXECUTABLE: &str = "#!/bin/sh\n. output/program\n";
 
 /// A folder in which `sh compiler` is a compiler of `levels` with `bug`.
 pub fn stand_in(bug: Bug, levels: &'static str) -> Folder {
@@ -62,27 +87,56 @@ pub fn stand_in(bug: Bug, levels: &'static str) -> Folder {
     let (requests, mut replies) = (BufReader::new(open("request")), open("reply"));
     std::thread::spawn(move || {
         for path in requests.lines() {
-            let is_built = compile(Path::new(&path.unwrap()), &root, bug, levels).is_some();
-            replies.write_all(if is_built { b"0\n" } else { b"1\n" }).unwrap();
+            let reply = compile(Path::new(&path.unwrap()), &root, bug, levels).err().unwrap_or("0".into());
+            replies.write_all(format!("{reply}\n").as_bytes()).unwrap();
         }
     });
     folder
 }
 
-fn compile(path: &Path, folder: &Path, bug: Bug, levels: &str) -> Option<()> {
-    let source = Source::new("program", fs::read_to_string(path).ok()?);
-    let is_foreign = source.text().contains("(*") || source.text().contains('\r');
-    if is_foreign || !level::beyond(&levels.parse().unwrap(), &source).is_empty() {
-        return None;
+/// The error is an exit status and a message.
+fn compile(path: &Path, folder: &Path, bug: Bug, levels: &str) -> Result<(), String> {
+    let source = Source::new("program", fs::read_to_string(path).unwrap());
+    let text = source.text();
+    let mut words = text.split(|it: char| !it.is_alphanumeric());
+    let has_digit = |word: &&str| word.starts_with(char::is_alphabetic) && word.contains(char::is_numeric);
+    if let Some(word) = words.find(has_digit).filter(|_| bug == Bug::DigitInName) {
+        return Err(format!("1 {}: cannot read {word} at {}", path.display(), text.find(word).unwrap()));
     }
-    let planted = Planter { program: &bird::check(&source).ok()?, text: source.text(), bug }.program();
-    let options = Options { level: OptLevel::O0, ..Options::default() };
-    let output = folder.join("output");
-    let built = driver::build(&Source::new("planted", &planted), Language::Bird, &options).ok()?;
-    fs::rename(built.path(), output.join("program")).ok()?;
-    let name = output.join(path.file_name()?);
-    fs::write(name.with_extension("s"), format!("; {bug:?}\n")).ok()?;
-    fs::hard_link(folder.join("wrapper"), name.with_extension("run")).ok()
+    if text.contains("(*")
+        || text.contains('\r')
+        || !level::beyond(&levels.parse().unwrap(), &source).is_empty()
+    {
+        return Err("1 Parse error".into());
+    }
+    if bug == Bug::RegisterName && text.contains("def rax") {
+        return Err("1 Assembling failed; see logs".into());
+    }
+    let (printed, status) = match bird::check(&source) {
+        Ok(program) => run(&Planter { program: &program, text, bug }.program(), bug),
+        Err(_) if bug == Bug::NoCompileTimeChecks => ("0\n".into(), 0),
+        Err(_) => return Err("1 Not well formed".into()),
+    };
+    let complaint = if status == 0 { String::new() } else { format!("Oops: error {status}\n") };
+    fs::write(folder.join("output/program"), format!("printf %s '{printed}{complaint}'; exit {status}"))
+        .unwrap();
+    let name = folder.join("output").join(path.file_name().unwrap());
+    fs::write(name.with_extension("s"), format!("; {bug:?}\n")).unwrap();
+    fs::hard_link(folder.join("wrapper"), name.with_extension("run")).unwrap();
+    Ok(())
+}
+
+/// A program that goes on for long has filled a heap that is never collected, or else will never end.
+fn run(planted: &str, bug: Bug) -> (String, u8) {
+    let source = Source::new("planted", planted);
+    let program = bird::lower(&bird::check(&source).unwrap());
+    let given = Given { env: vec![("HATCH_STACK_LIMIT".into(), "8M".into())], ..Given::default() };
+    let calls = if bug == Bug::NoCollector { 20_000 } else { 5_000_000 };
+    let outcome = interpret(&program, &source, &given, calls).unwrap();
+    match outcome.ending {
+        Ending::Exited(status) => (outcome.stdout, status),
+        _ => (outcome.stdout, if bug == Bug::NoCollector { 7 } else { 99 }),
+    }
 }
 
 struct Planter<'a> {
@@ -198,7 +252,49 @@ impl Planter<'_> {
             (Bug::LessOrEqual, Expr::Binary(Binary::Less, ..), [left, right]) => {
                 format!("({left}) + 0 < after({right})")
             }
+            (Bug::Wrong(spelling), Expr::Binary(operator, ..), _) if operator.spelling() == spelling => {
+                wrong(&self.awkward(id, parts)?)
+            }
+            (Bug::Wrong(spelling), Expr::Unary(operator, _), [operand])
+                if operator.spelling() == spelling =>
+            {
+                wrong(&format!("{spelling}({operand})"))
+            }
+            (Bug::NestedElse, Expr::If { otherwise, .. }, [test, then, _]) => {
+                let Expr::If { then: inner, .. } = program.exprs[*otherwise] else { return None };
+                format!("if {test} then {then} else {}", self.expr(inner))
+            }
+            (Bug::IsBoolOfFalse, Expr::Unary(Unary::IsBool, _), [value]) => format!("({value}) = true"),
+            (Bug::PrintGivesZero, Expr::Unary(Unary::Print, _), [value]) => {
+                format!("let V = print({value}) in 0")
+            }
+            (Bug::ConditionCheck, Expr::If { .. }, [test, then, otherwise]) => {
+                format!("if (let C = {test} in if isint(C) then true else C) then {then} else {otherwise}")
+            }
+            (Bug::SeventhArgument, Expr::Call { .. }, [callee, args @ ..]) if args.len() > 6 => {
+                format!("{callee}({})", [&args[..6], &args[5..6], &args[7..]].concat().join(", "))
+            }
+            (Bug::ClosureCheck, Expr::Apply { .. }, [callee, argument]) => {
+                format!("let F = {callee} in if isint(F) then 0 else F ({argument})")
+            }
+            (Bug::NestedCapture, Expr::Name(_), _)
+                if matches!(program.meanings[id], Meaning::Variable(_, Slot::Captured(_))) =>
+            {
+                let is_around = |fun: &&Function| fun.span.range().contains(&program.spans[id].range().start);
+                program.functions.values().filter(|it| it.name.is_none()).filter(is_around).nth(1)?;
+                "0".into()
+            }
+            (Bug::StoreGivesTuple, Expr::Element { .. }, [tuple, index, value]) => {
+                format!("let T = {tuple} in let V = (T[{index}] := {value}) in T")
+            }
+            (Bug::SendGivesZero, Expr::Send { .. }, [channel, value]) => {
+                format!("let V = send({channel}, {value}) in 0")
+            }
             _ => return None,
         })
     }
+}
+
+fn wrong(right: &str) -> String {
+    format!("let W = {right} in if isint(W) then W + 1 else W = false")
 }

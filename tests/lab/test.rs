@@ -73,7 +73,7 @@ fn an_interrupted_run_ends_its_program_and_still_writes_its_report() {
         let signals = format!("({ONCE_STARTED}; kill -{signal} $$; kill -{signal} $$ || :) &");
         let test = "hatch test t --against 'sh compiler' --timeout 50 --report csv=marks.csv";
         folder.run(130, &format!("mkdir tmp; {signals}\nTMPDIR=$PWD/tmp exec {test}"));
-        assert!(folder.read("marks.csv").contains("t/0.bird,passed,1,1,,false,\n.,t/13.bird,not run,0,1"));
+        assert!(folder.read("marks.csv").contains("t/0.bird,passed,1,1,,false,,\n.,t/13.bird,not run,0,1"));
         folder.run(1, "rmdir tmp || exit 2; kill -0 $(cat started)");
     }
 }
@@ -239,7 +239,7 @@ fn a_bad_test_or_call_is_explained() {
     folder.says(2, "hatch test t --filter z", &["none of the 3 programs"]);
     folder.says(2, "hatch test t --interpret -O1", &["cannot be used with"]);
     folder.says(2, "hatch test t --against ./hatch --link c.o", &["cannot be used with"]);
-    folder.says(2, "hatch test t --report pdf=x", &["expected junit=PATH"]);
+    folder.says(2, "hatch test t --report pdf=x", &["junit=PATH"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::anf::{Source, Span};
 use crate::front::Diagnostic;
 use crate::front::limits::Findings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Auklet,
     Bluebird,
@@ -78,10 +78,14 @@ impl Level {
         [Auklet, Bluebird, Cardinal, Dove, Eagle, Falcon, Finch, Gull, Hoopoe, Lorikeet, Hatch]
     };
 
+    pub fn first_with(wanted: Features) -> Option<Level> {
+        Level::ALL.into_iter().find(|level| level.features().includes(wanted))
+    }
+
     pub fn features(self) -> Features {
         use Feature::*;
         match self {
-            Level::Auklet => Features(0),
+            Level::Auklet => Features::NONE,
             Level::Bluebird => Level::Auklet.features().with(&[Booleans]),
             Level::Cardinal => Level::Bluebird.features().with(&[Print, Errors]),
             Level::Dove => Level::Cardinal.features().with(&[Functions, Parenthesised]),
@@ -107,6 +111,8 @@ impl Level {
 }
 
 impl Features {
+    pub const NONE: Features = Features(0);
+
     pub fn with(self, more: &[Feature]) -> Features {
         Features(more.iter().fold(self.0, |bits, &feature| bits | 1 << feature as u32))
     }
@@ -131,6 +137,18 @@ impl Features {
 impl Levels {
     pub fn features(&self) -> Features {
         Features(self.0.iter().fold(0, |bits, level| bits | level.features().0))
+    }
+
+    /// The labs that none of the others builds on. Of `falcon,gull,hoopoe`, those are the last two.
+    pub fn latest(&self) -> Vec<Level> {
+        let on_falcon = [Level::Finch, Level::Gull, Level::Hoopoe, Level::Lorikeet];
+        match self.0.iter().max() {
+            Some(&last) if last <= Level::Falcon => vec![last],
+            last => on_falcon
+                .into_iter()
+                .filter(|lab| last == Some(&Level::Hatch) || self.0.contains(lab))
+                .collect(),
+        }
     }
 }
 
@@ -169,6 +187,23 @@ impl fmt::Display for Levels {
 
 /// The syntax in `source` that `levels` lack, in source order. Other mistakes are left to [`super::check`].
 pub fn beyond(levels: &Levels, source: &Source) -> Vec<Diagnostic> {
+    let features = levels.features();
+    let lacking = uses(source).into_iter().filter(|((feature, _), _)| !features.has(*feature));
+    let findings: Findings =
+        lacking.map(|((feature, syntax), at)| lack(levels, feature, &syntax, at)).collect();
+    findings.in_source_order()
+}
+
+/// The features whose syntax `source` has.
+pub fn needs(source: &Source) -> Features {
+    let needs =
+        Features::NONE.with(&Vec::from_iter(uses(source).into_iter().map(|((feature, _), _)| feature)));
+    let has_functions = needs.has(Feature::Closures) || needs.has(Feature::Parenthesised);
+    if has_functions { needs.with(&[Feature::Functions]) } else { needs }
+}
+
+/// Each use of a feature: what to call its syntax, and where it is.
+fn uses(source: &Source) -> Vec<((Feature, String), Span)> {
     let (program, _) = parser::parse(source.text());
     let def = match program.syntax {
         Syntax::Curried => (Feature::Closures, "curried `def`".to_owned()),
@@ -176,12 +211,7 @@ pub fn beyond(levels: &Levels, source: &Source) -> Vec<Diagnostic> {
     };
     let defs = program.defs().map(|(_, name)| (def.clone(), name.span));
     let exprs = program.exprs.iter().filter_map(|(id, expr)| Some((need(expr)?, program.spans[id])));
-
-    let features = levels.features();
-    let lacking = defs.chain(exprs).filter(|((feature, _), _)| !features.has(*feature));
-    let findings: Findings =
-        lacking.map(|((feature, syntax), at)| lack(levels, feature, &syntax, at)).collect();
-    findings.in_source_order()
+    defs.chain(exprs).collect()
 }
 
 /// The feature that `expr` itself needs, and what to call its syntax.
@@ -220,13 +250,13 @@ fn need(expr: &Expr) -> Option<(Feature, String)> {
 }
 
 fn lack(levels: &Levels, feature: Feature, syntax: &str, at: Span) -> Diagnostic {
-    let first = Level::ALL.iter().find(|level| level.features().has(feature));
+    let first = Level::first_with(Features::NONE.with(&[feature]));
     let hint = match feature {
         Feature::Negation => Some("write `0 - e`"),
         Feature::Parenthesised => Some("from falcon on, write `def f x y = ... end` and `f 1 2`"),
         Feature::Closures => Some("in dove and eagle, write `def f(x, y) ... end` and `f(1, 2)`"),
         _ => None,
     };
-    let label = format!("this comes with {}", first.unwrap_or(&Level::Hatch));
+    let label = format!("this comes with {}", first.unwrap_or(Level::Hatch));
     Diagnostic::new(format!("level {levels} has no {syntax}"), at, label).hint(hint)
 }

@@ -1,10 +1,13 @@
 //! Differential testing: generated programs go through compilers, which must do as the interpreter does.
 //!
-//! A campaign first tries one tiny program for each feature, and drops those that do not work at all. After
-//! that, each failure is reduced and put down to a cause, and later programs keep away from that cause.
+//! Another's Bird compiler is first `probe`d for its features, and gets the built-in suite too. Each failure is
+//! reduced and put down to a `cause`, and later programs keep away from that cause.
 //! A failure is believed only if it repeats. Any other is flaky, and is put down to nothing in the program.
 
+mod cause;
 mod finding;
+mod probe;
+mod simplify;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,27 +16,36 @@ use std::time::{Duration, Instant};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-pub use finding::{Finding, annotated};
+pub use cause::Cause;
+use cause::Constructs;
+pub use finding::Finding;
+use simplify::simplify;
 
+use super::built_in::Program;
 use super::case::Case;
-use super::compiler::{Compiler, Job};
-use super::generate::{self, Aim, JavaPrograms, KaleidoscopePrograms, Probe, Programs};
+use super::compiler::Compiler;
+use super::generate::{self, Aim, JavaPrograms, KaleidoscopePrograms, Programs};
 use super::reduce::reduce;
 use super::run::{Ending, Limits};
 use super::sample::Sample;
 use super::sharing::Sharing;
+use super::suite::Test;
+use super::tree::Tree;
 use super::verdict::{Failure, Flaw, Verdict, judge};
+use crate::anf::Source;
 use crate::driver::{Language, signals};
+use crate::front::bird;
 use crate::front::bird::level::{Feature, Features, Level};
 
-/// The most builds to spend on reducing one failure: another compiler's are slow, and so are time-outs.
-const FOREIGN_BUILDS: usize = 40;
+/// The most builds to spend on each stage of reducing one failure: another compiler's are slow, and so are time-outs.
+const FOREIGN_BUILDS: usize = 60;
 const OWN_BUILDS: usize = 3_000;
 const TIME_OUTS: usize = 10;
 /// How many more times a program must fail in the same way. A time-out is slow, and is tried only once more.
 const REPEATS: usize = 3;
-/// The cause of every failure that does not repeat.
-const FLAKY: &str = "flaky: it failed, but not when it was tried again";
+/// Once so many generated programs have been reduced only to show a known cause, that is taken to hide the rest.
+const MOST_VAIN_REDUCTIONS: usize = 6;
+const UNGENERATED_TOPICS: [&str; 2] = ["names", "compile-time errors"];
 /// How long a program may run while a failure is being reduced.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -44,6 +56,8 @@ pub struct Supply {
     pub seed: u64,
     /// Whether to keep to what every correct compiler agrees on.
     pub is_portable: bool,
+    /// Whether the compiler may lack some of the `features`.
+    pub finds_level: bool,
 }
 
 pub struct Campaign<'a> {
@@ -57,6 +71,8 @@ pub struct Campaign<'a> {
 struct State {
     aim: Aim,
     tally: Tally,
+    /// What has come of each program that reduction has tried, by its compiler and its text.
+    tried: HashMap<(String, String), Option<Failure>>,
 }
 
 #[derive(Clone, Default)]
@@ -66,8 +82,8 @@ pub struct Tally {
     pub inconclusive: usize,
     /// How many failures did not repeat.
     pub flaky: usize,
-    /// Each cause, and how many programs failed of it.
-    pub causes: Vec<(String, usize)>,
+    pub causes: Vec<Cause>,
+    vain_reductions: usize,
     /// Not even the simplest program works.
     pub is_hopeless: bool,
     /// Why the compiler could not be started, which is no fault of any program.
@@ -88,6 +104,12 @@ impl Supply {
             (Language::Kaleidoscope, _) => draw(KaleidoscopePrograms, runner),
             (Language::Bird, Some(programs)) if number % 2 == 1 => draw(programs, runner),
             (Language::Bird, Some(_)) => aim.program(number / 2, runner),
+            // A compiler with both syntaxes gets some programs in each.
+            (Language::Bird, None) if aim.features.has(Feature::Parenthesised) && number % 3 == 2 => {
+                let mut first_order = aim.clone();
+                first_order.features = aim.features.without(&[Feature::Closures]);
+                first_order.program(number, runner)
+            }
             (Language::Bird, None) => aim.program(number, runner),
         }
     }
@@ -117,11 +139,12 @@ fn draw(programs: impl Strategy<Value = Sample>, runner: &mut TestRunner) -> Sam
     programs.new_tree(runner).expect("most generated programs are usable").current()
 }
 
-/// What the interpreter does with it. `None` if it does not end soon.
-fn expectations(sample: &Sample) -> Option<Case> {
+/// The program, with what the interpreter does with it. `None` if it does not end soon.
+pub fn test_of(sample: &Sample) -> Option<Test> {
     let outcome = sample.expected()?;
     let Ending::Exited(exit) = outcome.ending else { return None };
-    Some(Case { given: sample.given(), out: outcome.stdout, exit, ..Case::default() })
+    let case = Case { given: sample.given(), out: outcome.stdout, exit, ..Case::default() };
+    Some(Test::new("".into(), sample.language, sample.source(), case))
 }
 
 /// An interrupt ends the program that is running, which is no failure of its own.
@@ -136,7 +159,7 @@ impl<'a> Campaign<'a> {
         limits: Limits,
         deadline: Option<Instant>,
     ) -> Self {
-        let state = Mutex::new(State { aim: supply.aim(), tally: Tally::default() });
+        let state = Mutex::new(State { aim: supply.aim(), tally: Tally::default(), tried: HashMap::new() });
         let at_once = if compilers.iter().any(Compiler::is_foreign) { 1 } else { usize::MAX };
         Campaign { supply, compilers, sharing: Sharing::new(limits, at_once), deadline, state }
     }
@@ -151,66 +174,58 @@ impl<'a> Campaign<'a> {
             || self.state().tally.is_hopeless
     }
 
-    /// Tries the tiny programs, as the iterator is advanced.
-    pub fn probe(&self) -> impl Iterator<Item = Finding<'a>> {
-        let numbers =
-            (0..Probe::COUNT).take_while(|_| self.supply.language == Language::Bird && !self.is_over());
-        let probes =
-            numbers.filter_map(|number| self.state().aim.probe(number, &mut self.supply.runner(number)));
-        probes.filter_map(|Probe { topic, feature, sample }| {
-            let (compiler, failure) = self.first_failure(&sample)?;
-            let found_at = self.state().tally.builds;
-            if !self.repeats(compiler, &sample, &failure) {
-                return self.flaky(Finding { cause: FLAKY.into(), found_at, compiler, sample, failure });
-            }
-            let mut state = self.state();
-            match feature {
-                Some(feature) => state.aim.avoid_feature(feature),
-                None => state.tally.is_hopeless = true,
-            }
-            state.tally.causes.push((topic.into(), 1));
-            Some(Finding { cause: topic.into(), found_at, compiler, sample, failure })
-        })
+    /// Those that the compiler has, as far as is known.
+    pub fn features(&self) -> Features {
+        self.state().aim.features
     }
 
-    /// Tries one program. It gives a finding only if the cause is new.
+    /// The built-in suite, in an order that suits a run which may end early: first what no generated program has, and
+    /// among the rest the first program of each topic, then the second, and so on.
+    pub fn checklist(&self) -> Vec<Program> {
+        let programs = self.built_in();
+        let topics = programs.chunk_by(|one, next| one.topic == next.topic);
+        let mut ranked = Vec::from_iter(topics.rev().flat_map(|topic| topic.iter().cloned().enumerate()));
+        ranked.sort_by_key(|(rank, program)| (!UNGENERATED_TOPICS.contains(&program.topic), *rank));
+        ranked.into_iter().map(|(_, program)| program).collect()
+    }
+
+    /// Tries a program of the built-in suite, unless it contains a known failure. Gives a finding if the cause is new.
+    pub fn try_built_in(&self, program: &Program) -> Option<Finding<'a>> {
+        Some(program.test())
+            .filter(|test| !self.contains_a_failure(&test.source))
+            .and_then(|test| self.try_test(test, None))
+    }
+
+    /// Likewise for a generated program, which first loses the statements that would bring a known failure into it.
     pub fn try_program(&self, number: usize) -> Option<Finding<'a>> {
         let aim = self.state().aim.clone();
-        let sample = self.supply.program(number, &aim);
-        let (compiler, failure) = self.first_failure(&sample)?;
-        let found_at = self.state().tally.builds;
-
-        // A program that is not aimed has no topics, so its symptom must do for a cause.
-        let symptom = format!("{} from {compiler}", failure.flaw);
-        if Aim::topic(&sample).is_none() && self.state().tally.recurs(&symptom) {
-            return None;
+        let mut sample = self.supply.program(number, &aim);
+        if sample.is_aimed() && self.contains_a_failure(&sample.source()) {
+            for statement in std::mem::take(&mut sample.items) {
+                let alone = Sample { items: vec![statement.clone()], ..sample.clone() };
+                sample.items.push(statement);
+                // One long statement hides what the others contain.
+                if self.contains_a_failure(&alone.source()) || self.contains_a_failure(&sample.source()) {
+                    sample.items.pop();
+                }
+            }
         }
-        let Some((sample, failure)) = self.reduce(compiler, &sample, &failure) else {
-            return self.flaky(Finding { cause: FLAKY.into(), found_at, compiler, sample, failure });
-        };
-        // One wrong operator would otherwise be found again under every topic that uses it.
-        let suspects = aim.suspects(&sample, &mut self.supply.runner(number));
-        let culprit = suspects.into_iter().find_map(|(topic, uses)| {
-            let failure =
-                self.judge(compiler, &uses, &expectations(&uses)?, None).err().filter(is_conclusive)?;
-            Some((Some(topic), self.reduce(compiler, &uses, &failure)?))
-        });
-        let (topic, (sample, failure)) = culprit.unwrap_or((Aim::topic(&sample), (sample, failure)));
-        let cause = topic.map_or(symptom, String::from);
-        let mut state = self.state();
-        if state.tally.recurs(&cause) {
-            return None;
-        }
-        if let Some(topic) = topic {
-            state.aim.avoid_topic(topic);
-        }
-        state.tally.causes.push((cause.clone(), 1));
-        Some(Finding { cause, found_at, compiler, sample, failure })
+        self.try_test(test_of(&sample)?, Some(&sample))
     }
 
-    fn first_failure(&self, sample: &Sample) -> Option<(&'a Compiler, Failure)> {
-        let case = expectations(sample)?;
-        let failure = |compiler| Some((compiler, self.judge(compiler, sample, &case, None).err()?));
+    fn contains_a_failure(&self, source: &Source) -> bool {
+        let causes = self.state().tally.causes.clone();
+        !causes.is_empty()
+            && Constructs::of(source).is_some_and(|it| causes.iter().any(|cause| cause.is_within(&it)))
+    }
+
+    fn try_test(&self, test: Test, sample: Option<&Sample>) -> Option<Finding<'a>> {
+        let (compiler, failure) = self.first_failure(&test)?;
+        self.investigate(compiler, test, failure, sample)
+    }
+
+    fn first_failure(&self, test: &Test) -> Option<(&'a Compiler, Failure)> {
+        let failure = |compiler| Some((compiler, self.judge(compiler, test, None).err()?));
         let found = self.compilers.iter().find_map(failure);
         if signals::has_come() {
             return None;
@@ -229,6 +244,38 @@ impl<'a> Campaign<'a> {
         None
     }
 
+    /// Reduces a failure, and finds its cause. `sample` is the test's, if it was generated.
+    fn investigate(
+        &self,
+        compiler: &'a Compiler,
+        test: Test,
+        failure: Failure,
+        sample: Option<&Sample>,
+    ) -> Option<Finding<'a>> {
+        let (found_at, is_course) = (self.state().tally.builds, sample.is_none_or(Sample::is_aimed));
+        let cause_of = |test: &Test, failure: &Failure| {
+            let constructs = is_course.then(|| Constructs::of(&test.source)).flatten();
+            let owner = if compiler.is_foreign() { String::new() } else { format!(" from {compiler}") };
+            Cause::new(&test.source, failure, constructs, format!("{}{owner}", failure.flaw))
+        };
+        let unreduced = cause_of(&test, &failure);
+        if self.state().tally.recurs(|known| known.explains(&unreduced)) {
+            return None;
+        }
+        if !self.repeats(compiler, &test, &failure) {
+            return self.flaky(Finding { cause: None, found_at, compiler, test, failure });
+        }
+        let (test, failure) = self.reduce(compiler, (test, failure), sample);
+        let cause = if is_course { cause_of(&test, &failure) } else { unreduced };
+        let tally = &mut self.state().tally;
+        if tally.recurs(|known| known.explains(&cause)) || tally.recurs(|known| known.absorb(&cause)) {
+            tally.vain_reductions += usize::from(sample.is_some());
+            return None;
+        }
+        tally.causes.push(cause.clone());
+        Some(Finding { cause: Some(cause.name), found_at, compiler, test, failure })
+    }
+
     /// Counts a failure that did not repeat. Only the first is shown.
     fn flaky(&self, finding: Finding<'a>) -> Option<Finding<'a>> {
         if signals::has_come() {
@@ -239,57 +286,69 @@ impl<'a> Campaign<'a> {
         (tally.flaky == 1).then_some(finding)
     }
 
-    fn repeats(&self, compiler: &Compiler, sample: &Sample, failure: &Failure) -> bool {
-        let Some(case) = expectations(sample) else { return false };
+    fn repeats(&self, compiler: &Compiler, test: &Test, failure: &Failure) -> bool {
         let times = if failure.flaw == Flaw::TimedOut { 1 } else { REPEATS };
-        (0..times).all(|_| self.judge(compiler, sample, &case, None).is_err_and(|it| is_conclusive(&it)))
+        (0..times).all(|_| self.judge(compiler, test, None).is_err_and(|it| is_conclusive(&it)))
     }
 
-    /// `None` if the failure does not repeat. The symptom may change on the way, as a stray pointer's does. Every
-    /// candidate is as fair as `sample`.
-    fn reduce(&self, compiler: &Compiler, sample: &Sample, failure: &Failure) -> Option<(Sample, Failure)> {
-        if !self.repeats(compiler, sample, failure) {
-            return None;
+    /// In two stages: by the fragments that it was generated from, and then by its syntax. The symptom may change on the
+    /// way, as a stray pointer's does. Every candidate is as fair as the original.
+    fn reduce(
+        &self,
+        compiler: &Compiler,
+        original: (Test, Failure),
+        sample: Option<&Sample>,
+    ) -> (Test, Failure) {
+        let is_hang = original.1.flaw == Flaw::TimedOut;
+        let mut smaller = Vec::new();
+        if let Some(sample) = sample {
+            let mut fails = self.trial(compiler, is_hang, &mut smaller);
+            reduce(sample.clone(), |candidate| test_of(candidate).map_or(Some(false), &mut fails));
         }
-        let is_hang = failure.flaw == Flaw::TimedOut;
-        let counts = |found: &Failure| is_conclusive(found) && (is_hang || found.flaw != Flaw::TimedOut);
+        let (last, _) = smaller.last().unwrap_or(&original);
+        let program = bird::check(&last.source).ok().filter(|_| sample.is_none_or(Sample::is_aimed));
+        if let (Some(tree), exit) = (program.as_ref().and_then(Tree::of), last.case.exit) {
+            let mut fails = self.trial(compiler, is_hang, &mut smaller);
+            simplify(tree, exit, |source, case| fails(Test::new("".into(), Language::Bird, source, case)));
+        }
+        // A flaky failure on the way may have led to a program that has lost the bug.
+        let is_sure = |(test, failure): &(_, _)| signals::has_come() || self.repeats(compiler, test, failure);
+        smaller.into_iter().rfind(is_sure).unwrap_or(original)
+    }
+
+    /// Tells whether a candidate fails, and if so adds it to `failing`. It has no answer once its budget is spent.
+    fn trial(
+        &self,
+        compiler: &Compiler,
+        is_hang: bool,
+        failing: &mut Vec<(Test, Failure)>,
+    ) -> impl FnMut(Test) -> Option<bool> {
         let mut builds_left = if compiler.is_foreign() { FOREIGN_BUILDS } else { OWN_BUILDS };
         let mut time_outs_left = TIME_OUTS;
-        let mut tried = HashMap::new();
-        let mut smaller = Vec::new();
-        reduce(sample.clone(), |candidate| {
+        move |test| {
             if builds_left == 0 || time_outs_left == 0 || signals::has_come() {
                 return None;
             }
-            let found = tried.entry(candidate.source().text().to_owned()).or_insert_with(|| {
+            let key = (compiler.to_string(), test.annotated());
+            let known = self.state().tried.get(&key).cloned();
+            let found = known.unwrap_or_else(|| {
+                let found = self.judge(compiler, &test, Some(PATIENCE)).err();
                 builds_left -= 1;
-                let found =
-                    self.judge(compiler, candidate, &expectations(candidate)?, Some(PATIENCE)).err()?;
-                time_outs_left -= usize::from(found.flaw == Flaw::TimedOut);
-                Some(found).filter(counts)
+                time_outs_left -= usize::from(found.as_ref().is_some_and(|it| it.flaw == Flaw::TimedOut));
+                self.state().tried.insert(key, found.clone());
+                found
             });
-            smaller.extend(found.iter().map(|found| (candidate.clone(), found.clone())));
-            Some(found.is_some())
-        });
-        // A flaky failure on the way may have led to a program that has lost the bug.
-        let is_sure =
-            |(sample, failure): &(_, _)| signals::has_come() || self.repeats(compiler, sample, failure);
-        Some(smaller.into_iter().rfind(is_sure).unwrap_or_else(|| (sample.clone(), failure.clone())))
+            let found = found.filter(|it| is_conclusive(it) && (is_hang || it.flaw != Flaw::TimedOut));
+            Some(found.map(|found| failing.push((test, found))).is_some())
+        }
     }
 
     /// The program may run for as long as the user allows, or for the `patience` if that is less.
-    fn judge(
-        &self,
-        compiler: &Compiler,
-        sample: &Sample,
-        case: &Case,
-        patience: Option<Duration>,
-    ) -> Verdict {
+    fn judge(&self, compiler: &Compiler, test: &Test, patience: Option<Duration>) -> Verdict {
         self.state().tally.builds += 1;
-        let (source, language, given) = (&sample.source(), sample.language, &case.given);
         self.sharing.run(|limits| {
             let limits = &Limits { time: limits.time.min(patience.unwrap_or(Duration::MAX)), ..*limits };
-            judge(compiler, Job { source, language, given, limits }, case)
+            judge(compiler, test.job(limits), &test.case)
         })
     }
 
@@ -309,8 +368,13 @@ impl Tally {
         !self.causes.is_empty() || self.flaky > 1 || self.is_hopeless || self.is_inconclusive()
     }
 
-    /// Whether `cause` is known. If so, it is counted again.
-    fn recurs(&mut self, cause: &str) -> bool {
-        self.causes.iter_mut().find(|(known, _)| known == cause).map(|(_, count)| *count += 1).is_some()
+    /// Whether known causes show in so many generated programs that to try more is a waste.
+    pub fn is_saturated(&self) -> bool {
+        self.vain_reductions >= MOST_VAIN_REDUCTIONS
+    }
+
+    /// Whether a known cause `is_it`. If so, that is counted again.
+    fn recurs(&mut self, mut is_it: impl FnMut(&mut Cause) -> bool) -> bool {
+        self.causes.iter_mut().find_map(|cause| is_it(cause).then(|| cause.count += 1)).is_some()
     }
 }

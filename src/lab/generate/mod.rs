@@ -9,7 +9,7 @@ use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 pub use bird::{Feature, Programs};
-pub use course::{Aim, Probe};
+pub use course::Aim;
 pub use kaleidoscope::KaleidoscopePrograms;
 pub use minijava::JavaPrograms;
 

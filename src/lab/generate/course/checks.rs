@@ -6,11 +6,10 @@
 use crate::front::bird::level::Feature::{self, Booleans, Closures, Mutation, Processes, Tuples};
 
 pub struct Check {
-    pub topic: &'static str,
     pub text: &'static str,
     pub needs: &'static [Feature],
     pub wrong: &'static [Wrong],
-    /// Of its family, which has one topic.
+    /// Of its family.
     pub is_first: bool,
 }
 
@@ -23,14 +22,13 @@ const TUPLE: Wrong = (&["(1, 2)"], &[Tuples]);
 const CLOSURE: Wrong = (&["@0"], &[Closures]);
 const CHANNEL: Wrong = (&["(parallel(@0))"], &[Closures, Processes]);
 
-const BOUNDS: &str = "the check of an index's bounds";
-
-/// A topic, the wrong values, and the texts with what each needs.
-type Family = (&'static str, &'static [Wrong], &'static [(&'static str, &'static [Feature])]);
+/// The wrong values, and the texts with what each needs.
+type Family = (&'static [Wrong], &'static [(&'static str, &'static [Feature])]);
 
 #[rustfmt::skip]
 const FAMILIES: &[Family] = &[
-    ("the check for an integer", &[BOOLEAN, TUPLE, CLOSURE, CHANNEL], &[
+    // The check for an integer.
+    (&[BOOLEAN, TUPLE, CLOSURE, CHANNEL], &[
         ("? + {quiet}", &[]), ("{quiet} + ?", &[]),
         ("? - {quiet}", &[]), ("{quiet} - ?", &[]),
         ("? * {quiet}", &[]), ("{quiet} * ?", &[]),
@@ -40,40 +38,40 @@ const FAMILIES: &[Family] = &[
         ("(1, 2)[?]", &[Tuples]), ("(1, 2)[?] := 3", &[Tuples, Mutation]),
         ("sleep(?)", &[Processes]),
     ]),
-    ("the check for a boolean", &[INTEGER, TUPLE, CLOSURE, CHANNEL], &[
+    // The check for a boolean.
+    (&[INTEGER, TUPLE, CLOSURE, CHANNEL], &[
         ("if ? then 2 else 3", &[Booleans]),
         ("? && {truth}", &[Booleans]), ("{truth} && ?", &[Booleans]),
         ("? || {truth}", &[Booleans]), ("{truth} || ?", &[Booleans]),
     ]),
-    ("the check for a tuple", &[CLOSURE, INTEGER, BOOLEAN, CHANNEL], &[
+    // The check for a tuple.
+    (&[CLOSURE, INTEGER, BOOLEAN, CHANNEL], &[
         ("?[0]", &[Tuples]), ("?[0] := 3", &[Tuples, Mutation]),
     ]),
-    (BOUNDS, &[(&["2"], &[])], &[("(1, 2)[?]", &[Tuples]), ("(1, 2)[?] := 3", &[Tuples, Mutation])]),
-    (BOUNDS, &[(&["0 - 1"], &[])], &[("(1, 2)[?]", &[Tuples]), ("(1, 2)[?] := 3", &[Tuples, Mutation])]),
-    (BOUNDS, &[(&["3", "1000000", "0 - 3"], &[])], &[("(1, 2, 3)[?]", &[Tuples])]),
-    ("the check for a closure", &[INTEGER, TUPLE, BOOLEAN, CHANNEL], &[
+    // The check of an index's bounds.
+    (&[(&["2"], &[])], &[("(1, 2)[?]", &[Tuples]), ("(1, 2)[?] := 3", &[Tuples, Mutation])]),
+    (&[(&["0 - 1"], &[])], &[("(1, 2)[?]", &[Tuples]), ("(1, 2)[?] := 3", &[Tuples, Mutation])]),
+    (&[(&["3", "1000000", "0 - 3"], &[])], &[("(1, 2, 3)[?]", &[Tuples])]),
+    // The check for a closure.
+    (&[INTEGER, TUPLE, BOOLEAN, CHANNEL], &[
         ("? 4", &[Closures]), ("parallel(?)", &[Closures, Processes]),
     ]),
-    ("the check for a channel", &[INTEGER, BOOLEAN, TUPLE, CLOSURE], &[
+    // The check for a channel.
+    (&[INTEGER, BOOLEAN, TUPLE, CLOSURE], &[
         ("send(?, 2)", &[Processes]), ("receive(?)", &[Processes]),
     ]),
-    ("the check of what is sent", &[TUPLE, CLOSURE, CHANNEL], &[
+    // The check of what is sent.
+    (&[TUPLE, CLOSURE, CHANNEL], &[
         ("send(parallel(@0), ?)", &[Closures, Processes]),
     ]),
 ];
 
 /// Each family's first check, then each one's second, and so on.
 pub fn checks() -> impl Iterator<Item = Check> {
-    let longest = FAMILIES.iter().map(|(_, _, texts)| texts.len()).max().unwrap_or(0);
+    let longest = FAMILIES.iter().map(|(_, texts)| texts.len()).max().unwrap_or(0);
     (0..longest).flat_map(|position| {
-        FAMILIES.iter().filter_map(move |&(topic, wrong, texts)| {
-            texts.get(position).map(|&(text, needs)| Check {
-                topic,
-                text,
-                needs,
-                wrong,
-                is_first: position == 0,
-            })
+        FAMILIES.iter().filter_map(move |&(wrong, texts)| {
+            texts.get(position).map(|&(text, needs)| Check { text, needs, wrong, is_first: position == 0 })
         })
     })
 }

@@ -30,7 +30,6 @@ pub enum Kind {
 }
 
 pub struct Topic {
-    pub name: &'static str,
     pub needs: &'static [Feature],
     pub forms: &'static [Form],
 }
@@ -68,19 +67,17 @@ impl Form {
     }
 }
 
-const fn topic(name: &'static str, needs: &'static [Feature], forms: &'static [Form]) -> Topic {
-    Topic { name, needs, forms }
+const fn topic(needs: &'static [Feature], forms: &'static [Form]) -> Topic {
+    Topic { needs, forms }
 }
-
-pub const PRINTING_AND_FORKING: &str = "printing around a fork";
 
 /// Makes a tree of calls whose leaves each make a tuple, and drop it.
 const CHURN: (&str, &str) = ("n", "if n < 1 then (n, 1, 2, 3, 4, 5)[1] else @0(n - 1) + @0(n - 1)");
 
-/// From the general to the special: a failure is put down to the last topic that its reduced program has.
 #[rustfmt::skip]
 pub const TOPICS: &[Topic] = &[
-    topic("arithmetic", &[], &[
+    // Arithmetic.
+    topic(&[], &[
         form(Int, 0, "{int} + {int}"),
         form(Int, 0, "{int} - {int}"),
         form(Int, 0, "{int} * {digit}"),
@@ -89,17 +86,20 @@ pub const TOPICS: &[Topic] = &[
         form(Int, 0, "before({int})"),
         form(Int, 0, "{int} - {digit} - {digit} * {digit} + {int}"),
     ]),
-    topic("`let`", &[], &[
+    // `let`.
+    topic(&[], &[
         form(Int, 0, "let x = {int} in {int x}"),
         form(Int, 0, "let x = {int} in let y = {int x} in x - {int x y} - y"),
         form(Int, 0, "let x = (let y = {int} in y + {int y}) in {int x} - x"),
     ]),
-    topic("`if`", &[Booleans], &[
+    // `if`.
+    topic(&[Booleans], &[
         form(Int, 0, "if {bool} then {int} else {int}"),
         form(Bool, 0, "if {bool} then {bool} else {bool}"),
         form(Int, 0, "let x = {int} in (if {bool x} then {int x} else {int x}) - x"),
     ]),
-    topic("comparisons", &[Booleans], &[
+    // Comparisons.
+    topic(&[Booleans], &[
         form(Bool, 0, "{int} < {int}"),
         form(Bool, 0, "{int} > {int}"),
         form(Bool, 0, "{int} = {int}"),
@@ -107,20 +107,24 @@ pub const TOPICS: &[Topic] = &[
         form(Bool, 0, "let x = {int} in x > x"),
         form(Bool, 0, "let x = {int} in x = x"),
     ]),
-    topic("`&&` and `||`", &[Booleans], &[
+    // `&&` and `||`.
+    topic(&[Booleans], &[
         form(Bool, 0, "{bool} && {bool}"),
         form(Bool, 0, "{bool} || {bool}"),
     ]),
-    topic("`isint` and `isbool`", &[Booleans], &[
+    // `isint` and `isbool`.
+    topic(&[Booleans], &[
         form(Bool, 0, "isint({value})"),
         form(Bool, 0, "isbool({value})"),
     ]),
-    topic("`print`", &[Print], &[
+    // `print`.
+    topic(&[Print], &[
         form(Int, 0, "print({int})"),
         form(Bool, 0, "print({bool})"),
         form(Int, 0, "let x = {int} in let u = print({value x}) in x"),
     ]),
-    topic("tuples", &[Tuples], &[
+    // Tuples.
+    topic(&[Tuples], &[
         form(Value, 4, "({value}, {value})"),
         form(Value, 9, "({value}, ({value}, {value}), {value})"),
         form(Int, 5, "let t = ({int}, {value}, {int}) in t[0] - t[2]"),
@@ -129,7 +133,8 @@ pub const TOPICS: &[Topic] = &[
         form(Value, 8, "let t = ({int}, {bool}) in (t, t)"),
         form(Bool, 0, "istuple({value})"),
     ]),
-    topic("calls", &[Functions], &[
+    // Calls.
+    topic(&[Functions], &[
         form(Int, 5, "@0({int})").defs(&[("a", "{int a}")]),
         form(Bool, 5, "@0({bool})").defs(&[("p", "if p then {bool} else {bool}")]),
         form(Int, 11, "@0({int}; {int})").defs(&[("a b", "a - {int a b} - b * 2")]),
@@ -139,25 +144,29 @@ pub const TOPICS: &[Topic] = &[
         form(Statement, 68, "@0(1; 2; 3; 4; 5; 6; 7; {quiet})")
             .defs(&[("a b c d e g h i", "a + 3 * (b + 3 * (c + 3 * (d + 3 * (e + 3 * (g + 3 * (h + 3 * i))))))")]),
     ]),
-    topic("branches inside a function", &[Functions, Booleans, Print], &[
+    // Branches inside a function.
+    topic(&[Functions, Booleans, Print], &[
         form(Int, 11, "@0({bool}; {int})").defs(&[("p a", "if p then a + {int a} else {int a} * 2")]),
         form(Int, 10, "@0(true) - @0(false)").defs(&[("p", "if p then print({quiet}) else after(print({quiet}))")]),
         form(Bool, 11, "@0({int}; {int})").defs(&[("a b", "if a < b then print(a = b) else (a > b) && {bool a b}")]),
         form(Int, 5, "@0({int})").defs(&[("a", "if {bool a} then (let x = print(a) in {int x}) else {int a}")]),
     ]),
-    topic("recursion", &[Functions, Booleans], &[
+    // Recursion.
+    topic(&[Functions, Booleans], &[
         form(Int, 25, "@0(4)").defs(&[("n", "if n < 1 then {quiet} else @0(n - 1) * 2 + {quiet n}")]),
         form(Bool, 20, "@0(3)").defs(&[("n", "if n = 0 then true else @1(n - 1)"), ("n", "if n = 0 then false else @0(n - 1)")]),
         form(Value, 32, "@0(3)").defs(&[("n", "if n = 0 then false else ({quiet n}, @0(n - 1))")]).needs(&[Tuples]),
     ]),
-    topic("calls in tail position", &[Functions, Booleans], &[
+    // Calls in tail position.
+    topic(&[Functions, Booleans], &[
         form(Int, 23, "@1({int})").defs(&[("a b c", "a - b * 2 + c * 5"), ("a", "@0({int a}; a + 1; a)")]),
         form(Int, 23, "@1({int}; {int}; {int})").defs(&[("a", "a * 2"), ("a b c", "@0(a - b + c * 3)")]),
         form(Int, 22, "@1({int}; {int})").defs(&[("a b", "a - b * 2"), ("a b", "if {bool a} then @0(b; a) else @0(b + 1; a)")]),
         form(Int, 37, "@1({int}; 7) + 1").defs(&[("a b c d", "a - b + c * 3 - d * 5"), ("a b", "let x = a + b in @0(b; x; a; 2)")]),
         form(Int, 54, "@0(2; {int}; 9)").defs(&[("n a b", "if n = 0 then a - b * 2 else @0(n - 1; b; a + n)")]),
     ]),
-    topic("functions as values", &[Closures], &[
+    // Functions as values.
+    topic(&[Closures], &[
         form(Int, 21, "@1(@0; {int})").defs(&[("a", "a * 2 + {quiet a}"), ("k a", "k (k a)")]),
         form(Int, 5, "(if {bool} then @0 else @1) {int}").defs(&[("a", "a + 1"), ("a", "a * 3")]).needs(&[Booleans]),
         form(Int, 9, "let t = ({value}, @0) in (t[1]) {int}").defs(&[("a", "{int a}")]).needs(&[Tuples]),
@@ -165,14 +174,16 @@ pub const TOPICS: &[Topic] = &[
         form(Bool, 0, "isint(@0) || isbool(@0)").defs(&[("a", "a")]).needs(&[Booleans]),
         form(Bool, 0, "istuple(@0)").defs(&[("a", "a")]).needs(&[Tuples]),
     ]),
-    topic("partial application", &[Closures], &[
+    // Partial application.
+    topic(&[Closures], &[
         form(Int, 17, "let k = @0({int}) in k {int} - k 3").defs(&[("a b", "a * 3 - b")]),
         form(Int, 25, "let k = @0({int}; 2) in k {int} - k 4 * 2").defs(&[("a b c", "a - b * 3 + c * 7")]),
         form(Int, 31, "let k = @0({int}) in let g = k 2 in let h = k 5 in g 1 - h 3 * 2").defs(&[("a b c", "a - b * 3 + c * 7")]),
         form(Int, 16, "@1({int}; {int})").defs(&[("a b", "a - b * 2"), ("a", "@0(a + 1)")]),
         form(Int, 22, "@1(@0({int}); {int})").defs(&[("a b", "a * 2 - b"), ("k a", "k a")]),
     ]),
-    topic("`fun`", &[Closures, Fun], &[
+    // `fun`.
+    topic(&[Closures, Fun], &[
         form(Int, 12, "(fun a -> {int a}) {int}"),
         form(Int, 26, "let x = {int} in let y = {int} in let k = (fun a -> x - y * 2 + a * 5) in k 1 - k {int}"),
         form(Int, 26, "(fun a -> (fun b -> a * 3 - b + {quiet a b})) {int} {int}"),
@@ -181,44 +192,51 @@ pub const TOPICS: &[Topic] = &[
         form(Int, 12, "let x = {int} in (fun x -> x * 2) (x + 1) - x"),
         form(Int, 17, "(fun a -> @0(a) + 1) {int}").defs(&[("a", "a * 2")]),
     ]),
-    topic("mutation", &[Tuples, Mutation], &[
+    // Mutation.
+    topic(&[Tuples, Mutation], &[
         form(Value, 5, "let t = (1, 2, 3) in let u = (t[2] := {value}) in t"),
         form(Int, 4, "let t = ({int}, 2) in t[0] + (t[0] := {int}) * 2 - t[0]"),
         form(Value, 8, "let t = (1, 2) in let s = (t, t) in let u = ((s[0])[1] := {int}) in s"),
         form(Int, 9, "let t = (1, 2) in let u = @0(t) in t[1]").defs(&[("t", "t[1] := {int}")]).needs(&[Functions]),
     ]),
-    topic("the order of evaluation", &[Print], &[
+    // The order of evaluation.
+    topic(&[Print], &[
         form(Int, 0, "print(2) - print(3) * print(4)"),
         form(Bool, 0, "print(2) > print(3)").needs(&[Booleans]),
         form(Value, 5, "(print(2), print(3), print(4))").needs(&[Tuples]),
         form(Int, 4, "(print((2, 3)))[print(1)]").needs(&[Tuples]),
         form(Int, 18, "@0(print(2); print(3); print(4))").defs(&[("a b c", "a - b + c")]).needs(&[Functions]),
     ]),
-    topic("both sides of `&&` and `||` are evaluated", &[Print, Booleans], &[
+    // Both sides of `&&` and `||` are evaluated.
+    topic(&[Print, Booleans], &[
         form(Bool, 0, "false && print({bool})"),
         form(Bool, 0, "true || print({bool})"),
     ]),
-    topic("a name bound twice", &[], &[
+    // A name bound twice.
+    topic(&[], &[
         form(Int, 0, "let x = {int} in (let x = 20 in x + {int x}) - x"),
         form(Int, 0, "(let x = {int} in x) - (let x = 20 in x)"),
         form(Int, 0, "let x = {int} in let y = (let x = 20 in x) in x - y"),
         form(Int, 0, "let x = {int} in (if {bool} then (let x = 20 in x) else (let x = 30 in x)) - x").needs(&[Booleans]),
         form(Int, 5, "@0({int})").defs(&[("a", "(let a = 20 in a) - a")]).needs(&[Functions]),
     ]),
-    topic("a name rebound from itself", &[], &[
+    // A name rebound from itself.
+    topic(&[], &[
         form(Int, 0, "let x = {int} in let x = x + 2 in x"),
         form(Int, 0, "let x = {int} in let x = 3 - x * 2 in let x = x * 3 + x in {int x} - x"),
         form(Int, 0, "let x = {int} in let x = (if x < 0 then 2 - x else x + 2) in x").needs(&[Booleans]),
         form(Int, 5, "@0({int})").defs(&[("a", "let a = a + 2 in a * 3")]).needs(&[Functions]),
         form(Value, 8, "let t = ({int}, 2) in let t = (t[1], t[0]) in t").needs(&[Tuples]),
     ]),
-    topic("a variable named like a `def`", &[Functions], &[
+    // A variable named like a `def`.
+    topic(&[Functions], &[
         form(Int, 5, "@1({int})").defs(&[("a", "a"), ("@0", "@0 + 2")]),
         form(Int, 5, "@0({int})").defs(&[("@0", "@0 * 2")]),
         form(Int, 5, "@0(2) + (let @0 = {int} in @0 + 3)").defs(&[("a", "a")]),
         form(Int, 16, "@2(@1; {int})").defs(&[("a", "a + 1"), ("a", "a + 20"), ("@0 a", "@0(a)")]).needs(&[Closures]),
     ]),
-    topic("wide constants", &[], &[
+    // Wide constants.
+    topic(&[], &[
         form(Statement, 0, "{wide}"),
         form(Statement, 0, "{digit} - {wide}"),
         form(Statement, 0, "let x = {wide} in before(x) + {digit}"),
@@ -228,7 +246,8 @@ pub const TOPICS: &[Topic] = &[
         form(Statement, 4, "({wide}, {wide})").needs(&[Tuples]),
         form(Statement, 5, "@0({wide})").defs(&[("a", "a - {wide}")]).needs(&[Functions]),
     ]),
-    topic("large products", &[], &[
+    // Large products.
+    topic(&[], &[
         form(Statement, 0, "100000 * 300000"),
         form(Statement, 0, "1000000000 * 1000000000 * 4").needs(&[Print]),
         form(Statement, 0, "(0 - 3) * (1000000000 * 1000000000)").needs(&[Print]),
@@ -237,7 +256,8 @@ pub const TOPICS: &[Topic] = &[
         form(Statement, 0, "let x = 2147483648 * 1073741824 in x + x + {digit}").needs(&[Print]),
         form(Statement, 0, "1000000007 * 1000000009 * 1000003").needs(&[Print]),
     ]),
-    topic("channels", &[Closures, Processes], &[
+    // Channels.
+    topic(&[Closures, Processes], &[
         form(Statement, 5, "receive(parallel(@0))").defs(&[("c", "send(c, {quiet})")]),
         form(Statement, 5, "let c = parallel(@0) in let u = send(c, {quiet}) in receive(c) - u")
             .defs(&[("c", "send(c, receive(c) * 2)")]),
@@ -249,17 +269,20 @@ pub const TOPICS: &[Topic] = &[
         form(Statement, 15, "let t = (2, 3) in receive(parallel(@0(t))) - t[0]")
             .defs(&[("t c", "send(c, (t[0] := 9))")]).needs(&[Tuples, Mutation]),
     ]),
-    topic("booleans through channels", &[Closures, Processes, Booleans], &[
+    // Booleans through channels.
+    topic(&[Closures, Processes, Booleans], &[
         form(Statement, 5, "receive(parallel(@0))").defs(&[("c", "send(c, {truth})")]),
         form(Statement, 5, "let c = parallel(@0) in let u = send(c, {truth}) in receive(c)")
             .defs(&[("c", "send(c, (if receive(c) then false else true))")]),
     ]),
-    topic(PRINTING_AND_FORKING, &[Closures, Processes, Print], &[
+    // Printing around a fork.
+    topic(&[Closures, Processes, Print], &[
         form(Statement, 5, "let u = print(7) in receive(parallel(@0))").defs(&[("c", "send(c, 2)")]),
         form(Statement, 5, "let c = parallel(@0) in let u = send(c, print(7)) in receive(c)")
             .defs(&[("c", "send(c, print(receive(c) + 1))")]),
     ]),
-    topic("garbage collection", &[Gc, Closures, Tuples, Booleans], &[
+    // Garbage collection.
+    topic(&[Gc, Closures, Tuples, Booleans], &[
         form(Statement, 36, "let t = ({quiet}, ({truth}, 3)) in (t, @0({rounds}), t)").defs(&[CHURN]),
         form(Statement, 38, "let k = @1((2, {quiet})) in let u = @0({rounds}) in k u").defs(&[CHURN, ("t a", "(t, a)")]),
         form(Statement, 45, "@1(3)").defs(&[CHURN, ("n", "if n = 0 then @0({rounds}) else let t = (n, 2) in (t, @1(n - 1))")]),
@@ -270,42 +293,13 @@ pub const TOPICS: &[Topic] = &[
         form(Statement, 32, "let t = (1, 2) in let u = @1(t) in (@0({rounds}), t)")
             .defs(&[CHURN, ("t", "isint(t[0] := (3, 4))")]).needs(&[Mutation]),
     ]),
+    // Tail calls that must take no stack.
     // A course's stack of 8 MiB cannot hold this many frames, even of one word. No function here calls one with
     // more parameters than its own: the course lets such a call take stack.
-    topic("tail calls take no stack", &[TailCalls, Closures, Booleans], &[
+    topic(&[TailCalls, Closures, Booleans], &[
         form(Statement, 10, "@0(1100000)").slow().defs(&[("n", "if n = 0 then 2 else @0(n - 1)")]),
         form(Statement, 10, "@0(1100000)").slow().defs(&[("n", "if n > 0 then (let m = n - 1 in @1(m)) else 2"), ("n", "@0(n - 1)")]),
         form(Statement, 40, "@0(550000; 1; 2)").slow()
             .defs(&[("n a b", "if n = 0 then a - b else @1(b; a; n)"), ("a b n", "@0(n - 1; a; b)")]).needs(&[Gc]),
     ]),
-];
-
-/// One tiny program for each feature, in the order of the labs. The first needs none.
-#[rustfmt::skip]
-pub const PROBES: &[(&str, Form)] = &[
-    ("the simplest program", form(Int, 0, "7")),
-    ("booleans", form(Bool, 0, "if true then false else true").needs(&[Booleans])),
-    ("`print`", form(Int, 0, "print(7)").needs(&[Print])),
-    ("functions", form(Int, 0, "@0(7)").defs(&[("a", "a")]).needs(&[Functions])),
-    ("tuples", form(Int, 0, "let t = (6, 7) in t[1]").needs(&[Tuples])),
-    ("functions as values", form(Int, 0, "let k = @0(6) in k 7").defs(&[("a b", "b")]).needs(&[Functions, Closures])),
-    ("`fun`", form(Int, 0, "(fun a -> a) 7").needs(&[Closures, Fun])),
-    ("mutation", form(Int, 0, "let t = (5, 6) in t[1] := 7").needs(&[Tuples, Mutation])),
-    ("processes", form(Int, 0, "receive(parallel(@0))").defs(&[("c", "send(c, 7)")]).needs(&[Closures, Processes])),
-];
-
-/// Operators that the forms of many topics use: a topic of its own for each, how it is written, and its
-/// simplest uses.
-pub const OPERATORS: &[(&str, &str, &[&str])] = &[
-    ("addition", " + ", &["2 + 3", "0 + 9"]),
-    ("subtraction", " - ", &["5 - 2", "2 - 5"]),
-    ("multiplication", " * ", &["2 * 3", "(0 - 2) * 3", "3 * (0 - 2)"]),
-    ("`after`", "after(", &["after(2)"]),
-    ("`before`", "before(", &["before(2)", "before(0)"]),
-    ("the comparison `<`", " < ", &["2 < 3", "3 < 2", "2 < 2", "(0 - 2) < 3"]),
-    ("the comparison `>`", " > ", &["2 > 3", "3 > 2", "2 > 2", "(0 - 2) > 3"]),
-    ("conjunction, `&&`", " && ", &["true && true", "true && false", "false && true", "false && false"]),
-    ("disjunction, `||`", " || ", &["true || true", "true || false", "false || true", "false || false"]),
-    ("`isint`", "isint(", &["isint(2)", "isint(3)", "isint(true)", "isint(false)"]),
-    ("`isbool`", "isbool(", &["isbool(2)", "isbool(3)", "isbool(true)", "isbool(false)"]),
 ];

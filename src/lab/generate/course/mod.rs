@@ -16,7 +16,7 @@ use crate::driver::Language;
 use crate::front::bird::level::{Feature, Features};
 use crate::lab::sample::{Fragment, Sample};
 use checks::checks;
-use forms::{Form, Kind, OPERATORS, PRINTING_AND_FORKING, PROBES, TOPICS};
+use forms::{Form, Kind, TOPICS};
 
 /// The smallest heaps of a course have 128 words.
 const HEAP_WORDS: usize = 96;
@@ -30,47 +30,17 @@ const FAULTLESS: usize = 6;
 /// What programs may use.
 #[derive(Clone, Debug)]
 pub struct Aim {
-    features: Features,
-    /// The topics to keep away from.
-    avoided: Vec<&'static str>,
+    pub features: Features,
     heap_words: usize,
-}
-
-/// A tiny program that shows whether a feature works at all.
-pub struct Probe {
-    pub topic: &'static str,
-    /// `None` if no program can do without it.
-    pub feature: Option<Feature>,
-    pub sample: Sample,
-}
-
-impl Probe {
-    pub const COUNT: usize = PROBES.len();
 }
 
 impl Aim {
     pub fn new(features: Features) -> Aim {
-        Aim { features, avoided: Vec::new(), heap_words: HEAP_WORDS }
-    }
-
-    pub fn avoid_feature(&mut self, feature: Feature) {
-        self.features = self.features.without(&[feature]);
-    }
-
-    pub fn avoid_topic(&mut self, topic: &'static str) {
-        self.avoided.push(topic);
+        Aim { features, heap_words: HEAP_WORDS }
     }
 
     pub fn allocate_less(&mut self) {
         self.heap_words = (self.heap_words * 3 / 4).max(HEAP_WORDS / 3);
-    }
-    /// `None` if the features rule it out.
-    pub fn probe(&self, number: usize, runner: &mut TestRunner) -> Option<Probe> {
-        let &(topic, form) = PROBES.get(number)?;
-        self.allows(topic, form.needs).then(|| {
-            let main = Generator::new(self, runner).instantiate(topic, &form, Place::default());
-            Probe { topic, feature: form.needs.last().copied(), sample: sample(vec![main]) }
-        })
     }
 
     /// Successive numbers go through all the forms and all the checks.
@@ -80,57 +50,22 @@ impl Aim {
         let mut values =
             Vec::from_iter((0..STATEMENTS).map(|position| generator.statement(number, position)));
         values.extend(fault);
-        sample(values.into_iter().map(|value| generator.show(value)).collect())
+        let items = values.into_iter().map(|value| generator.show(value)).collect();
+        Sample { language: Language::Bird, items, input: Vec::new() }
     }
 
-    /// For each operator in `failing`, its topic and a program that uses it in the simplest ways.
-    pub fn suspects(&self, failing: &Sample, runner: &mut TestRunner) -> Vec<(&'static str, Sample)> {
-        if failing.topics().is_empty() || !self.features.has(Feature::Print) {
-            return Vec::new();
-        }
-        let (source, mut generator) = (failing.source(), Generator::new(self, runner));
-        let used = OPERATORS.iter().filter(|(_, spelling, _)| source.text().contains(spelling));
-        let mut show =
-            |text: &&str| generator.show(Fragment { simplest: (*text).into(), ..Fragment::new(*text, []) });
-        used.map(|&(topic, _, uses)| (topic, sample(uses.iter().map(&mut show).collect()))).collect()
-    }
-
-    /// The most special topic that a program touches.
-    pub fn topic(sample: &Sample) -> Option<&'static str> {
-        let touched = sample.topics();
-        // Every statement but the last prints.
-        if !touched.is_empty() && sample.items.len() > 1 && sample.source().text().contains("parallel") {
-            return Some(PRINTING_AND_FORKING);
-        }
-        let all = TOPICS.iter().map(|topic| topic.name).chain(checks().map(|check| check.topic));
-        all.filter(|topic| touched.contains(topic)).last()
-    }
-
-    fn allows(&self, topic: &str, needs: &[Feature]) -> bool {
+    fn allows(&self, needs: &[Feature]) -> bool {
         let is_usable = |need: &Feature| match need {
             Feature::Closures => self.features.has(Feature::Functions),
             Feature::Parenthesised => !self.is_curried(),
             _ => true,
         };
-        self.features.has_all(needs) && needs.iter().all(is_usable) && !self.avoided.contains(&topic)
-    }
-
-    /// How the operators that are known to be wrong are written.
-    fn broken_operators(&self) -> impl Iterator<Item = &'static str> {
-        OPERATORS.iter().filter(|(topic, ..)| self.avoided.contains(topic)).map(|&(_, spelling, _)| spelling)
+        self.features.has_all(needs) && needs.iter().all(is_usable)
     }
 
     fn is_curried(&self) -> bool {
         self.features.has(Feature::Closures) || !self.features.has(Feature::Parenthesised)
     }
-
-    fn may_fork_after_printing(&self) -> bool {
-        !self.avoided.contains(&PRINTING_AND_FORKING)
-    }
-}
-
-fn sample(items: Vec<Fragment>) -> Sample {
-    Sample { language: Language::Bird, items, input: Vec::new() }
 }
 
 /// Where an expression is to go.
@@ -147,8 +82,8 @@ struct Place {
 struct Generator<'a> {
     aim: &'a Aim,
     runner: &'a mut TestRunner,
-    /// Those that the aim allows, with their topics.
-    forms: Vec<(&'static str, &'static Form)>,
+    /// Those that the aim allows.
+    forms: Vec<&'static Form>,
     words_left: usize,
     /// How many names have been made.
     names: usize,
@@ -156,13 +91,10 @@ struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     fn new(aim: &'a Aim, runner: &'a mut TestRunner) -> Generator<'a> {
-        let topics = TOPICS.iter().filter(|topic| aim.allows(topic.name, topic.needs));
-        let forms = topics.flat_map(|topic| topic.forms.iter().map(|form| (topic.name, form)));
+        let forms = TOPICS.iter().filter(|topic| aim.allows(topic.needs)).flat_map(|topic| topic.forms);
         let has_booleans = aim.features.has(Feature::Booleans);
-        let forms = forms.filter(|(topic, form)| {
-            aim.allows(topic, form.needs)
-                && !aim.broken_operators().any(|operator| form.mentions(operator))
-                && (has_booleans || !form.mentions("{bool") && form.kind != Kind::Bool)
+        let forms = forms.filter(|form| {
+            aim.allows(form.needs) && (has_booleans || !form.mentions("{bool") && form.kind != Kind::Bool)
         });
         Generator { aim, runner, forms: forms.collect(), words_left: aim.heap_words, names: 0 }
     }
@@ -174,8 +106,8 @@ impl<'a> Generator<'a> {
         let turn = (number + position * count.div_ceil(IN_TURN)) % count;
         let choice = if position < IN_TURN { count - 1 - turn } else { self.below(count) };
         match self.forms.get(choice).copied() {
-            Some((topic, form)) if self.may_stand(form, position) => {
-                let value = self.instantiate(topic, form, place);
+            Some(form) if self.may_stand(form, position) => {
+                let value = self.instantiate(form, place);
                 if self.has(Feature::Print) { value } else { self.as_integer(value, form) }
             }
             _ => self.expr(Kind::Int, &place),
@@ -183,9 +115,7 @@ impl<'a> Generator<'a> {
     }
 
     fn may_stand(&self, form: &Form, position: usize) -> bool {
-        form.words <= self.words_left
-            && (position < IN_TURN || !form.is_slow)
-            && (position == 0 || !form.mentions("parallel") || self.aim.may_fork_after_printing())
+        form.words <= self.words_left && (position < IN_TURN || !form.is_slow)
     }
 
     /// Where nothing prints, values are added up instead. Those that might not be integers are told apart here.
@@ -216,27 +146,20 @@ impl<'a> Generator<'a> {
         }
         let aim = self.aim;
         let mut trials = Vec::new();
-        let allowed = checks().filter(|check| {
-            aim.allows(check.topic, check.needs)
-                && !aim.broken_operators().any(|operator| check.text.contains(operator))
-        });
-        for (position, check) in allowed.enumerate() {
-            let kinds = Vec::from_iter(check.wrong.iter().filter(|(_, needs)| aim.allows("", needs)));
+        for (position, check) in checks().filter(|check| aim.allows(check.needs)).enumerate() {
+            let kinds = Vec::from_iter(check.wrong.iter().filter(|(_, needs)| aim.allows(needs)));
             for round in 0..kinds.len() {
                 // A check that stands for its whole family gets its other kinds first.
                 let rank = if check.is_first { round.min(1) } else { 2 * round };
-                trials.push((rank, check.topic, check.text, kinds[(round + position) % kinds.len()].0));
+                trials.push((rank, check.text, kinds[(round + position) % kinds.len()].0));
             }
         }
         trials.sort_by_key(|&(rank, ..)| rank);
         let turn = number - (number + FAULTLESS - 2) / FAULTLESS;
-        let &(_, topic, text, values) = trials.get(turn % trials.len().max(1))?;
+        let &(_, text, values) = trials.get(turn % trials.len().max(1))?;
 
         let wrong = self.pick(values);
         let (direct, by_name) = (text.replace('?', wrong), text.replace('?', "w"));
-        if direct.contains("parallel") && !aim.may_fork_after_printing() {
-            return None;
-        }
         let mut defs = Vec::from_iter(direct.contains('@').then_some(("a", "0")));
         let text = match self.below(5) {
             0 => format!("let w = {wrong} in {by_name}"),
@@ -247,7 +170,7 @@ impl<'a> Generator<'a> {
             _ => direct,
         };
         self.words_left -= FAULT_WORDS;
-        Some(self.expand(topic, Kind::Value, &text, &defs, &Place::default()))
+        Some(self.expand(Kind::Value, &text, &defs, &Place::default()))
     }
 
     fn expr(&mut self, kind: Kind, place: &Place) -> Fragment {
@@ -256,12 +179,12 @@ impl<'a> Generator<'a> {
                 && form.words <= self.words_left
                 && (!place.is_quiet || form.words == 0 && form.defs.is_empty() && !form.mentions("print"))
         };
-        let candidates = Vec::from_iter(self.forms.iter().copied().filter(|(_, form)| fits(form)));
+        let candidates = Vec::from_iter(self.forms.iter().copied().filter(|form| fits(form)));
         if place.depth == 0 || candidates.is_empty() || self.chance(25) {
             return self.leaf(kind, place);
         }
-        let (topic, form) = self.pick(&candidates);
-        self.instantiate(topic, form, place.clone())
+        let form = self.pick(&candidates);
+        self.instantiate(form, place.clone())
     }
 
     fn leaf(&mut self, kind: Kind, place: &Place) -> Fragment {
@@ -276,9 +199,9 @@ impl<'a> Generator<'a> {
         typed(Fragment::new(text, []), Kind::Int)
     }
 
-    fn instantiate(&mut self, topic: &'static str, form: &Form, place: Place) -> Fragment {
+    fn instantiate(&mut self, form: &Form, place: Place) -> Fragment {
         self.words_left -= form.words;
-        self.expand(topic, form.kind, form.text, form.defs, &place)
+        self.expand(form.kind, form.text, form.defs, &place)
     }
 
     fn has(&self, feature: Feature) -> bool {

@@ -14,7 +14,6 @@ struct Instance {
 impl Generator<'_> {
     pub(super) fn expand(
         &mut self,
-        topic: &'static str,
         kind: Kind,
         text: &str,
         defs: &[(&str, &str)],
@@ -33,7 +32,7 @@ impl Generator<'_> {
             };
         }
         let template = self.rewrite(text, &mut instance, place);
-        typed(Fragment { definitions, topic: Some(topic), ..Fragment::new(template, instance.parts) }, kind)
+        typed(Fragment { definitions, ..Fragment::new(template, instance.parts) }, kind)
     }
 
     fn rewrite(&mut self, text: &str, instance: &mut Instance, place: &Place) -> String {

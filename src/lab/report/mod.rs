@@ -1,4 +1,6 @@
-//! The marks of a test run, for other programs to read: JUnit XML, CSV, or Gradescope's `results.json`.
+//! The marks of a test run, as files: JUnit XML, CSV, a gradebook, Gradescope's `results.json`, or a `page` for a browser.
+
+mod page;
 
 use std::io;
 use std::path::PathBuf;
@@ -20,7 +22,9 @@ const FOLDER: &str = "{dir}";
 enum Format {
     Junit,
     Csv,
+    Gradebook,
     Gradescope,
+    Html,
 }
 
 /// Written `FORMAT=PATH`.
@@ -39,7 +43,7 @@ impl FromStr for Report {
             .and_then(|(format, path)| {
                 Some(Report { format: Format::from_str(format, true).ok()?, path: path.into() })
             })
-            .ok_or("expected junit=PATH, csv=PATH or gradescope=PATH")
+            .ok_or("expected html=PATH, gradebook=PATH, csv=PATH, junit=PATH or gradescope=PATH")
     }
 }
 
@@ -84,7 +88,9 @@ impl Report {
         let contents = match self.format {
             Format::Junit => junit(sheets),
             Format::Csv => csv(sheets),
+            Format::Gradebook => gradebook(sheets),
             Format::Gradescope => gradescope(sheets),
+            Format::Html => Ok(page::page(sheets).into_string().into_bytes()),
         };
         write_with_folders(&path, contents.map_err(Error::file("write", &path))?)
     }
@@ -117,9 +123,18 @@ fn junit(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
 }
 
 fn csv(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
-    // Without the byte-order mark, Excel takes the file to be in the machine's own code page.
-    let mut table = csv::Writer::from_writer(Vec::from("\u{feff}"));
-    table.write_record(["compiler", "test", "result", "score", "max_score", "level", "hidden", "output"])?;
+    let mut table = spreadsheet();
+    table.write_record([
+        "compiler",
+        "test",
+        "result",
+        "score",
+        "max_score",
+        "level",
+        "hidden",
+        "output",
+        "topic",
+    ])?;
     for Sheet { compiler, marks, .. } in sheets {
         for mark @ Mark { test, verdict, .. } in marks {
             table.write_record([
@@ -131,10 +146,46 @@ fn csv(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
                 test.case.level.as_ref().map(ToString::to_string).unwrap_or_default(),
                 test.case.is_hidden.to_string(),
                 as_text(verdict.as_ref().err().map(|failure| failure.detail.clone()).unwrap_or_default()),
+                as_text(test.topic().unwrap_or_default()),
             ])?;
         }
     }
     table.into_inner().map_err(|error| error.into_error())
+}
+
+fn gradebook(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
+    let mut table = spreadsheet();
+    let columns = ["student", "score", "max_score", "percent", "passed", "tests", "note"].map(String::from);
+    table.write_record(
+        columns.into_iter().chain(sheets[0].topics().into_iter().map(|(topic, _)| as_text(topic))),
+    )?;
+    for sheet in sheets {
+        let total = sheet.total();
+        let numbers =
+            [total.score, total.max_score, total.percent(), total.passed as f64, total.tests as f64];
+        let mut row = vec![as_text(sheet.compiler.title())];
+        row.extend(numbers.map(|number| number.to_string()));
+        row.push(note(sheet));
+        row.extend(sheet.topics().iter().map(|(_, total)| total.score.to_string()));
+        table.write_record(row)?;
+    }
+    table.into_inner().map_err(|error| error.into_error())
+}
+
+/// What an instructor should look at before handing out this mark.
+fn note(sheet: &Sheet) -> String {
+    if sheet.unbuilt.is_some() {
+        return "the compiler was not built".into();
+    }
+    let count = |flaw| sheet.marks.iter().filter(|mark| mark.flaw() == Some(flaw)).count();
+    let doubts =
+        [Flaw::NotRun, Flaw::Inconclusive, Flaw::BadTest].into_iter().filter(|&flaw| count(flaw) > 0);
+    Vec::from_iter(doubts.map(|flaw| format!("{flaw}: {}", count(flaw)))).join(", ")
+}
+
+/// Without the byte-order mark, Excel takes a file to be in the machine's own code page.
+fn spreadsheet() -> csv::Writer<Vec<u8>> {
+    csv::Writer::from_writer(Vec::from("\u{feff}"))
 }
 
 /// Keeps a spreadsheet from taking `cell` for a formula.
@@ -150,7 +201,7 @@ fn gradescope(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
             "score": mark.score(),
             "max_score": mark.test.points(),
             "status": if mark.verdict.is_ok() { "passed" } else { "failed" },
-            "output": mark.verdict.as_ref().err().map(ToString::to_string).unwrap_or_default(),
+            "output": mark.explanation().unwrap_or_default(),
             "output_format": "text",
             "visibility": if mark.test.case.is_hidden { "hidden" } else { "visible" },
         })
