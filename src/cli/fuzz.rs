@@ -214,5 +214,5 @@ fn coverage(wanted: Features, found: Features) -> String {
     let with_syntax = [Booleans, Print, Parenthesised, Tuples, Closures, Fun, Mutation, Processes];
     line("tested, besides integers and `let`", &[&with_syntax[..], &[Gc, TailCalls]].concat(), true)
         + &line("left out, since the compiler lacks the syntax", &with_syntax, false)
-        + &line("untested, since a first probe failed; --level asks for them", &[Gc, TailCalls], false)
+        + &line("untested, since no probe passed; --level asks for them", &[Gc, TailCalls], false)
 }

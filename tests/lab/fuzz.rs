@@ -75,7 +75,7 @@ fn a_missing_feature_is_one_diagnosis() {
 fn the_level_is_found_if_it_is_not_given() {
     let fuzz = "hatch fuzz --against 'sh compiler' --seed 0 --cases 9";
     let texts = [
-        "tested, besides integers and `let`: booleans, print, parenthesised\n",
+        "tested, besides integers and `let`: booleans, print, parenthesised, tail-calls\n",
         "lacks the syntax: tuples, closures, fun, mutation, processes\n",
     ];
     stand_in(Bug::None, "dove").says(0, fuzz, &texts);

@@ -110,12 +110,13 @@ fn the_manuals_autograder_marks_a_submission_whether_or_not_it_builds() {
         folder.write("submission/Makefile", makefile);
         folder.run(0, "chmod +x bin/make; AUTOGRADER=$PWD sh run_autograder");
         let results: Value = serde_json::from_str(&folder.read("results/results.json")).unwrap();
-        Vec::from_iter(
-            results["tests"].as_array().unwrap().iter().map(|test| test["score"].as_f64().unwrap()),
-        )
+        let scores = results["tests"].as_array().unwrap().iter().map(|test| test["score"].as_f64().unwrap());
+        let scores = Vec::from_iter(scores);
+        let (built_in, own) = scores.split_at(scores.len() - 2);
+        [built_in.iter().sum::<f64>().round(), own[0], own[1]]
     };
-    assert_eq!(scores(r#"ln -s "$(command -v hatch)" hatch"#), [2.5, 1.0]);
-    assert_eq!(scores("seq 500; echo 'Error: Unbound value x' >&2; exit 2"), [0.0, 0.0]);
+    assert_eq!(scores(r#"ln -s "$(command -v hatch)" hatch"#), [100.0, 2.5, 1.0]);
+    assert_eq!(scores("seq 500; echo 'Error: Unbound value x' >&2; exit 2"), [0.0; 3]);
     let results: Value = serde_json::from_str(&folder.read("results/results.json")).unwrap();
     assert!(results["output"].as_str().unwrap().ends_with("500\nError: Unbound value x"), "{results}");
 }

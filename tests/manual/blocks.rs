@@ -30,7 +30,7 @@ pub fn check(reader: &Reader, page: &Page, block: &Block) -> Verdict {
             ensure(file.contains(&block.text), || format!("this is not a part of {path}"))
         }
         ["ir", name] if !name.ends_with(".ir") => Err("only docs/passes.md has listings of passes".into()),
-        ["bird" | "java" | "kaleidoscope" | "ir" | "c" | "sh" | "yaml", name] => {
+        ["bird" | "java" | "kaleidoscope" | "ir" | "c" | "sh" | "yaml" | "toml" | "ocaml", name] => {
             reader.folder.write(name, &block.text);
             let mut later = page.blocks().skip_while(|other| !std::ptr::eq(*other, block)).skip(1);
             ensure(later.any(|it| it.text.contains(name)), || format!("no later block uses {name}"))

@@ -10,6 +10,7 @@ use crate::{Verdict, ensure};
 const PLACEHOLDERS: &[(&str, &str)] = &[
     ("[-- ARG...]", "-- a b"),
     ("FILE...", "FILE FILE"),
+    ("[PATH...]", "FILE"),
     ("PATH...", "FILE"),
     ("--hatch PATH", "--hatch hatch"),
     ("FILE", "any.bird"),
@@ -62,6 +63,7 @@ fn run(reader: &Reader, command: &str) -> Verdict {
             run(reader, &(command + " SHELL"))
         }
         Some(_) if !command.ends_with("any.bird") => run(reader, &(command + " FILE")),
+        None if problem.contains("or give the PATH") => run(reader, &(command + " FILE")),
         _ => Err(problem),
     })
 }

@@ -65,11 +65,11 @@ fn spread(sheets: &[Sheet]) -> Markup {
 
 fn by_topic(sheets: &[Sheet]) -> Markup {
     let rows = Vec::from_iter(sheets.iter().map(Sheet::topics));
-    let class =
-        |column: usize| rows.iter().map(|row| row[column].1.percent()).sum::<f64>() / rows.len() as f64;
+    let failing =
+        |column: usize| rows.iter().filter(|row| row[column].1.passed < row[column].1.tests).count();
     html! {
         h2 { "By topic" }
-        p { "A cell has the percentage of the topic's points that was earned. It is blank for full marks." }
+        p { "A cell counts the tests that failed. The redder it is, the more of the topic's points were lost." }
         table.topics {
             thead { tr {
                 th {} th { "points" }
@@ -79,25 +79,27 @@ fn by_topic(sheets: &[Sheet]) -> Markup {
                 tr {
                     th { a href={ "#compiler-" (number) } { (sheet.compiler.title()) } }
                     td.points { (format!("{:.2}", sheet.total().score)) }
-                    @for (topic, total) in row { (cell(total.percent(), &format!("{topic}: {}", passed(*total)))) }
+                    @for (topic, total) in row { (cell(total.tests - total.passed, total.percent(), &format!("{topic}: {}", passed(*total)))) }
                     td.note { (note(sheet)) }
                 }
             }
             @if sheets.len() > 1 {
                 tfoot { tr {
-                    th { "mean" }
-                    td.points { (format!("{:.2}", sheets.iter().map(|it| it.total().score).sum::<f64>() / rows.len() as f64)) }
-                    @for (column, (topic, _)) in rows[0].iter().enumerate() { (cell(class(column), topic)) }
+                    th colspan="2" { "compilers that fail" }
+                    @for (column, (topic, _)) in rows[0].iter().enumerate() {
+                        (cell(failing(column), 100.0 - 100.0 * failing(column) as f64 / rows.len() as f64, topic))
+                    }
                 } }
             }
         }
     }
 }
 
-fn cell(percent: f64, tip: &str) -> Markup {
+/// Blank if `count` is 0, and otherwise the redder the lower the `percent`.
+fn cell(count: usize, percent: f64, tip: &str) -> Markup {
     html! {
-        @if percent >= 100.0 { td.full title=(tip) {} }
-        @else { td.lost title=(tip) style={ "--earned:" (percent.floor()) } { (percent.floor()) } }
+        @if count == 0 { td.full title=(tip) {} }
+        @else { td.lost title=(tip) style={ "--earned:" (percent.floor()) } { (count) } }
     }
 }
 

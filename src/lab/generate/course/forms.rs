@@ -96,6 +96,7 @@ pub const TOPICS: &[Topic] = &[
     topic(&[Booleans], &[
         form(Int, 0, "if {bool} then {int} else {int}"),
         form(Bool, 0, "if {bool} then {bool} else {bool}"),
+        form(Int, 0, "if false then {int} else (if {bool} then {int} else (if {bool} then {int} else {int}))"),
         form(Int, 0, "let x = {int} in (if {bool x} then {int x} else {int x}) - x"),
     ]),
     // Comparisons.
