@@ -17,7 +17,7 @@ const MOST_AIMED_CALLS: u64 = 10_000_000;
 
 #[derive(Clone)]
 pub struct Sample {
-    pub(super) language: Language,
+    pub language: Language,
     /// The `def`s and then the main expression, or the classes.
     pub(super) items: Vec<Fragment>,
     /// The words of standard input, or the arguments.

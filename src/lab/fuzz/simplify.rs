@@ -78,8 +78,8 @@ fn replacements(term: &Term) -> Vec<Term> {
     simpler.extend([Head::Integer(0), Head::Integer(1)].map(leaf));
     match (&term.head, &term.parts[..]) {
         (Head::Boolean(_), _) => return simpler,
-        (Head::Let(name), [value, body]) => {
-            simpler.push(substituted(body, &[name.clone()], &[value.clone()]))
+        (Head::Let(name), [value @ .., body]) => {
+            simpler.push(substituted(body, std::slice::from_ref(name), value))
         }
         (Head::Unary(_), parts) => simpler.push(Term::new(Head::Unary(Unary::After), parts)),
         (Head::Binary(_) | Head::Tuple, parts @ [_, _]) => {
