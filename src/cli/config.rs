@@ -53,7 +53,10 @@ pub fn with_settings(mut arguments: Vec<OsString>) -> Result<Vec<OsString>, Fail
     for (key, value) in table.iter().filter(|(key, _)| *key != "version") {
         let (flags, id) = (flags(key, value, folder).map_err(complain)?, flag_id(command, key));
         let is_overridden = match &key[..] {
-            "paths" | "built-in" => is_given("paths") || is_given("built_in"),
+            // With `--against` and `--level`, and no path, the command line asks for the built-in suite.
+            "paths" | "built-in" => {
+                is_given("paths") || is_given("built_in") || is_given("against") && is_given("levels")
+            }
             // Only Bird has these.
             "level" | "without"
                 if is_given("language") && given.get_one("language") != Some(&Language::Bird) =>
@@ -71,6 +74,7 @@ pub fn with_settings(mut arguments: Vec<OsString>) -> Result<Vec<OsString>, Fail
     if has_compiler && folder != Path::new("") && !["against", "dir", "config"].into_iter().any(is_given) {
         added.extend(["--dir".into(), folder.into()]);
     }
+    report(format_args!("settings from {}\n", path.display()));
     arguments.splice(2..2, added);
     Ok(arguments)
 }
@@ -127,7 +131,7 @@ fn flags(key: &str, value: &Value, folder: &Path) -> Result<Vec<OsString>, Strin
         Value::String(text) => Ok(text.clone()),
         Value::Integer(number) => Ok(number.to_string()),
         Value::Float(number) => Ok(number.to_string()),
-        other => Err(format!("`{key}` cannot be a {}", other.type_str())),
+        other => Err(format!("`{key}` cannot be of type {}", other.type_str())),
     };
     let words = match (key, value) {
         ("built-in", Value::Boolean(is_set)) => {
@@ -142,7 +146,11 @@ fn flags(key: &str, value: &Value, folder: &Path) -> Result<Vec<OsString>, Strin
     if key == "paths" {
         // A name that starts with a dash must not pass for a flag.
         let path = |word: &String| {
-            folder.join(if word.starts_with('-') { format!("./{word}") } else { word.clone() })
+            folder.join(if word.is_empty() || word.starts_with('-') {
+                format!("./{word}")
+            } else {
+                word.clone()
+            })
         };
         return Ok(words.iter().map(path).map(OsString::from).collect());
     }

@@ -114,7 +114,9 @@ impl Test {
     fn choose(&self) -> Result<Vec<suite::Test>, Failure> {
         let mut tests = suite::find(&self.paths).map_err(|error| Failure::WrongCall(error.to_string()))?;
         if tests.is_empty() && !self.paths.is_empty() {
-            return Err(Failure::WrongCall("there is no .bird, .java or .ks file there".into()));
+            return Err(Failure::WrongCall(
+                "there is no .bird, .java or .ks file there, and no entry of an OUnit list".into(),
+            ));
         }
         if self.built_in || self.paths.is_empty() {
             let why = "the built-in suite needs a --level, such as `--level falcon`; or give the PATH of your own tests";
@@ -123,12 +125,17 @@ impl Test {
         }
         let found = tests.len();
         tests.retain(|test| {
-            (self.filter.is_empty() || self.filter.iter().any(|text| test.name().contains(text)))
-                && self.levels.as_ref().is_none_or(|levels| test.is_within(levels))
+            self.filter.is_empty() || self.filter.iter().any(|text| test.name().contains(text))
         });
-        match (found, tests.len()) {
-            (_, 0) => return Err(Failure::WrongCall(format!("none of the {found} programs is chosen"))),
-            (_, chosen) if chosen < found => report(format_args!("chose {chosen} of {found} programs\n")),
+        let named = tests.len();
+        tests.retain(|test| self.levels.as_ref().is_none_or(|levels| test.is_within(levels)));
+        let why = match &self.levels {
+            Some(levels) if tests.len() < named => format!("; some need more than level {levels} has"),
+            _ => String::new(),
+        };
+        match tests.len() {
+            0 => return Err(Failure::WrongCall(format!("none of the {found} programs is chosen{why}"))),
+            chosen if chosen < found => report(format_args!("chose {chosen} of {found} programs{why}\n")),
             _ => {}
         }
         Ok(tests)

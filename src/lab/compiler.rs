@@ -48,10 +48,12 @@ impl Compiler {
         matches!(self, Compiler::Foreign(_))
     }
 
-    /// What a report for people calls it. The folder `.` would tell them nothing.
+    /// What a report for people calls it. A folder such as `.` would tell them nothing.
     pub fn title(&self) -> String {
         printable(&match self {
-            Compiler::Foreign(foreign) if foreign.folder == Path::new(".") => foreign.command.clone(),
+            Compiler::Foreign(foreign) if foreign.folder.iter().all(|part| part == "." || part == "..") => {
+                foreign.command.clone()
+            }
             _ => self.to_string(),
         })
     }

@@ -25,13 +25,15 @@ const COURSE_MESSAGES: [&str; 3] = ["Unbound variable ", "Duplicate definition o
 enum Token {
     #[regex(r"[A-Za-z_][A-Za-z0-9_']*", |lexer| lexer.slice().to_owned())]
     Word(String),
-    #[regex("[0-9]+", |lexer| lexer.slice().parse().ok())]
+    #[regex("[0-9][0-9A-Za-z_]*", |lexer| lexer.slice().parse().ok())]
     Status(u8),
     #[regex(r#""([^"\\]|\\(?s:.))*""#, |lexer| unescaped(lexer.slice()))]
     #[regex(r"\{[a-z_]*\|", quoted_string)]
     Text(String),
     #[token("^")]
     Concatenate,
+    #[regex("[-+*/]")]
+    Arithmetic,
     #[token("(*", skip_comment)]
     #[regex(r"'([^'\\]|\\.)'")]
     Other,
@@ -56,12 +58,12 @@ pub fn read(list: &Path) -> Result<Vec<Test>, Error> {
             continue;
         }
         let entry = arguments.and_then(|(path, rest)| Some((path, expectations(function, rest)?)));
+        let place = format!("{}:{}", list.display(), source.position(spans[position].start as u32).line);
         tests.push(match entry {
-            Some((path, case)) => Test::listed(located(&path, list), case),
+            Some((path, case)) => Test::listed(located(&path, list), case, place),
             None => {
-                let line = source.position(spans[position].start as u32).line;
                 let why = "Hatch reads only test_success, test_runtime_failure and test_compile_failure, with literals";
-                Test::bad(format!("{}:{line}", list.display()).into(), why)
+                Test::bad(place.into(), why)
             }
         });
     }
@@ -72,6 +74,7 @@ fn expectations(function: &str, tokens: &[Token]) -> Option<Case> {
     let case = Case { has_expectations: true, strictness: Strictness::TrimmedOutput, ..Case::default() };
     match (function, tokens) {
         ("test_success", _) => Some(Case { out: text(tokens)?.0, ..case }),
+        (_, [Token::Status(_), Token::Arithmetic, ..]) => None,
         ("test_runtime_failure", &[Token::Status(exit), ..]) => {
             Some(Case { exit, strictness: Strictness::StatusOnly, ..case })
         }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::compiler::Compiler;
 use super::suite::Test;
-use super::verdict::{Failure, Flaw, Verdict};
+use super::verdict::{Failure, Flaw, Verdict, printable};
 use crate::runtime::fault::Fault;
 
 /// How one compiler did on one test.
@@ -73,7 +73,10 @@ impl Mark<'_> {
         let (failure, listing) = (self.verdict.as_ref().err()?, self.test.listing());
         let program: String = listing.lines().map(|line| format!("\n    {line}")).collect();
         let is_shown = !program.is_empty() && failure.flaw != Flaw::NotRun;
-        Some(if is_shown { format!("{failure}\n  the program{program}") } else { failure.to_string() })
+        let program = if is_shown { format!("\n  the program{program}") } else { String::new() };
+        let place: String =
+            self.test.listed_at.iter().map(|at| format!("\n  listed at {}", printable(at))).collect();
+        Some(format!("{failure}{program}{place}"))
     }
 }
 

@@ -23,7 +23,7 @@ use crate::runtime::fault::Fault;
 const DEADLOCK: &str = "its processes end up waiting for each other, so a compiled program never ends";
 
 /// The extension of a file that holds the annotations of the program beside it, which then needs no comments.
-pub const ANNOTATIONS: &str = "expect";
+pub const ANNOTATIONS: &str = "annotations";
 
 #[derive(Clone)]
 pub struct Test {
@@ -31,6 +31,8 @@ pub struct Test {
     pub language: Language,
     pub source: Source,
     pub case: Case,
+    /// The file and line of the list that says what it must do, if one does.
+    pub listed_at: Option<String>,
     /// Why it cannot be run.
     defect: Option<String>,
 }
@@ -107,15 +109,16 @@ fn may_race(program: &Checked) -> bool {
 
 impl Test {
     pub(super) fn new(path: PathBuf, language: Language, source: Source, case: Case) -> Test {
-        Test { path, language, source, case, defect: None }
+        Test { path, language, source, case, listed_at: None, defect: None }
     }
 
     /// An entry of a list, which says what the Bird program at `path` must do.
-    pub(super) fn listed(path: PathBuf, case: Case) -> Test {
-        match read_program(&path) {
+    pub(super) fn listed(path: PathBuf, case: Case, place: String) -> Test {
+        let test = match read_program(&path) {
             Ok(source) => Test::new(path, Language::Bird, source, case),
             Err(why) => Test::bad(path, &why),
-        }
+        };
+        Test { listed_at: Some(place), ..test }
     }
 
     pub(super) fn bad(path: PathBuf, why: &str) -> Test {
@@ -129,11 +132,15 @@ impl Test {
     fn read(path: PathBuf, language: Language) -> Test {
         let (source, beside) = (read_program(&path), path.with_extension(ANNOTATIONS));
         let beside = if beside.exists() { read_program(&beside) } else { Ok(Source::new("", "")) };
+        let beside = beside.and_then(|beside| match plain_text(beside.text(), language).trim() {
+            "" => Ok(beside),
+            _ => Err(format!("{} holds more than annotations, which are comments", beside.name())),
+        });
         let unreadable = source.as_ref().and(beside.as_ref()).err().cloned();
         let [source, beside] = [source, beside].map(|file| file.unwrap_or_else(|_| Source::new("", "")));
         let (case, fault) = Case::read(&format!("{}\n{}", source.text(), beside.text()), language.into());
         let defect = unreadable.or(fault.map(|fault| fault.to_string()));
-        Test { path, language, source, case, defect }
+        Test { path, language, source, case, listed_at: None, defect }
     }
 
     pub fn name(&self) -> String {

@@ -152,6 +152,14 @@ impl Term {
         Term { head, parts: parts.into() }
     }
 
+    pub fn bind(name: &str, value: Term, body: Term) -> Term {
+        Term::new(Head::Let(name.into()), [value, body])
+    }
+
+    pub fn name(name: &str) -> Term {
+        Term::new(Head::Name(name.into()), [])
+    }
+
     fn of(program: &Program, expr: ExprId) -> Option<Term> {
         let name = |binding: BindingId| program.bindings[binding].text.clone();
         let head = match program.exprs[expr] {

@@ -78,3 +78,10 @@ fn a_comment_that_was_prose_does_not_spoil_a_test() {
     )]);
     folder.says(0, "hatch test t.bird", &["1 of 1 passed"]);
 }
+
+#[test]
+fn annotations_may_stand_beside_a_program() {
+    let folder = Folder::of(&[("t.bird", "1 + 2"), ("t.annotations", "(* out: 4 *)\r\n")]);
+    folder.says(1, "hatch test t.bird", &["-4\n"]);
+    folder.says(1, "echo 4 > t.annotations; hatch test t.bird", &["bad test", "holds more than annotations"]);
+}

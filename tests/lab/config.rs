@@ -36,7 +36,7 @@ fn repository() -> Folder {
 fn a_student_types_only_the_command() {
     let folder = repository();
     folder.says(0, "hatch test; ls", &["sh compiler: 23 of 23 passed", "\nbuilt\n"]);
-    folder.says(0, "cd mine; hatch test", &["23 of 23 passed"]);
+    folder.says(0, "cd mine; hatch test", &["settings from ../hatch.toml\n", "sh compiler: 23 of 23 passed"]);
     folder.says(0, "hatch fuzz --cases 2", &["no failures"]);
 }
 
@@ -45,6 +45,7 @@ fn flags_override_it() {
     let folder = repository();
     folder.says(0, "hatch test mine", &["sh compiler: 1 of 1 passed"]);
     folder.says(0, "hatch test --built-in --against hatch", &["hatch: 22 of 22 passed"]);
+    folder.says(0, "hatch test --level auklet --against hatch", &["hatch: 22 of 22 passed"]);
     folder.says(1, "hatch test --level bluebird -f booleans/", &["rejected: 2"]);
     folder.says(
         0,

@@ -51,6 +51,7 @@ fn a_wrong_expectation_is_shown() {
         test_compile_failure "test_code/ghosts.bird" "Unbound variable z.";
         test_success "test_code/gone.bird" "1";
         test_success "test_code/sum.bird" (string_of_int 4);
+        test_runtime_failure "test_code/bool.bird" (1 + 1);
         test_runtime_failure "test_code/sum.bird" 7]"#;
     let texts = [
         "test_code/sum.bird: wrong answer",
@@ -58,6 +59,8 @@ fn a_wrong_expectation_is_shown() {
         "they lack `Unbound variable z.`",
         "test_code/gone.bird: bad test",
         "tests.ml:6: bad test",
+        "tests.ml:7: bad test",
+        "  listed at src/tests/tests.ml:3\n",
         "inconclusive: 1",
     ];
     repository(list).says(1, "hatch test src/tests/tests.ml", &texts);

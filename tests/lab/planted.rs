@@ -90,6 +90,7 @@ planted! {
     a_wrong_plus: Wrong("+"), "falcon", "addition", "`+`";
     a_wrong_minus: Wrong("-"), "falcon", "subtraction", "`-`";
     a_wrong_equals: Wrong("="), "falcon", "equality", "`=`";
+    an_overwritten_temporary: Temporary("-"), "falcon", "subtraction", "`-`";
     a_nested_capture: NestedCapture, "finch", "captured variables", "`fun`";
     a_store_gives_its_tuple: StoreGivesTuple, "gull", "mutation", "`:=`";
     no_collector: NoCollector, "gull", "garbage collection", "garbage collection";
@@ -97,6 +98,26 @@ planted! {
     an_unflushed_fork: UnflushedFork, "lorikeet", "forking", "printing around a fork";
     a_boolean_lost_in_a_channel: BooleanChannel, "lorikeet", "channels", "booleans through channels";
     send_gives_zero: SendGivesZero, "lorikeet", "channels", "`send`";
+}
+
+#[test]
+fn each_operator_is_tested_inside_itself() {
+    for operator in ["+", "*", "<", ">", "=", "&&", "||"] {
+        stand_in(Bug::Temporary(operator), "bluebird")
+            .run(1, "hatch test --against 'sh compiler' --level bluebird");
+    }
+}
+
+#[test]
+fn a_bug_that_shows_under_many_operators_gets_few_reports() {
+    is_reported_once_or_twice(&stand_in(Bug::Alignment, "falcon"), Bug::Alignment, "falcon", "`print`");
+}
+
+#[test]
+fn reduction_leaves_no_child_waiting() {
+    let folder = stand_in(Bug::ChildReceives, "lorikeet");
+    folder.run(1, "hatch fuzz --against 'sh compiler' --level lorikeet --seed 1 --cases 5");
+    assert_eq!(folder.run(0, "grep -L send fuzz-out/*.bird || :"), "");
 }
 
 #[test]

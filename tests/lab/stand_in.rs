@@ -70,6 +70,12 @@ pub enum Bug {
     StoreGivesTuple,
     NoCollector,
     SendGivesZero,
+    /// The operator with this spelling keeps its left operand in one place, even if it is inside its own right operand.
+    Temporary(&'static str),
+    /// `print` crashes while a temporary or a variable is on the stack, or any odd number of them.
+    Alignment,
+    /// A fork prints something if a `def` has a `receive`.
+    ChildReceives,
 }
 
 /// The command: it hands the path to the thread that compiles, and exits as that says.
@@ -259,6 +265,26 @@ impl Planter<'_> {
                 if operator.spelling() == spelling =>
             {
                 wrong(&format!("{spelling}({operand})"))
+            }
+            (Bug::Temporary(spelling), &Expr::Binary(operator, ..), [left, right])
+                if operator.spelling() == spelling && is_in_main =>
+            {
+                format!("let U = LAST[1] := ({left}) in let R = {right} in LAST[1] {spelling} R")
+            }
+            (Bug::Alignment, Expr::Unary(Unary::Print, _), [value]) => {
+                let is_above =
+                    |part: &ExprId| program.spans[*part].range().contains(&program.spans[id].range().start);
+                let holds_a_slot = |&(outer, _): &(ExprId, _)| {
+                    !matches!(program.exprs[outer], Expr::If { .. })
+                        && program.children(outer).iter().skip(1).any(is_above)
+                };
+                let is_odd = program.exprs.iter().filter(holds_a_slot).count() % 2 == 1;
+                is_odd.then(|| format!("let V = {value} in V % 0"))?
+            }
+            (Bug::ChildReceives, Expr::Unary(Unary::Parallel, _), [function])
+                if self.text[..program.spans[program.main].range().start].contains("receive") =>
+            {
+                format!("let V = print(0) in parallel({function})")
             }
             (Bug::NestedElse, Expr::If { otherwise, .. }, [test, then, _]) => {
                 let Expr::If { then: inner, .. } = program.exprs[*otherwise] else { return None };

@@ -18,6 +18,8 @@ const OPERATORS: [(&str, &str); 9] = [
 pub struct Finding<'a> {
     /// `None` if the failure did not repeat.
     pub cause: Option<String>,
+    /// The earlier causes that contain this one, and so are likely the same bug.
+    pub explains: Vec<String>,
     /// How many builds the campaign had made when a program first failed of this cause.
     pub found_at: usize,
     pub compiler: &'a Compiler,
@@ -29,9 +31,13 @@ pub struct Finding<'a> {
 impl Finding<'_> {
     /// The cause, the program, and what went wrong with it.
     pub fn description(&self) -> String {
-        let Finding { found_at, test, failure, .. } = self;
+        let Finding { explains, found_at, test, failure, .. } = self;
         let program: String = test.source.text().lines().map(|line| format!("    {line}\n")).collect();
-        format!("{} (found by build {found_at})\n{program}  {failure}", self.heading())
+        let earlier: String = explains
+            .iter()
+            .map(|cause| format!("\n  this likely explains the earlier report: {cause}"))
+            .collect();
+        format!("{} (found by build {found_at})\n{program}  {failure}{earlier}", self.heading())
     }
 
     fn heading(&self) -> &str {

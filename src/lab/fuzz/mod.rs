@@ -5,6 +5,7 @@
 //! A failure is believed only if it repeats. Any other is flaky, and is put down to nothing in the program.
 
 mod cause;
+mod fair;
 mod finding;
 mod probe;
 mod reduction;
@@ -252,17 +253,27 @@ impl<'a> Campaign<'a> {
             return None;
         }
         if !self.repeats(compiler, &test, &failure) {
-            return self.flaky(Finding { cause: None, found_at, compiler, test, failure });
+            return self.flaky(Finding {
+                cause: None,
+                explains: Vec::new(),
+                found_at,
+                compiler,
+                test,
+                failure,
+            });
         }
         let (test, failure) = self.reduce(compiler, (test, failure), sample);
-        let cause = if is_course { cause_of(&test, &failure) } else { unreduced };
+        let mut cause = if is_course { cause_of(&test, &failure) } else { unreduced };
         let tally = &mut self.state().tally;
         if tally.recurs(|known| known.explains(&cause)) || tally.recurs(|known| known.absorb(&cause)) {
             tally.vain_reductions += usize::from(sample.is_some());
             return None;
         }
+        let larger = Vec::from_iter(tally.causes.extract_if(.., |known| cause.explains(known)));
+        cause.count += larger.iter().map(|known| known.count).sum::<usize>();
         tally.causes.push(cause.clone());
-        Some(Finding { cause: Some(cause.name), found_at, compiler, test, failure })
+        let explains = larger.into_iter().map(|known| known.name).collect();
+        Some(Finding { cause: Some(cause.name), explains, found_at, compiler, test, failure })
     }
 
     /// Counts a failure that did not repeat. Only the first is shown.

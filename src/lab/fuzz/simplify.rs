@@ -1,20 +1,17 @@
 //! The last stage of reducing a Bird failure, which works on its syntax: it takes out terms, `def`s and parameters, and
 //! makes the numbers, names and operators that are left as plain as it can. So whatever stays special is needed.
 //!
-//! A candidate need not mean what the failing program does. It must only be *fair*: all right compilers agree on it.
+//! A candidate need not mean what the failing program does. It must only be `fair`.
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use super::fair::fair_case;
 use crate::anf::Source;
-use crate::front::bird;
 use crate::front::bird::ast::{Binary, Syntax, Unary};
 use crate::lab::case::Case;
-use crate::lab::run::{Ending, Given, Outcome, interpret};
 use crate::lab::tree::{Head, Term, Tree};
 
-/// So few calls fit any compiler's stack, whether or not it has tail calls.
-const MOST_CALLS: u64 = 1_000;
 /// What a number may become. The large ones are where an operand of 32 bits runs out, tagged or not.
 const PLAIN_NUMBERS: [i64; 6] = [0, 1, 2, 1 << 30, 1 << 31, 1 << 32];
 
@@ -59,9 +56,19 @@ fn candidates(tree: &Tree) -> Vec<Tree> {
     for (number, def) in tree.defs.iter().enumerate() {
         candidates.extend((0..def.params.len()).map(|param| without_parameter(tree, number, param)));
     }
-    let (size, text) = (tree.terms().len(), tree.to_string());
-    candidates.retain(|candidate| candidate.terms().len() <= size && candidate.to_string() != text);
+    let (most, text) = (size(tree), tree.to_string());
+    candidates.retain(|candidate| size(candidate) <= most && candidate.to_string() != text);
     candidates
+}
+
+/// Literals are free, and `let` and `+` cheaper than any other term.
+fn size(tree: &Tree) -> usize {
+    let cost = |term: &Term| match term.head {
+        Head::Integer(_) | Head::Boolean(_) => 0,
+        Head::Name(_) | Head::Let(_) | Head::Binary(Binary::Add) => 1,
+        _ => 2,
+    };
+    tree.terms().into_iter().map(cost).sum()
 }
 
 fn replacements(term: &Term) -> Vec<Term> {
@@ -91,6 +98,12 @@ fn replacements(term: &Term) -> Vec<Term> {
             simpler.extend((0..parts.len()).map(without));
         }
         _ => {}
+    }
+    // A failure may need only that some slot of the stack is in use, around a part or inside the term.
+    if !matches!(term.head, Head::Let(_) | Head::Binary(Binary::Add)) && !term.parts.is_empty() {
+        let in_a_let = |part: &Term| Term::bind("v", leaf(Head::Integer(0)), part.clone());
+        simpler.extend(term.parts.iter().filter(|part| !part.parts.is_empty()).map(in_a_let));
+        simpler.push(Term::new(Head::Binary(Binary::Add), [1, 0].map(Head::Integer).map(leaf)));
     }
     // Only where there are booleans already is the compiler sure to know them.
     if term.is_boolean() {
@@ -214,61 +227,4 @@ impl Renamer {
         }
         Some(())
     }
-}
-
-/// What `candidate` must do, if it is fair. It comes from `failing`, which is fair and should end with `exit`.
-fn fair_case(candidate: &Tree, failing: &Tree, exit: u8) -> Option<Case> {
-    let outcome = run(candidate)?;
-    let Ending::Exited(status) = outcome.ending else { return None };
-    // A child's error shows only on standard error. Closures, channels and cycles print in no agreed way.
-    let ends_fairly = if status == 0 { outcome.stderr.is_empty() } else { status == exit };
-    let prints_fairly = !outcome.stdout.contains(['<', '.']);
-    let is_same = |other: Outcome| (&other.stdout, other.ending) == (&outcome.stdout, outcome.ending);
-    let is_fair = ends_fairly
-        && prints_fairly
-        && channel_uses(candidate).is_none_or(|uses| Some(uses) == channel_uses(failing))
-        && run(&most_awkward(candidate)).is_some_and(is_same);
-    is_fair.then(|| Case { out: outcome.stdout, exit: status, ..Case::default() })
-}
-
-fn run(tree: &Tree) -> Option<Outcome> {
-    let source = Source::new("", tree.to_string());
-    interpret(&bird::check(&source).ok()?, &source, &Given::default(), MOST_CALLS).ok()
-}
-
-/// If a child may print, how many `send`s and `receive`s there are. They are what puts its lines in order.
-fn channel_uses(tree: &Tree) -> Option<usize> {
-    let terms = tree.terms();
-    let funs = terms.iter().copied().filter(|term| matches!(term.head, Head::Fun(_)));
-    let mut in_functions = tree.defs.iter().map(|def| &def.body).chain(funs).flat_map(Term::subterms);
-    let may_race = terms.iter().any(|term| term.head == Head::Unary(Unary::Parallel))
-        && in_functions.any(|term| term.head == Head::Unary(Unary::Print));
-    may_race.then(|| {
-        terms.iter().filter(|term| matches!(term.head, Head::Send | Head::Unary(Unary::Receive))).count()
-    })
-}
-
-/// The program as the least obliging of right compilers would run it. That one evaluates all of an operation's operands
-/// before it checks any, checks an index before its tuple, and compares only integers.
-fn most_awkward(tree: &Tree) -> Tree {
-    let mut tree = tree.clone();
-    let is_curried = tree.syntax == Syntax::Curried;
-    let bind = |name: &str, value, body| Term::new(Head::Let(name.into()), [value, body]);
-    tree.rewrite(&mut |term| {
-        let integers = match term.head {
-            Head::Binary(Binary::Equal) => 0..2,
-            Head::Index | Head::Store => 1..2,
-            Head::Binary(_) | Head::Send => 0..0,
-            Head::Call if is_curried => 0..0,
-            _ => return,
-        };
-        let names = Vec::from_iter((0..term.parts.len()).map(|position| format!("operand{position}")));
-        let operands = Vec::from_iter(names.iter().map(|name| Term::new(Head::Name(name.into()), [])));
-        let checks = operands[integers].iter().map(|it| Term::new(Head::Unary(Unary::After), [it.clone()]));
-        let checked =
-            checks.fold(Term::new(term.head.clone(), &operands[..]), |body, check| bind("_", check, body));
-        *term =
-            names.iter().zip(&term.parts).rfold(checked, |body, (name, part)| bind(name, part.clone(), body));
-    });
-    tree
 }
