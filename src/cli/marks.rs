@@ -10,7 +10,7 @@ use crate::lab::sheet::{Mark, Sheet, Total};
 pub fn failures(sheets: &[Sheet]) -> String {
     let mut text = String::new();
     for sheet in sheets {
-        let owner = if sheets.len() > 1 { format!("{}: ", sheet.compiler.title()) } else { String::new() };
+        let owner = if sheets.len() > 1 { format!("{}: ", sheet.title()) } else { String::new() };
         text.extend(sheet.unbuilt.iter().map(|failure| format!("{owner}every test: {failure}\n\n")));
         let mut topics = FxHashSet::default();
         let (simplest, others): (Vec<_>, Vec<_>) = sheet
@@ -46,7 +46,7 @@ fn summary(sheet: &Sheet) -> String {
     let Total { passed, tests, score, max_score } = sheet.total();
     let mut counts = BTreeMap::new();
     sheet.marks.iter().filter_map(Mark::flaw).for_each(|flaw| *counts.entry(flaw).or_insert(0) += 1);
-    let mut line = format!("{}: {passed} of {tests} passed", sheet.compiler.title());
+    let mut line = format!("{}: {passed} of {tests} passed", sheet.title());
     if !counts.is_empty() {
         let counts = Vec::from_iter(counts.iter().map(|(flaw, count)| format!("{flaw}: {count}")));
         line += &format!(" ({})", counts.join(", "));

@@ -9,7 +9,6 @@ use super::execute::execute_in;
 use super::foreign::Foreign;
 use super::run::{Limits, interpret_within};
 use super::shortage;
-use super::verdict::printable;
 use crate::anf::Source;
 use crate::driver::{self, Comments, Error, Language, Options, Pipeline};
 use crate::front::{self, ErrorFormat};
@@ -46,16 +45,6 @@ impl Compiler {
 
     pub fn is_foreign(&self) -> bool {
         matches!(self, Compiler::Foreign(_))
-    }
-
-    /// What a report for people calls it. A folder such as `.` would tell them nothing.
-    pub fn title(&self) -> String {
-        printable(&match self {
-            Compiler::Foreign(foreign) if foreign.folder.iter().all(|part| part == "." || part == "..") => {
-                foreign.command.clone()
-            }
-            _ => self.to_string(),
-        })
     }
 
     /// The flags of `hatch test` that choose it.

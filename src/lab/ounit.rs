@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 use logos::{Lexer, Logos, Skip};
 
 use super::case::{Case, Strictness};
-use super::suite::Test;
 use crate::driver::{Error, read_source};
 
 /// How the course's compile-time errors start. Any other message is the student's own, and is not compared.
@@ -39,14 +38,21 @@ enum Token {
     Other,
 }
 
-/// The tests that the file at `list` names, in its order.
-pub fn read(list: &Path) -> Result<Vec<Test>, Error> {
+pub struct Entry {
+    /// Its file and line.
+    pub place: String,
+    /// The program, and what it must do. `None` if the entry cannot be read.
+    pub test: Option<(PathBuf, Case)>,
+}
+
+/// The entries of the file at `list`, in its order.
+pub fn read(list: &Path) -> Result<Vec<Entry>, Error> {
     let source = read_source(list)?;
     let (tokens, spans): (Vec<_>, Vec<_>) = Token::lexer(source.text())
         .spanned()
         .map(|(token, span)| (token.unwrap_or(Token::Other), span))
         .unzip();
-    let mut tests = Vec::new();
+    let mut entries = Vec::new();
     for (position, token) in tokens.iter().enumerate() {
         let Token::Word(function) = token else { continue };
         let is_defined_here = matches!(tokens[..position].last(), Some(Token::Word(word)) if word == "let");
@@ -57,17 +63,12 @@ pub fn read(list: &Path) -> Result<Vec<Test>, Error> {
         if is_defined_here || !(is_known || function.starts_with("test_") && has_program) {
             continue;
         }
-        let entry = arguments.and_then(|(path, rest)| Some((path, expectations(function, rest)?)));
         let place = format!("{}:{}", list.display(), source.position(spans[position].start as u32).line);
-        tests.push(match entry {
-            Some((path, case)) => Test::listed(located(&path, list), case, place),
-            None => {
-                let why = "Hatch reads only test_success, test_runtime_failure and test_compile_failure, with literals";
-                Test::bad(place.into(), why)
-            }
-        });
+        let test =
+            arguments.and_then(|(path, rest)| Some((located(&path, list), expectations(function, rest)?)));
+        entries.push(Entry { place, test });
     }
-    Ok(tests)
+    Ok(entries)
 }
 
 fn expectations(function: &str, tokens: &[Token]) -> Option<Case> {

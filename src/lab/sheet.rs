@@ -102,6 +102,16 @@ impl<'a> Sheet<'a> {
             && !self.marks.iter().any(ran_rightly)
     }
 
+    /// What a report for people calls its compiler. A folder such as `.` would tell them nothing.
+    pub fn title(&self) -> String {
+        printable(&match self.compiler {
+            Compiler::Foreign(foreign) if foreign.folder.iter().all(|part| part == "." || part == "..") => {
+                foreign.command.clone()
+            }
+            _ => self.compiler.to_string(),
+        })
+    }
+
     pub fn total(&self) -> Total {
         Total::of(&self.marks)
     }

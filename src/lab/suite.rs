@@ -50,7 +50,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>, Error> {
                 Some(_) if path.canonicalize().is_ok_and(|path| !seen.insert(path)) => {}
                 Some(language) => tests.push(Test::read(path, language)),
                 None if path == *root && path.extension() == Some("ml".as_ref()) => {
-                    tests.extend(ounit::read(root)?)
+                    tests.extend(ounit::read(root)?.into_iter().map(Test::listed))
                 }
                 None if path == *root => {
                     // In the Bird course, `tests` is a program.
@@ -112,20 +112,16 @@ impl Test {
         Test { path, language, source, case, listed_at: None, defect: None }
     }
 
-    /// An entry of a list, which says what the Bird program at `path` must do.
-    pub(super) fn listed(path: PathBuf, case: Case, place: String) -> Test {
-        let test = match read_program(&path) {
-            Ok(source) => Test::new(path, Language::Bird, source, case),
-            Err(why) => Test::bad(path, &why),
+    fn listed(ounit::Entry { place, test }: ounit::Entry) -> Test {
+        let unread =
+            "Hatch reads only test_success, test_runtime_failure and test_compile_failure, with literals";
+        let (source, (path, case)) = match test {
+            Some((path, case)) => (read_program(&path), (path, case)),
+            None => (Err(unread.into()), (PathBuf::from(&place), Case::default())),
         };
-        Test { listed_at: Some(place), ..test }
-    }
-
-    pub(super) fn bad(path: PathBuf, why: &str) -> Test {
-        Test {
-            defect: Some(why.into()),
-            ..Test::new(path, Language::Bird, Source::new("", ""), Case::default())
-        }
+        let defect = source.as_ref().err().cloned();
+        let source = source.unwrap_or_else(|_| Source::new("", ""));
+        Test { path, language: Language::Bird, source, case, listed_at: Some(place), defect }
     }
 
     /// A bad one keeps what can be read of it, such as that it is hidden.

@@ -42,9 +42,9 @@ fn fickle(condition: &str) -> Folder {
 fn a_failure_that_does_not_repeat_is_flaky() {
     for build in [1, 3, 9] {
         let texts = ["flaky: it failed, but not when", "no failure that repeats", "did not repeat: 1\n"];
-        fickle(&format!("$n = {build}")).says(0, &fuzz("falcon", "6"), &texts);
+        fickle(&format!("$n = {build}")).says(0, &fuzz("auklet", "6"), &texts);
     }
-    fickle("$((n % 3)) = 0").says(1, &fuzz("falcon", "12"), &["no failure that repeats"]);
+    fickle("$((n % 3)) = 0").says(1, &fuzz("auklet", "12"), &["no failure that repeats"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Compilers with one planted bug each. The built-in suite must lay it at the right topic's door, and `hatch fuzz` must
 //! report it once or twice. `HATCH_SEED=7` makes a different run.
+//!
+//! Each takes some 400 builds, so most are left to `.ci/run`.
 
 use crate::folder::Folder;
 use crate::stand_in::{Bug, stand_in};
@@ -54,8 +56,8 @@ fn is_reported_once_or_twice(folder: &Folder, bug: Bug, levels: &str, cause: &st
 }
 
 macro_rules! planted {
-    ($($name:ident: $bug:expr, $levels:literal, $topic:literal, $cause:literal;)*) => {
-        $(#[test] fn $name() {
+    ($($(#[$slow:meta])? $name:ident: $bug:expr, $levels:literal, $topic:literal, $cause:literal;)*) => {
+        $(#[test] $(#[$slow])? fn $name() {
             use Bug::*;
             let folder = stand_in($bug, $levels);
             is_marked_fairly(&folder, $levels, $topic);
@@ -66,38 +68,38 @@ macro_rules! planted {
 
 planted! {
     shadowing_in_the_first_lab: Shadowing, "auklet", "scope", "a name rebound from itself";
-    a_wrong_before: Wrong("before"), "auklet", "after and before", "`before`";
+    #[ignore = "slow"] a_wrong_before: Wrong("before"), "auklet", "after and before", "`before`";
     a_nested_else: NestedElse, "bluebird", "if", "`if`";
-    isbool_of_false: IsBoolOfFalse, "bluebird", "isbool", "`isbool`";
-    print_gives_zero: PrintGivesZero, "cardinal", "print", "`print`";
+    #[ignore = "slow"] isbool_of_false: IsBoolOfFalse, "bluebird", "isbool", "`isbool`";
+    #[ignore = "slow"] print_gives_zero: PrintGivesZero, "cardinal", "print", "`print`";
     an_unchecked_condition: ConditionCheck, "cardinal", "the check for a boolean", "the check for a boolean, with `if`";
     a_seventh_argument: SeventhArgument, "dove", "calls", "a call with several arguments";
-    a_register_as_a_name: RegisterName, "dove", "names", "the choice of a name";
-    a_missing_bounds_check: BoundsCheck, "eagle", "the check of bounds", "the check of an index's bounds";
-    shadowing: Shadowing, "falcon", "scope", "a name rebound from itself";
+    #[ignore = "slow"] a_register_as_a_name: RegisterName, "dove", "names", "the choice of a name";
+    #[ignore = "slow"] a_missing_bounds_check: BoundsCheck, "eagle", "the check of bounds", "the check of an index's bounds";
+    #[ignore = "slow"] shadowing: Shadowing, "falcon", "scope", "a name rebound from itself";
     a_digit_in_a_name: DigitInName, "falcon", "names", "a digit in a name";
     no_compile_time_checks: NoCompileTimeChecks, "falcon", "compile-time errors", "compile-time errors";
-    a_def_that_hides_a_parameter: DefOverParameter, "falcon", "scope of functions", "a variable named like a `def`";
-    argument_order: ArgumentOrder, "falcon", "order of evaluation", "the order of evaluation";
-    a_missing_tag_check: TagCheck, "falcon", "the check for an integer", "the check for an integer, with `>`";
-    a_closure_taken_for_a_tuple: ClosureAsTuple, "falcon", "the check for a tuple", "the check for a tuple";
-    a_missing_closure_check: ClosureCheck, "falcon", "the check for a closure", "the check for a closure";
-    a_wide_constant: WideConstant, "falcon", "wide integers", "a wide constant";
-    multiplication_overflow: Multiplication, "falcon", "multiplication", "`*`";
-    partial_application: PartialApplication, "falcon", "partial application", "partial application";
-    a_short_circuit: ShortCircuit, "falcon", "and", "`&&`, with `print`";
-    less_or_equal: LessOrEqual, "falcon", "less than", "`<`";
-    a_wrong_plus: Wrong("+"), "falcon", "addition", "`+`";
-    a_wrong_minus: Wrong("-"), "falcon", "subtraction", "`-`";
-    a_wrong_equals: Wrong("="), "falcon", "equality", "`=`";
-    an_overwritten_temporary: Temporary("-"), "falcon", "subtraction", "`-`";
-    a_nested_capture: NestedCapture, "finch", "captured variables", "`fun`";
-    a_store_gives_its_tuple: StoreGivesTuple, "gull", "mutation", "`:=`";
+    #[ignore = "slow"] a_def_that_hides_a_parameter: DefOverParameter, "falcon", "scope of functions", "a variable named like a `def`";
+    #[ignore = "slow"] argument_order: ArgumentOrder, "falcon", "order of evaluation", "the order of evaluation";
+    #[ignore = "slow"] a_missing_tag_check: TagCheck, "falcon", "the check for an integer", "the check for an integer, with `>`";
+    #[ignore = "slow"] a_closure_taken_for_a_tuple: ClosureAsTuple, "falcon", "the check for a tuple", "the check for a tuple";
+    #[ignore = "slow"] a_missing_closure_check: ClosureCheck, "falcon", "the check for a closure", "the check for a closure";
+    #[ignore = "slow"] a_wide_constant: WideConstant, "falcon", "wide integers", "a wide constant";
+    #[ignore = "slow"] multiplication_overflow: Multiplication, "falcon", "multiplication", "`*`";
+    #[ignore = "slow"] partial_application: PartialApplication, "falcon", "partial application", "partial application";
+    #[ignore = "slow"] a_short_circuit: ShortCircuit, "falcon", "and", "`&&`, with `print`";
+    #[ignore = "slow"] less_or_equal: LessOrEqual, "falcon", "less than", "`<`";
+    #[ignore = "slow"] a_wrong_plus: Wrong("+"), "falcon", "addition", "`+`";
+    #[ignore = "slow"] a_wrong_minus: Wrong("-"), "falcon", "subtraction", "`-`";
+    #[ignore = "slow"] a_wrong_equals: Wrong("="), "falcon", "equality", "`=`";
+    #[ignore = "slow"] an_overwritten_temporary: Temporary("-"), "falcon", "subtraction", "`-`";
+    #[ignore = "slow"] a_nested_capture: NestedCapture, "finch", "captured variables", "`fun`";
+    #[ignore = "slow"] a_store_gives_its_tuple: StoreGivesTuple, "gull", "mutation", "`:=`";
     no_collector: NoCollector, "gull", "garbage collection", "garbage collection";
-    a_lost_tail_call: LostTailCall, "hoopoe", "tail calls take no stack", "tail calls that must take no stack";
+    #[ignore = "slow"] a_lost_tail_call: LostTailCall, "hoopoe", "tail calls take no stack", "tail calls that must take no stack";
     an_unflushed_fork: UnflushedFork, "lorikeet", "forking", "printing around a fork";
-    a_boolean_lost_in_a_channel: BooleanChannel, "lorikeet", "channels", "booleans through channels";
-    send_gives_zero: SendGivesZero, "lorikeet", "channels", "`send`";
+    #[ignore = "slow"] a_boolean_lost_in_a_channel: BooleanChannel, "lorikeet", "channels", "booleans through channels";
+    #[ignore = "slow"] send_gives_zero: SendGivesZero, "lorikeet", "channels", "`send`";
 }
 
 #[test]
@@ -109,6 +111,7 @@ fn each_operator_is_tested_inside_itself() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_bug_that_shows_under_many_operators_gets_few_reports() {
     is_reported_once_or_twice(&stand_in(Bug::Alignment, "falcon"), Bug::Alignment, "falcon", "`print`");
 }
@@ -121,6 +124,7 @@ fn reduction_leaves_no_child_waiting() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_other_operators_cost_little_too() {
     #[rustfmt::skip]
     let topics = [

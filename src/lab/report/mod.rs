@@ -163,7 +163,7 @@ fn gradebook(sheets: &[Sheet]) -> io::Result<Vec<u8>> {
         let total = sheet.total();
         let numbers =
             [total.score, total.max_score, total.percent(), total.passed as f64, total.tests as f64];
-        let mut row = vec![as_text(sheet.compiler.title())];
+        let mut row = vec![as_text(sheet.title())];
         row.extend(numbers.map(|number| number.to_string()));
         row.push(note(sheet));
         row.extend(sheet.topics().iter().map(|(_, total)| total.score.to_string()));

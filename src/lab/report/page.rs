@@ -77,7 +77,7 @@ fn by_topic(sheets: &[Sheet]) -> Markup {
             } }
             @for (number, (sheet, row)) in sheets.iter().zip(&rows).enumerate() {
                 tr {
-                    th { a href={ "#compiler-" (number) } { (sheet.compiler.title()) } }
+                    th { a href={ "#compiler-" (number) } { (sheet.title()) } }
                     td.points { (format!("{:.2}", sheet.total().score)) }
                     @for (topic, total) in row { (cell(total.tests - total.passed, total.percent(), &format!("{topic}: {}", passed(*total)))) }
                     td.note { (note(sheet)) }
@@ -137,7 +137,7 @@ fn failures(number: usize, sheet: &Sheet) -> Markup {
     let total = sheet.total();
     html! {
         section id={ "compiler-" (number) } {
-            h3 { (sheet.compiler.title()) " " small { (passed(total)) ", " (total.score) " of " (total.max_score) " points" } }
+            h3 { (sheet.title()) " " small { (passed(total)) ", " (total.score) " of " (total.max_score) " points" } }
             @if let Some(failure) = &sheet.unbuilt { pre { (failure.detail) } }
             @for (position, mark) in sheet.failures().into_iter().enumerate() { (failure(mark, position == 0)) }
         }
