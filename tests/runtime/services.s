@@ -16,6 +16,14 @@ LARGE equ 100000        ; An array this long starts in the old space.
         call %1
 %endmacro
 
+%macro concat_first_two_items 0 ; Of the array in rax.
+        movups xmm0, field(rax, 0)
+        lea rdi, [parts]
+        movups [rdi], xmm0
+        mov esi, 2
+        call hatch_concat
+%endmacro
+
 %macro line_feed 0
         with_double hatch_write_byte, __float64__(10.0)
 %endmacro
@@ -37,9 +45,7 @@ main:   push 0
 
         ; array[0] = arguments[0] + arguments[1], which only the barrier tells the collector of.
         mov rax, arguments
-        mov rdi, field(rax, 0)
-        mov rsi, field(rax, 1)
-        call hatch_concat
+        concat_first_two_items
         mov rcx, array
         lea r11, field(rcx, 0)
         mov [r11], rax
@@ -49,9 +55,7 @@ main:   push 0
         call hatch_new_array
 
         mov rax, array
-        mov rdi, field(rax, 0)
-        mov rsi, field(rax, 1)
-        call hatch_concat
+        concat_first_two_items
         mov rdi, rax
         call hatch_write_text
         line_feed
@@ -89,6 +93,7 @@ main_end:
 
 section .data
 align 8
+parts:  dq 0, 0
 hatch_program:
         dq main
         dq main, main_end - main
